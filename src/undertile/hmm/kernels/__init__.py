@@ -1,0 +1,1 @@
+"""Compiled with Numba: arrays in, arrays out."""
