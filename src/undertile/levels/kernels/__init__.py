@@ -1,0 +1,1 @@
+"""The level tool's inner loops, compiled with Numba: arrays in, arrays out."""

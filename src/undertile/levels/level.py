@@ -1,0 +1,141 @@
+"""A level: layers of cells, plus objects."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from undertile.errors import UndertileError
+
+NOTHING = ""
+"""The tile of a cell that holds none. Text levels have no such cells: their sky is a character."""
+
+TEXT_LAYER = "tiles"
+
+
+@dataclass(frozen=True, order=True)
+class LevelObject:
+    """Something placed freely in a level. Its box is in cells, from the level's top left corner."""
+
+    layer: str
+    type: str
+    x: float
+    y: float
+    width: float = 0.0
+    height: float = 0.0
+    data: str = ""
+    """All else that travels with it (look, properties), as its format's own text. It holds no id or position."""
+    area: bool = False
+    """A plain rectangle, such as collision, that may be cut into cells and merged again. Others are kept whole."""
+    key: str = field(default="", compare=False)
+    """Which object of the source file this is. A newly drawn object has none."""
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    """A level. `tiles[cells[layer, y, x]]` is a cell's tile, and row 0 is the top.
+
+    Two levels are equal when their layers, tiles and objects are, whatever their names and sources.
+    """
+
+    tiles: tuple[str, ...]
+    cells: NDArray[np.int32] = field(repr=False)
+    layers: tuple[str, ...] = (TEXT_LAYER,)
+    objects: tuple[LevelObject, ...] = field(default=(), repr=False)
+    name: str = ""
+    source: Any = field(default=None, repr=False)
+    """What the level's format needs to write it back: JSON-able, and opaque to the model."""
+
+    def __post_init__(self) -> None:
+        cells = np.array(self.cells, dtype=np.int32, order="C")
+        cells.flags.writeable = False
+        object.__setattr__(self, "cells", cells)
+        if cells.ndim != 3 or not cells.size or not len(cells) == len(self.layers) == len(set(self.layers)):
+            raise UndertileError(f"{self.label} needs one grid of cells for each layer, and a name for each")
+        if cells.min() < 0 or cells.max() >= len(self.tiles):
+            raise UndertileError(f"{self.label} has a cell that is none of its {len(self.tiles)} tiles")
+
+    @classmethod
+    def from_rows(cls, rows: Sequence[Sequence[str]], *, name: str = "", source: Any = None) -> Level:
+        """A level of one layer from its rows, top first: `Level.from_rows(["--o-", "XXXX"])`."""
+        return cls.from_layers({TEXT_LAYER: rows}, name=name, source=source)
+
+    @classmethod
+    def from_layers(
+        cls,
+        layers: Mapping[str, Sequence[Sequence[str]]],
+        objects: Sequence[LevelObject] = (),
+        *,
+        name: str = "",
+        source: Any = None,
+    ) -> Level:
+        """A level from each layer's rows of tiles, back layer and top row first."""
+        grids = layers.values()
+        if len({len(rows) for rows in grids}) > 1 or len({len(row) for rows in grids for row in rows}) > 1:
+            raise UndertileError(f"{name or 'the level'} has rows or layers of different sizes")
+        numbers: dict[str, int] = {}
+        cells = [[[numbers.setdefault(tile, len(numbers)) for tile in row] for row in rows] for rows in grids]
+        return cls(tuple(numbers), np.array(cells, dtype=np.int32), tuple(layers), tuple(objects), name, source)
+
+    @property
+    def width(self) -> int:
+        return int(self.cells.shape[2])
+
+    @property
+    def height(self) -> int:
+        return int(self.cells.shape[1])
+
+    @property
+    def label(self) -> str:
+        """What a message calls this level."""
+        return self.name or "the level"
+
+    def grid(self, layer: int = 0) -> list[list[str]]:
+        """One layer's tiles, as `grid[y][x]`."""
+        grid: list[list[str]] = np.array(self.tiles, dtype=object)[self.cells[layer]].tolist()
+        return grid
+
+    def rows(self) -> list[str]:
+        """A text level's lines, top first."""
+        return ["".join(row) for row in self.grid()]
+
+    def crop(self, first: int, stop: int) -> Level:
+        """Columns `first` to `stop`, with the objects that lie in them. Areas are cut to fit."""
+        if not 0 <= first < stop <= self.width:
+            raise UndertileError(f"columns {first}:{stop} are not within the {self.width} columns of {self.label}")
+        inside = (part for item in self.objects if (part := clip(item, first, stop)))
+        objects = tuple(moved(item, -first, 0) for item in inside)
+        return Level(self.tiles, self.cells[:, :, first:stop], self.layers, objects, self.name, self.source)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Level):
+            return NotImplemented
+        return (
+            self.layers == other.layers
+            and sorted(self.objects) == sorted(other.objects)
+            and all(self.grid(layer) == other.grid(layer) for layer in range(len(self.layers)))
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.layers, self.cells.shape, len(self.objects)))
+
+
+def moved(item: LevelObject, right: float, down: float) -> LevelObject:
+    x, y = round(item.x + right, 9), round(item.y + down, 9)
+    return LevelObject(item.layer, item.type, x, y, item.width, item.height, item.data, item.area, item.key)
+
+
+def clip(item: LevelObject, first: float, stop: float) -> LevelObject | None:
+    """The part of an area between two columns, or a whole object whose middle is there."""
+    if not item.area:
+        return item if first <= item.x + item.width / 2 < stop else None
+    if first <= item.x and item.x + item.width <= stop:
+        return item
+    left, right = max(item.x, first), min(item.x + item.width, stop)
+    if left >= right:
+        return None
+    return LevelObject(item.layer, item.type, left, item.y, right - left, item.height, item.data, area=True)
