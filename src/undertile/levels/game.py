@@ -139,6 +139,8 @@ class Game(Table):
     player: Player | None = None
     sections: dict[str, SectionHint] = field(default_factory=dict)
     forbid: Forbid = Forbid()
+    art: dict[str, Any] | None = None
+    """How pictures draw text levels: JSON-able, and opaque to the model."""
 
     def __post_init__(self) -> None:
         for name, hint in self.sections.items():
