@@ -1,0 +1,45 @@
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+from undertile.cli.fit import fit
+from undertile.cli.options import Force, load_style, output
+from undertile.cli.score import list_verdicts
+from undertile.cli.terminal import say
+
+NEXT = (
+    ("show model.json -o sections.png", "see what it learned"),
+    ("generate model.json -o mine --count 5 --sections caves,ruins --more enemy", "steer"),
+    ("reroll model.json levels/02-millpond.txt --columns 40:80 -o redrawn.txt", "redraw a stretch"),
+    ("score model.json redrawn.txt", "judge a level"),
+)
+
+
+def demo(
+    folder: Annotated[Path, output("DIR", "The folder to write into.")] = Path("undertile-demo"), force: Force = False
+) -> None:
+    """Try everything on the bundled levels."""
+    from undertile.examples import copy_example
+    from undertile.formats.level_files import write_levels
+    from undertile.pictures.level_picture import level_picture
+    from undertile.pictures.page import save_picture
+
+    copy_example(folder / "levels")
+    fit([folder / "levels"], folder / "model.json", force=force)
+
+    style = load_style(folder / "model.json")
+    tour = style.generate(length=200, seed=0, sections=["meadow", "treetops", "ruins", "caves"])
+    levels = [*tour, *style.generate(count=4, length=150, seed=1)]
+    write_levels(levels, folder / "generated", overwrite=force)
+    say()
+    say(f"Generated {len(levels)} levels in {folder / 'generated'}. The first follows a plan through four sections.")
+    say()
+    list_verdicts(style.judge_all(levels))
+    save_picture(level_picture(style, levels[0]), folder / "demo.png", overwrite=force)
+
+    say()
+    say(f"Open {folder / 'demo.png'} to see the first. Then try:")
+    say(f"  cd {shlex.quote(str(folder))}")
+    for command, purpose in NEXT:
+        say(f"  undertile {command}  # {purpose}")
+    say("For your own levels, start with `undertile init FOLDER`.")

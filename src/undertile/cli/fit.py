@@ -1,0 +1,67 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from undertile.cli.options import Force, Levels, Seed, load_style, output, state_counts
+from undertile.cli.terminal import announce_compiling, counted, progress, say, table
+
+if TYPE_CHECKING:
+    from undertile.levels.style import Style
+
+
+def fit(
+    levels: Levels,
+    model: Annotated[Path, output("MODEL", "The model file to write.")],
+    game: Annotated[Path | None, Option(metavar="FILE", help="The rules. [default: game.toml by the levels]")] = None,
+    states: Annotated[
+        str | None, Option(metavar="N|A:B", help="How many sections, or a range to choose from. [default: chosen]")
+    ] = None,
+    init: Annotated[
+        Path | None, Option(metavar="MODEL", help="Refit this model, and keep its sections' names.")
+    ] = None,
+    plain: Annotated[bool, Option("--plain", help="Fit a textbook HMM, which draws each column alone.")] = False,
+    seed: Seed = 0,
+    force: Force = False,
+) -> None:
+    """Learn the style of approved levels."""
+    from undertile.formats.game_file import find_game, read_game
+    from undertile.formats.level_files import read_levels
+    from undertile.formats.model_file import check_model_path, save
+    from undertile.levels.fitting import fit_levels
+
+    if not force:
+        check_model_path(model)
+    approved, counts = read_levels(levels), state_counts(states)
+    rules = read_game(game) if game else find_game(levels)
+    earlier = load_style(init) if init else None
+    announce_compiling()
+    with progress() as report:
+        style = fit_levels(approved, game=rules, states=counts, init=earlier, plain=plain, seed=seed, progress=report)
+    save(style, model, overwrite=force)
+    describe(style, model)
+
+
+def describe(style: "Style", model: Path) -> None:
+    report, columns = style.report, sum(level.width for level in style.levels)
+    say(f"Fitted {counted(len(style.levels), 'level')} ({counted(columns, 'column')}) and wrote {model}.")
+    say()
+    rows = [
+        (name, f"{style.shares[name]:.0%}", ", ".join(example.name for example in examples))
+        for name, examples in style.examples(count=2).items()
+    ]
+    for line in table(("section", "share", "for example"), rows, "<><"):
+        say(line)
+    say()
+    if report.unfound:
+        say(f"game.toml marks sections in levels that were not given: {', '.join(report.unfound)}")
+    if style.game.player is None:
+        say("Completability is not checked: there is no game.toml with a [player]. `undertile init` writes one.")
+    elif report.stuck:
+        say(f"The player cannot finish {counted(len(report.stuck), 'approved level')}, so check the game.toml:")
+        for level, column in report.stuck.items():
+            say(f"  {level}: stuck at column {column}")
+    else:
+        say("The player can finish every approved level.")
+    held_out = "unknown (too few levels)" if report.held_out is None else f"{report.held_out:.3f}"
+    say(f"Log-probability a column: training {report.training:.3f}, held-out {held_out}")

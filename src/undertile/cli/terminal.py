@@ -1,0 +1,74 @@
+"""Talking to the user. Results go to stdout; progress and errors go to stderr."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TextIO
+
+
+def say(text: str = "") -> None:
+    _write(text, sys.stdout)
+
+
+def note(text: str) -> None:
+    _write(text, sys.stderr)
+
+
+def say_json(data: Any) -> None:
+    print(json.dumps(data, indent=2))
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[str]], align: str) -> list[str]:
+    """The lines of a table, header first. `align` has a < or a > for each column."""
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    return [
+        "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, align, widths, strict=True)).rstrip()
+        for row in (header, *rows)
+    ]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[str, float], None]]:
+    """Gives a function that takes a stage and the share done: a bar on a terminal, and a line a stage in a log."""
+    if not sys.stderr.isatty():
+        note_once = cache(note)
+        yield lambda stage, share: note_once(f"{stage}...") if share < 1 else None
+        return
+
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TaskProgressColumn, TextColumn
+
+    columns = (SpinnerColumn(), BarColumn(), TaskProgressColumn(), TextColumn("{task.description}", markup=False))
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("", total=1)
+        yield lambda stage, share: bar.update(task, description=stage, completed=share)
+
+
+@cache
+def announce_compiling() -> None:
+    """From now on, say so once if a kernel has to be compiled. Loading one from the cache raises no event."""
+    from numba.core import event
+
+    note_once = cache(note)
+
+    class Announcer(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            note_once("Compiling for this computer. Later runs skip this.")
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    event.register("numba:compile", Announcer())
+
+
+def _write(text: str, stream: TextIO) -> None:
+    """One line. Control characters in a name, and those that the stream cannot encode, are spelt out."""
+    plain = "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+    encoding = stream.encoding or "utf-8"
+    print(plain.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)

@@ -1,0 +1,51 @@
+"""A level stream as JSON lines: chunks out, steering in."""
+
+from __future__ import annotations
+
+import json
+from collections import deque
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from undertile.errors import UndertileError
+from undertile.formats.validation import validated
+from undertile.levels.game import Table
+
+if TYPE_CHECKING:
+    from undertile.levels.stream import Stream
+
+
+@dataclass(frozen=True)
+class Request(Table):
+    sections: dict[str, float] | None = None
+    tags: dict[str, float] | None = None
+    temperature: float | None = None
+
+
+def next_line(stream: Stream) -> str:
+    column, chunk = stream.column, next(stream)
+    # The state is text, so that it survives a reader whose numbers are all doubles.
+    return json.dumps(
+        {"column": column, "rows": chunk.rows(), "state": json.dumps(stream.state, separators=(",", ":"))}
+    )
+
+
+def read_state(path: Path) -> Any:
+    """The state in a file's last line."""
+    with path.open("rb") as file:
+        last = b"".join(deque((line for line in file if line.strip()), maxlen=1))
+    try:
+        return json.loads(json.loads(last)["state"])
+    except (ValueError, KeyError, TypeError) as error:
+        raise UndertileError(f"{path}: its last line is not a whole line from `undertile stream`") from error
+
+
+def steer(stream: Stream, line: str, place: str) -> None:
+    """Apply a request. An empty line changes nothing."""
+    if line.strip():
+        try:
+            request = json.loads(line)
+        except ValueError as error:
+            raise UndertileError(f"{place} is not JSON: {error}") from error
+        stream.steer(**asdict(validated(Request, request, place)))

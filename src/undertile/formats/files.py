@@ -1,0 +1,77 @@
+"""Reading within a limit, and writing so that nothing is lost."""
+
+import os
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from undertile.errors import UndertileError
+
+AnyPath = str | os.PathLike[str]
+
+MEGABYTE = 1_000_000
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    try:
+        if path.stat().st_size > limit:
+            raise UndertileError(f"{path} is larger than the limit of {limit // MEGABYTE} MB for such a file")
+        return path.read_bytes()
+    except OSError as error:
+        raise UndertileError(f"cannot read {path}: {error.strerror}") from error
+
+
+def read_text(path: Path, limit: int) -> str:
+    try:
+        return read_bytes(path, limit).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise UndertileError(f"{path}, line {line}: this is not UTF-8 text; save the file as UTF-8") from error
+
+
+def write_files(files: Mapping[Path, bytes], *, overwrite: bool = False) -> None:
+    """Write each file whole. Unless told to overwrite, write none if one would replace something different."""
+    for path, content in files.items():
+        if path.exists() and not path.is_file():
+            raise UndertileError(f"cannot write {path}: it is not a file")
+        if not overwrite and path.exists() and not _holds(path, content):
+            raise in_the_way(path, "exists already")
+    for path, content in files.items():
+        try:
+            _replace(path.resolve(), content)
+        except OSError as error:
+            raise UndertileError(f"cannot write {path}: {error.strerror}") from error
+
+
+def check_replaceable(path: Path, mark: bytes, kind: str) -> None:
+    """A model may replace a model, and a picture a picture, known by a mark near its start. Nothing else may go."""
+    if path.is_file():
+        with path.open("rb") as file:
+            start = file.read(1024)
+        if start and mark not in start:
+            raise in_the_way(path, f"exists and is not an undertile {kind}")
+
+
+def in_the_way(path: Path, why: str) -> UndertileError:
+    return UndertileError(f"{path} {why}: write somewhere else, or overwrite it with --force")
+
+
+def _holds(path: Path, content: bytes) -> bool:
+    return path.stat().st_size == len(content) and read_bytes(path, len(content)) == content
+
+
+def _replace(path: Path, content: bytes) -> None:
+    if not path.parent.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{os.urandom(8).hex()}.tmp")
+    file = draft.open("xb")
+    try:
+        with file:
+            file.write(content)
+            if path.exists():  # The old content must not go before the new is on the disk.
+                file.flush()
+                os.fsync(file.fileno())
+                shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

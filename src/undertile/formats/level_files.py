@@ -1,0 +1,97 @@
+"""Finding level files, and choosing the format that reads or writes each."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from undertile.errors import UndertileError
+from undertile.formats import text
+from undertile.formats.files import AnyPath, write_files
+from undertile.levels.level import Level
+
+
+@dataclass(frozen=True)
+class Format:
+    suffixes: tuple[str, ...]
+    read: Callable[[Path], list[Level]]
+    encode: Callable[[Level, Path], dict[Path, bytes]]
+    """The files that hold one level, given the path of the main one."""
+    encode_all: Callable[[Sequence[Level], Path], dict[Path, bytes]]
+    """The files that hold several levels in a folder. Their names are distinct and have no suffix."""
+
+
+# A reader puts its key here into each level's `source`, as "format".
+FORMATS = {"text": Format((".txt",), text.read, text.encode, text.encode_all)}
+
+BY_SUFFIX = {suffix: format for format in FORMATS.values() for suffix in format.suffixes}
+
+
+def read_levels(paths: AnyPath | Iterable[AnyPath]) -> list[Level]:
+    """The levels in files and folders. A folder gives its level files in order of name, without its subfolders'.
+
+    A level is named after its file, or after its path where two files have one name.
+    """
+    files = level_files(paths)
+    names = Counter(file.name for file in files)
+    return [
+        level if names[file.name] == 1 else replace(level, name=(file.parent / level.name).as_posix())
+        for file in files
+        for level in BY_SUFFIX.get(file.suffix.lower(), FORMATS["text"]).read(file)
+    ]
+
+
+def read_level(path: AnyPath) -> Level:
+    """The one level in a file."""
+    levels = read_levels(path)
+    if len(levels) > 1:
+        raise UndertileError(f"{path} holds {len(levels)} levels, and one is needed here")
+    return levels[0]
+
+
+def write_levels(levels: Sequence[Level], folder: AnyPath, *, overwrite: bool = False) -> list[Path]:
+    """Write levels into a folder, under their names and in the format that they came from. Returns the files."""
+    named = [replace(level, name=_stem(level) or f"level-{index:04}") for index, level in enumerate(levels)]
+    for name, count in Counter(level.name.casefold() for level in named).items():
+        if count > 1:
+            raise UndertileError(f"cannot write {count} levels named {name!r} into one folder")
+    files: dict[Path, bytes] = {}
+    for format in dict.fromkeys(map(_format, named)):
+        files |= format.encode_all([level for level in named if _format(level) is format], Path(folder))
+    write_files(files, overwrite=overwrite)
+    return list(files)
+
+
+def write_level(level: Level, path: AnyPath, *, overwrite: bool = False) -> None:
+    """Write one level, in the format that it came from."""
+    write_files(_format(level).encode(level, Path(path)), overwrite=overwrite)
+
+
+def level_files(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:
+    """The files that `read_levels` reads, each once."""
+    files: dict[Path, Path] = {}
+    for path in [Path(paths)] if isinstance(paths, str | os.PathLike) else map(Path, paths):
+        for file in _in_folder(path) if path.is_dir() else [path]:
+            files.setdefault(file.resolve(), file)
+    return list(files.values())
+
+
+def _in_folder(folder: Path) -> list[Path]:
+    visible = (path for path in sorted(folder.iterdir()) if not path.name.startswith("."))
+    files = [path for path in visible if path.suffix.lower() in BY_SUFFIX and not path.is_dir()]
+    if not files:
+        raise UndertileError(f"{folder} holds no levels: no file in it ends in {' or '.join(BY_SUFFIX)}")
+    return files
+
+
+def _format(level: Level) -> Format:
+    name = level.source["format"] if level.source else "text"
+    if name not in FORMATS:
+        raise UndertileError(f"cannot write {level.label}: its format, {name!r}, is unknown")
+    return FORMATS[name]
+
+
+def _stem(level: Level) -> str:
+    name = Path(level.name)
+    return name.stem if name.suffix.lower() in BY_SUFFIX else name.name

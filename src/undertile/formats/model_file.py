@@ -1,0 +1,108 @@
+"""The model file: one readable JSON document, for any kind of model."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from undertile.errors import UndertileError
+from undertile.formats.files import MEGABYTE, AnyPath, check_replaceable, read_text, write_files
+
+FORMAT = "undertile model"
+VERSION = 1
+
+LARGEST_FILE = 1000 * MEGABYTE
+LINE = 120
+
+
+@dataclass(frozen=True)
+class Kind:
+    """Where a kind's class and its two conversions are. They are named, so that only the kind in use is imported."""
+
+    type: str
+    to_data: str
+    from_data: str
+
+
+# A subclass stands before its base.
+KINDS = {
+    "hmm": Kind("hmm:HMM", "formats.hmm_data:hmm_to_data", "formats.hmm_data:hmm_from_data"),
+    "chain": Kind("hmm:Chain", "formats.hmm_data:chain_to_data", "formats.hmm_data:chain_from_data"),
+    "levels": Kind("levels.style:Style", "levels.style:Style.to_data", "levels.style:Style.from_data"),
+}
+
+
+def save(model: object, path: AnyPath, *, overwrite: bool = False) -> None:
+    """Write a model, so that `load` gives it back bit for bit.
+
+    An earlier model at `path` is replaced atomically. Any other file is replaced only with `overwrite`.
+    """
+    path = Path(path)
+    name = next((name for name, kind in KINDS.items() if isinstance(model, _resolve(kind.type))), None)
+    if name is None:
+        hint = ": save its .model" if hasattr(model, "model") else ""
+        raise UndertileError(f"a {type(model).__name__} is not a model that can be saved{hint}")
+    if not overwrite:
+        check_model_path(path)
+    document = {"format": FORMAT, "version": VERSION, "kind": name, "model": _resolve(KINDS[name].to_data)(model)}
+    # Where a name holds bytes that are not text, backslashreplace writes JSON's own escape for them.
+    write_files({path: f"{_layout(document)}\n".encode(errors="backslashreplace")}, overwrite=True)
+
+
+def load(path: AnyPath, *, kind: str | None = None) -> Any:
+    """Read a model that `save` or a command wrote. With `kind`, refuse a model of another kind."""
+    path = Path(path)
+    document = _document(path)
+    found = document.get("kind")
+    if not isinstance(found, str) or found not in KINDS:
+        raise UndertileError(f"{path} holds an unknown kind of model, {found!r}")
+    if kind not in (None, found):
+        raise UndertileError(f"{path} holds a model of kind {found!r}, and one of kind {kind!r} is needed here")
+    try:
+        return _resolve(KINDS[found].from_data)(document.get("model"))
+    except UndertileError as error:
+        raise UndertileError(f"{path}: {error}") from error
+
+
+def check_model_path(path: Path) -> None:
+    """Refuse a path where `save` would destroy something other than a model."""
+    check_replaceable(path, FORMAT.encode(), "model")
+
+
+def _resolve(name: str) -> Any:
+    return resolve_name(f"undertile.{name}")
+
+
+def _document(path: Path) -> dict[str, Any]:
+    text = read_text(path, LARGEST_FILE)
+    try:
+        document = json.loads(text)
+    except json.JSONDecodeError as error:
+        fault = "is cut off or damaged" if text.lstrip()[:1] in "{" else "is not an undertile model"
+        raise UndertileError(f"{path} {fault}: its JSON fails at line {error.lineno}, column {error.colno}") from error
+    except (RecursionError, ValueError) as error:
+        raise UndertileError(f"{path} is damaged: {error}") from error
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise UndertileError(f'{path} is not an undertile model: it lacks "format": "{FORMAT}"')
+    if (version := document.get("version")) != VERSION:
+        advice = "upgrade undertile" if isinstance(version, int) and version > VERSION else "fit the model again"
+        raise UndertileError(f'{path} has "version": {version!r}, and this undertile reads {VERSION}: {advice}')
+    return document
+
+
+def _layout(value: Any, indent: str = "") -> str:
+    """JSON with a table's row, or anything short, on one line."""
+    inner = indent + "  "
+    if isinstance(value, dict):
+        brackets, items = "{}", [f"{_compact(key)}: {_layout(item, inner)}" for key, item in value.items()]
+    elif isinstance(value, list | tuple) and value and not isinstance(value[0], int | float):
+        brackets, items = "[]", [_layout(item, inner) for item in value]
+    else:
+        return _compact(value)
+    if indent and len(indent) + sum(len(item) + 2 for item in items) <= LINE:
+        return brackets[0] + ", ".join(items) + brackets[1]
+    return f"{brackets[0]}\n{inner}" + f",\n{inner}".join(items) + f"\n{indent}{brackets[1]}"
+
+
+_compact = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode

@@ -1,0 +1,130 @@
+"""A level as its model sees it: the route, the sections, the surprise of each column, and the verdict."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from PIL import Image, ImageDraw
+
+from undertile.levels.level import Level
+from undertile.pictures.page import MARGIN, beside, font, line, stack
+from undertile.pictures.palette import BAD, FAINT, GOOD, INK, PAPER, RULE, ink_on, series_colour
+from undertile.pictures.tiles import CELL, draw_level
+
+if TYPE_CHECKING:
+    from undertile.levels.physics import Route
+    from undertile.levels.style import Style
+    from undertile.levels.verdict import Reason, Verdict
+
+WIDEST_STRIP = 110
+MOST_REASONS = 20
+
+BAND_HEIGHT = 22
+CHART_HEIGHT = 48
+FULL_BAR = 24
+"""The bits of surprise that fill the chart. It is fixed, so that pictures can be compared."""
+
+
+def level_picture(style: Style, level: Level, *, margin: float = 0.0) -> Image.Image:
+    """A long level is cut into strips, one under another."""
+    scene = draw_level(level, style.game)
+    verdict, explanation = style.judge(level, margin=margin), style.explain(level)
+    reasons = verdict.reasons[:MOST_REASONS]
+    if explanation.route:
+        _draw_route(scene, explanation.route)
+    _draw_reasons(scene, reasons)
+
+    parts = [_heading(verdict, reasons)]
+    step = math.ceil(level.width / math.ceil(level.width / WIDEST_STRIP))
+    for first in range(0, level.width, step):
+        stop = min(first + step, level.width)
+        strip = [
+            scene.crop((first * CELL, 0, stop * CELL, scene.height)),
+            section_band(style.names, explanation.sections[first:stop].tolist()),
+            _surprise_chart(explanation.surprise[first:stop].tolist()),
+            _ruler(first, stop),
+        ]
+        parts.append(stack(strip, gap=2))
+    key = f"Band: section.  Bars: surprise of each column, up to {FULL_BAR} bits."
+    parts.append(line(key + ("  Dots: the player's route." if explanation.route else ""), size=13, colour=FAINT))
+    return stack(parts, gap=12, margin=MARGIN)
+
+
+def section_band(names: Sequence[str], sections: Sequence[int]) -> Image.Image:
+    """Each column's section as a colour, with its name wherever that fits."""
+    band = Image.new("RGB", (len(sections) * CELL, BAND_HEIGHT), PAPER)
+    draw, face, left = ImageDraw.Draw(band), font(13, bold=True), 0
+    for section, run in groupby(sections):
+        width, colour, name = len(list(run)) * CELL, series_colour(section), " ".join(names[section].split())
+        draw.rectangle((left, 0, left + width - 2, BAND_HEIGHT), colour)
+        if face.getlength(name) + 10 <= width:
+            draw.text((left + 6, BAND_HEIGHT / 2), name, ink_on(colour), face, anchor="lm")
+        left += width
+    return band
+
+
+def _heading(verdict: Verdict, reasons: Sequence[Reason]) -> Image.Image:
+    route = {True: "completable", False: "not completable", None: "completability not checked"}[verdict.completable]
+    word, colour = ("✓ accepted", GOOD) if verdict.accepted else ("✗ rejected", BAD)
+    title = [line(verdict.level or "Level", size=20, bold=True), line(word, size=20, colour=colour, bold=True)]
+    lines = [
+        beside(title, gap=18),
+        line(f"{verdict.columns} columns · {route} · log-probability {verdict.per_column:.2f} a column", colour=FAINT),
+    ]
+    for number, reason in enumerate(reasons, 1):
+        lines.append(line(f"{number}. Columns {reason.columns[0]}:{reason.columns[1]}: {reason.message}"))
+    if hidden := len(verdict.reasons) - len(reasons):
+        lines.append(line(f"and {hidden} more, which `undertile score` lists", colour=FAINT))
+    return stack(lines)
+
+
+def _draw_route(scene: Image.Image, route: Route) -> None:
+    draw = ImageDraw.Draw(scene)
+    for cell in route.cells:
+        x, y = _centre(*cell)
+        draw.ellipse((x - 2, y - 2, x + 2, y + 2), PAPER, outline=INK)
+    if route.stuck:
+        x, y = _centre(*route.stuck)
+        draw.ellipse((x - 11, y - 11, x + 11, y + 11), BAD, outline=PAPER, width=2)
+        draw.text((x, y), "✕", PAPER, font(15, bold=True), anchor="mm")
+
+
+def _centre(column: int, row: int) -> tuple[int, int]:
+    """A cell above the level is drawn at its top edge."""
+    return column * CELL + CELL // 2, max(row * CELL + CELL // 2, 0)
+
+
+def _draw_reasons(scene: Image.Image, reasons: Sequence[Reason]) -> None:
+    draw = ImageDraw.Draw(scene, "RGBA")
+    taken: list[int] = []
+    for number, reason in enumerate(reasons, 1):
+        left, right = reason.columns[0] * CELL, max(reason.columns[1] * CELL - 1, reason.columns[0] * CELL)
+        local = right - left < scene.width - CELL
+        draw.rectangle((left, 0, right, scene.height - 1), f"{BAD}30" if local else None, outline=BAD, width=2)
+        top = 20 * sum(abs(left - other) < 22 for other in taken)
+        draw.rectangle((left, top, left + 21, top + 19), BAD)
+        draw.text((left + 11, top + 10), str(number), PAPER, font(13, bold=True), anchor="mm")
+        taken.append(left)
+
+
+def _surprise_chart(bits: Sequence[float]) -> Image.Image:
+    chart = Image.new("RGB", (len(bits) * CELL, CHART_HEIGHT), "#f4f5f9")
+    draw = ImageDraw.Draw(chart)
+    for x, surprise in enumerate(bits):
+        top = (CHART_HEIGHT - 1) * (1 - min(max(surprise, 0) / FULL_BAR, 1))
+        draw.rectangle((x * CELL + 2, top, (x + 1) * CELL - 3, CHART_HEIGHT), INK if top == 0 else "#8e96b0")
+    return chart
+
+
+def _ruler(first: int, stop: int) -> Image.Image:
+    ruler = Image.new("RGB", ((stop - first) * CELL, 18), PAPER)
+    draw, face = ImageDraw.Draw(ruler), font(12)
+    for column in range(first + -first % 10, stop, 10):
+        left = (column - first) * CELL
+        draw.line((left, 0, left, 16), RULE)
+        if left + 4 + face.getlength(str(column)) <= ruler.width:
+            draw.text((left + 4, 9), str(column), FAINT, face, anchor="lm")
+    return ruler

@@ -1,0 +1,46 @@
+from pathlib import Path
+
+import pytest
+
+from undertile.errors import UndertileError
+from undertile.formats.files import write_files
+
+
+def test_nothing_is_written_if_one_file_is_in_the_way(tmp_path):
+    new, old = tmp_path / "new", tmp_path / "old"
+    old.write_bytes(b"mine")
+    with pytest.raises(UndertileError, match="old exists already"):
+        write_files({new: b"1", old: b"2222"})
+    assert list(tmp_path.iterdir()) == [old]
+    assert old.read_bytes() == b"mine"
+
+    write_files({new: b"1", old: b"mine"})
+    write_files({old: b"2"}, overwrite=True)
+    assert (new.read_bytes(), old.read_bytes()) == (b"1", b"2")
+
+
+def test_a_failed_write_leaves_the_old_file_and_no_other(tmp_path, monkeypatch):
+    def full(*_):
+        raise OSError(28, "No space left on device")
+
+    path = tmp_path / "model.json"
+    path.write_bytes(b"old")
+    monkeypatch.setattr(Path, "replace", full)
+    with pytest.raises(UndertileError, match=r"model\.json: No space"):
+        write_files({path: b"new"}, overwrite=True)
+    assert list(tmp_path.iterdir()) == [path]
+    assert path.read_bytes() == b"old"
+
+
+def test_a_replaced_file_keeps_its_link_and_permissions(tmp_path):
+    real, link = tmp_path / "real", tmp_path / "link"
+    real.write_bytes(b"old")
+    real.chmod(0o600)
+    link.symlink_to(real)
+    write_files({link: b"new"}, overwrite=True)
+    assert (link.is_symlink(), real.read_bytes(), real.stat().st_mode & 0o777) == (True, b"new", 0o600)
+
+
+def test_a_folder_is_never_replaced(tmp_path):
+    with pytest.raises(UndertileError, match="not a file"):
+        write_files({tmp_path: b""}, overwrite=True)
