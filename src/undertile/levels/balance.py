@@ -1,0 +1,43 @@
+"""Keep new levels as eventful as the approved ones.
+
+Backing out of dead ends and copies favours whatever is easy, such as flat ground. So levels are drawn, and each
+column's factor is moved until its share of them is its share of the approved levels: iterative scaling.
+"""
+
+from functools import partial
+from itertools import islice
+
+import numpy as np
+
+from undertile.errors import UndertileError
+
+from .arrays import Floats
+from .dice import dice_for_levels
+from .drafting import Drafter
+from .generator import free_path
+from .sampler import Sampler
+from .steering import Steering
+from .style import Style
+
+ROUNDS, COLUMNS = 10, 30_000
+PACE = 0.5
+MOST_FAVOUR = 8.0
+
+
+def balanced(style: Style, seed: int) -> Floats:
+    corpus, dice = style.corpus, dice_for_levels(seed)
+    size, length = len(corpus.alphabet), int(np.clip(np.median(corpus.lengths), 100, 400))
+    wanted = np.bincount(corpus.columns, minlength=size) / len(corpus.columns)
+    favour, sampler = np.ones(size), Sampler(corpus, style.memberships)
+    paths = partial(free_path, chain=style.chain, length=length)
+    for _ in range(ROUNDS):
+        drafter = Drafter(sampler.favouring(favour), sampler.kit, np.full(length, -1), Steering(), style.copy_cap)
+        try:
+            drafter.add_ends(strict=True)
+            drafts = [drafter.draft(rng, paths) for rng in islice(dice, COLUMNS // length)]
+        except UndertileError:  # The style can still judge, and `generate` will name the conflict.
+            break
+        drawn = np.bincount(np.concatenate(drafts), minlength=size)
+        favour *= ((wanted * drawn.sum() + 3) / (drawn + 3)) ** PACE
+        favour = np.clip(favour / np.exp(wanted @ np.log(favour)), 1 / MOST_FAVOUR, MOST_FAVOUR)
+    return favour.round(3)

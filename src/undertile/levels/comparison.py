@@ -1,0 +1,55 @@
+"""Which model explains a set of levels best?"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from undertile.errors import UndertileError
+
+from .folds import phrases, related
+from .level import Level
+from .style import Style
+
+
+@dataclass(frozen=True)
+class Standing:
+    model: str
+    log_probability: float
+    per_column: float
+    behind: float
+    """How far the score a column lies below the best model's."""
+    uncertainty: float | None
+    """The standard error of `behind`, from how it varies between levels. None with only one level."""
+    trained_on: tuple[str, ...]
+    """The levels that the model was fitted to, or to near-duplicates of. Their scores flatter it."""
+
+
+def compare(styles: Mapping[str, Style], levels: Sequence[Level]) -> list[Standing]:
+    """Rank named styles on some levels, best first."""
+    if not styles or not levels:
+        raise UndertileError("a comparison needs models and levels")
+    widths = np.array([level.width for level in levels])
+    scores, known = {}, {}
+    for name, style in styles.items():
+        corpus = style.corpus
+        alphabet, sequences = corpus.alphabet.encode(levels)
+        scores[name] = style.model.log_probabilities(alphabet, sequences)
+        approved = [phrases(corpus.alphabet, sequence) for sequence in corpus.sequences]
+        given = (phrases(alphabet, sequence) for sequence in sequences)
+        known[name] = tuple(
+            level.label for level, own in zip(levels, given, strict=True) if any(related(own, o) for o in approved)
+        )
+    ranked = sorted(scores, key=lambda name: -scores[name].sum())
+    standings = []
+    for name in ranked:
+        gaps = scores[ranked[0]] - scores[name]
+        behind, total = float(gaps.sum() / widths.sum()), float(scores[name].sum())
+        # The standard error of a ratio of sums, with levels as the independent units.
+        error = np.std(gaps - behind * widths, ddof=1) * len(levels) ** 0.5 / widths.sum() if len(levels) > 1 else None
+        standings.append(
+            Standing(
+                name, total, total / int(widths.sum()), behind, None if error is None else float(error), known[name]
+            )
+        )
+    return standings

@@ -1,0 +1,88 @@
+"""The approved levels, as columns."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from undertile.errors import UndertileError
+
+from .alphabet import Alphabet, sky_of
+from .arrays import Flags, Ints, Keys
+from .game import Game, Role
+from .index import row_hashes
+from .level import NOTHING, Level
+from .structure import Structure
+
+NEAR_AN_END = 16
+MOST_TILES = 6_000
+"""Tables of touching tiles grow with the square of this."""
+
+
+class Corpus:
+    def __init__(self, levels: Sequence[Level], game: Game) -> None:
+        if not levels:
+            raise UndertileError("there are no levels to learn from")
+        self.levels, self.game = tuple(levels), game
+        self.alphabet, self.sequences = Alphabet(game, sky_of(levels, game)).encode(levels)
+        if len(self.alphabet) < 2:
+            raise UndertileError("there is nothing to learn: every column of these levels is the same")
+        if sum(symbol.layer is not None for symbol in self.alphabet.symbols) > MOST_TILES:
+            raise UndertileError(f"these levels use more than {MOST_TILES:,} different tiles")
+        self.columns = np.concatenate(self.sequences)
+        self.lengths = np.array([len(sequence) for sequence in self.sequences])
+        self.offsets = self.lengths.cumsum() - self.lengths
+        usual_height = Counter(level.height for level in levels).most_common(1)[0][0]
+        self.source = next(level.source for level in levels if level.height == usual_height)
+        self.height = usual_height if self.alphabet.empty == NOTHING else self.alphabet.height
+        """The least height of a new level. Where the sky is a tile, as in text, all are as high as the tallest."""
+
+    @cached_property
+    def structure(self) -> Structure:
+        return Structure(self.alphabet, self.sequences)
+
+    @cached_property
+    def repeats(self) -> Ints:
+        """The longest run of each column."""
+        repeats = np.zeros(len(self.alphabet), np.int64)
+        for sequence in self.sequences:
+            edges = run_edges(sequence)
+            np.maximum.at(repeats, sequence[edges[:-1]], np.diff(edges))
+        return repeats
+
+    @cached_property
+    def landmarks(self) -> dict[Role, Ints]:
+        """The symbols that most levels have near their start, or near their goal, and never anywhere else."""
+        landmarks = {}
+        for role, way in ((Role.START, 1), (Role.GOAL, -1)):
+            ends = [np.unique(self.alphabet.columns[level[::way][:NEAR_AN_END]]) for level in self.sequences]
+            rest = np.unique(np.concatenate([level[::way][NEAR_AN_END:] for level in self.sequences]))
+            levels = np.bincount(np.concatenate(ends), minlength=len(self.alphabet.symbols))
+            levels[self.alphabet.columns[rest]] = 0
+            landmarks[role] = np.flatnonzero((levels >= max(3, len(ends) / 2)) & (len(rest) > 0))
+        return landmarks
+
+    def runs(self, length: int) -> list[Keys]:
+        return [run_keys(self.alphabet, sequence, length) for sequence in self.sequences]
+
+
+def run_keys(alphabet: Alphabet, sequence: Ints, length: int) -> Keys:
+    """The hash of every run of this many columns, by how they look."""
+    if len(sequence) < length:
+        return np.empty(0, np.uint64)
+    return row_hashes(sliding_window_view(alphabet.look_keys[sequence], length))
+
+
+def run_edges(values: Ints | Flags) -> Ints:
+    """Where each run of equal values begins, and where the last one ends."""
+    return np.concatenate([[0], np.flatnonzero(np.diff(values)) + 1, [len(values)]])
+
+
+def spans(flags: Flags) -> list[tuple[int, int]]:
+    """Each run of true flags, as (first, stop)."""
+    padded = np.zeros(len(flags) + 2, bool)
+    padded[1:-1] = flags
+    edges = (padded[1:] != padded[:-1]).nonzero()[0].tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))

@@ -1,0 +1,215 @@
+"""P(column | section, the columns before it): a blend of whole columns over a chain of single tiles."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .alphabet import Alphabet
+from .arrays import Floats, Ints
+from .experts import USUAL_WEIGHTS, Contexts, Counts, Evidence, gather, recall, scatter, tune
+from .index import Index, row_hashes
+from .kernels import counting as cell
+
+# A step is a column with what came before it.
+COLUMN, BACK_1, BACK_2, BACK_3, BACK_4, BACK_5, OUTLINE, LEVEL = range(8)
+
+MOST_TUNING_EVENTS = 30_000
+
+
+class Experts(NamedTuple):
+    """The contexts that one blend looks at, by where they are counted."""
+
+    overall: Contexts
+    by_section: Contexts
+    this_level: Contexts = ()
+
+    def usual_weights(self) -> Floats:
+        return np.tile(USUAL_WEIGHTS, (sum(map(len, self)), 1))
+
+
+TILE_EXPERTS = Experts(
+    overall=[
+        (cell.PLANE, *places)
+        for places in [
+            (),
+            (cell.LEFT,),
+            (cell.BELOW, cell.ROW),
+            (cell.LEFT, cell.BEHIND),
+            (cell.LEFT, cell.BELOW, cell.LEFT_BELOW),
+            (cell.LEFT, cell.BELOW, cell.LEFT_BELOW, cell.LEFT_ABOVE, cell.UNCHANGED, cell.BEHIND),
+            (cell.LEFT, cell.BELOW, cell.LEFT_BELOW, cell.LEFT_2, cell.LEFT_2_BELOW),
+            (cell.LEFT, cell.BELOW, cell.BELOW_2, cell.GROUND, cell.ROW),
+            (cell.LEFT, cell.BELOW, cell.LEFT_ABOVE, cell.LEFT_ABOVE_2, cell.LEFT_2, cell.ROW),
+            tuple(range(cell.ROW, cell.NEIGHBOURHOOD)),
+        ]
+    ],
+    by_section=[
+        (cell.PLANE, cell.LEFT, cell.BELOW, cell.LEFT_BELOW),
+        (cell.PLANE, cell.LEFT, cell.BELOW, cell.ROW),
+    ],
+)
+
+COLUMN_EXPERTS = Experts(
+    overall=[
+        (OUTLINE,),
+        (BACK_1,),
+        (BACK_1, BACK_2),
+        (BACK_1, BACK_2, BACK_3),
+        (BACK_1, BACK_2, BACK_3, BACK_4, BACK_5),
+    ],
+    by_section=[(BACK_1,), (BACK_1, BACK_2)],
+    this_level=[
+        (LEVEL, OUTLINE),
+        (LEVEL, BACK_1),
+        (LEVEL, BACK_1, BACK_2),
+        (LEVEL, BACK_1, BACK_2, BACK_3),
+        (LEVEL, BACK_1, BACK_2, BACK_3, BACK_4, BACK_5),
+    ],
+)
+
+
+@dataclass(frozen=True)
+class Smoothing:
+    """Each expert's weights, in the blend of tiles and in that of columns."""
+
+    tiles: Floats
+    columns: Floats
+
+
+class Events:
+    """Some levels, as the model sees them: a step for each column, and a neighbourhood for each cell."""
+
+    def __init__(self, alphabet: Alphabet, sequences: Sequence[Ints]) -> None:
+        self.lengths = np.array([len(sequence) for sequence in sequences])
+        self.steps = steps_of(alphabet, sequences)
+        triples = Index(row_hashes(self.steps[:, : BACK_2 + 1]))
+        distinct = np.ascontiguousarray(self.steps[triples.examples(), : BACK_2 + 1])
+        keys = np.empty((triples.size, alphabet.columns[0].size), np.uint64)
+        cell.describe_cells(alphabet.columns, distinct, keys, np.empty((0, 0), np.int32), np.empty((0, 0), np.int64))
+        cells = Index(keys)
+        self.neighbourhoods = np.empty((cells.size, cell.NEIGHBOURHOOD), np.int64)
+        cell.describe_cells(alphabet.columns, distinct, keys, cells.numbers, self.neighbourhoods)
+        self._triples, self._cells = triples.numbers, cells.numbers
+
+    def to_cells(self, mass: Floats) -> Floats:
+        """Each neighbourhood's total, from a mass for each step."""
+        return scatter(self._cells, scatter(self._triples, mass, len(self._cells)), len(self.neighbourhoods))
+
+    def to_steps(self, values: Floats) -> Floats:
+        """Each step's sum, over its cells, of a value for each neighbourhood."""
+        return gather(self._cells, values)[self._triples]
+
+
+def steps_of(alphabet: Alphabet, sequences: Sequence[Ints]) -> Ints:
+    lengths = np.array([len(sequence) for sequence in sequences])
+    columns = np.concatenate(sequences)
+    place = np.arange(len(columns)) - np.repeat(lengths.cumsum() - lengths, lengths)
+    steps = np.empty((len(columns), LEVEL + 1), np.int64)
+    for back in range(BACK_5 + 1):
+        steps[:, back] = np.where(place >= back, np.roll(columns, back), cell.OUTSIDE)
+    steps[:, OUTLINE] = np.where(place > 0, alphabet.outline_keys[steps[:, BACK_1]], cell.OUTSIDE)
+    steps[:, LEVEL] = np.repeat(np.arange(len(lengths)), lengths)
+    return steps
+
+
+class Blend:
+    """One tier of the model: experts' counts, overall and by section."""
+
+    def __init__(self, experts: Experts, events: Ints, mass: Floats) -> None:
+        self._experts = experts
+        self._overall = Counts(experts.overall, events, mass.sum(axis=1, keepdims=True))
+        self._by_section = Counts(experts.by_section, events, mass)
+
+    def weigh(self, weights: Floats) -> None:
+        sizes = np.cumsum([len(self._experts.overall), len(self._experts.by_section)])
+        overall, by_section, self._recall_weights = np.split(weights, sizes)
+        self._overall.weigh(overall)
+        self._by_section.weigh(by_section)
+
+    def terms(self, events: Ints) -> tuple[Floats, Floats]:
+        """An event's probability in each section is (its base + the first) / the second."""
+        parts = [self._overall.terms(events), self._by_section.terms(events)]
+        if self._experts.this_level:
+            parts.insert(0, recall(self._experts.this_level, events).terms(self._recall_weights))
+        above, below = zip(*parts, strict=True)
+        return sum(above, np.zeros(1)), sum(below, np.ones(1))
+
+    def evidence(self, events: Ints, sections: Ints) -> Evidence:
+        parts = [self._overall.evidence(events), self._by_section.evidence(events, sections)]
+        if self._experts.this_level:
+            parts.append(recall(self._experts.this_level, events))
+        return Evidence(*(np.hstack(part) for part in zip(*parts, strict=True)))
+
+
+class Emission:
+    """The counts of some levels, given each column's membership of each section."""
+
+    def __init__(self, alphabet: Alphabet, events: Events, memberships: Floats) -> None:
+        self.tiles = Blend(TILE_EXPERTS, events.neighbourhoods, events.to_cells(memberships))
+        self.columns = Blend(COLUMN_EXPERTS, events.steps, memberships)
+        # Any tile of the game is possible anywhere, and so is one more that stands for all unknown ones.
+        self.any_tile = 1 / (len(alphabet.symbols) + 1)
+
+    def smooth(self, smoothing: Smoothing) -> None:
+        self.tiles.weigh(smoothing.tiles)
+        self.columns.weigh(smoothing.columns)
+
+    def log_rows(self, events: Events) -> Floats:
+        """log P(column | section, the columns before it): (steps, sections)."""
+        above, below = self.tiles.terms(events.neighbourhoods)
+        by_tiles = events.to_steps(np.log((self.any_tile + above) / below))
+        above, below = self.columns.terms(events.steps)
+        with np.errstate(divide="ignore"):
+            rows: Floats = np.log((np.exp(by_tiles) + above) / below)
+        # A tall column of nonsense can be less likely than the smallest float.
+        return np.where(rows < -600, by_tiles - np.log(below), rows)
+
+
+class HeldOut(NamedTuple):
+    """Levels, the counts of the other levels, and the section expected at each step."""
+
+    emission: Emission
+    events: Events
+    sections: Ints
+
+
+def choose_smoothing(folds: Sequence[HeldOut], rounds: int = 2) -> Smoothing:
+    """The weights under which held-out levels are likeliest. The two tiers are tuned in turn."""
+    tiles, columns = TILE_EXPERTS.usual_weights(), COLUMN_EXPERTS.usual_weights()
+    if not folds:
+        return Smoothing(tiles, columns)
+    column_evidence = _joined([emission.columns.evidence(events.steps, at) for emission, events, at in folds])
+    shares = np.ones(len(column_evidence.totals))
+    starts = np.cumsum([len(fold.sections) for fold in folds])[:-1]
+    for _ in range(rounds):
+        parts, repeats = [], []
+        for (emission, events, at), share in zip(folds, np.split(shares, starts), strict=True):
+            mass = events.to_cells(np.eye(at.max() + 1)[at] * share[:, None])
+            cells, sections, weight = _thinned(mass, MOST_TUNING_EVENTS // len(folds))
+            parts.append(emission.tiles.evidence(events.neighbourhoods[cells], sections))
+            repeats.append(weight)
+        weight = np.concatenate(repeats)
+        tiles, _ = tune(_joined(parts), np.full(len(weight), folds[0].emission.any_tile), weight, tiles)
+        bases = []
+        for emission, events, at in folds:
+            emission.tiles.weigh(tiles)
+            above, below = emission.tiles.terms(events.neighbourhoods)
+            bases.append(events.to_steps(np.log((emission.any_tile + above) / below))[np.arange(len(at)), at])
+        base = np.exp(np.maximum(np.concatenate(bases), -600))
+        columns, _ = tune(column_evidence, base, np.ones(len(base)), columns)
+        # The tiles' next round weighs each column by how far the blend of columns leaves it to them.
+        shares = base / (base + column_evidence.terms(columns)[0][:, 0])
+    return Smoothing(tiles, columns)
+
+
+def _joined(parts: Sequence[Evidence]) -> Evidence:
+    return Evidence(*(np.vstack(part) for part in zip(*parts, strict=True)))
+
+
+def _thinned(mass: Floats, most: int) -> tuple[Ints, Ints, Floats]:
+    """The rows, columns and values of the entries that have mass: every k-th, if there are too many."""
+    rows, columns = np.nonzero(mass)
+    every = -(-len(rows) // most) or 1
+    return rows[::every], columns[::every], mass[rows[::every], columns[::every]] * every

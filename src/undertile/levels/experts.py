@@ -1,0 +1,132 @@
+"""A blend of counts from several contexts, with weights learned on held-out levels.
+
+An expert looks at one context. Having seen it n times, with d distinct outcomes, and c times with the outcome in
+hand, it has the gain g = exp(bias + a log(1 + n) + b log d). The blend of experts over a base distribution is
+
+    P(outcome) = (base(outcome) + sum of g c) / (1 + sum of g n),
+
+which sums to one over outcomes, since c sums to n.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .arrays import Floats, Ints, Keys
+from .index import Index, hashes
+from .kernels.counting import count_so_far, gather_rows, scatter_rows
+from .kernels.hashing import GOLDEN
+
+Contexts = Sequence[tuple[int, ...]]
+"""For each expert, the places of an event that it looks at. Place 0 is the outcome."""
+
+USUAL_WEIGHTS = (0.0, -0.5, -1.0)
+"""An expert's (bias, a, b) before any tuning."""
+
+
+class Evidence(NamedTuple):
+    """The n, c and d of each event and expert."""
+
+    totals: Floats
+    hits: Floats
+    kinds: Floats
+
+    def terms(self, weights: Floats) -> tuple[Floats, Floats]:
+        """The sums of g c and of g n, as one column each."""
+        gain = gains(weights, self.totals, self.kinds)
+        return np.einsum("ek,ek->e", gain, self.hits)[:, None], np.einsum("ek,ek->e", gain, self.totals)[:, None]
+
+
+def gains(weights: Floats, totals: Floats, kinds: Floats) -> Floats:
+    bias, a, b = np.moveaxis(weights, -1, 0)
+    gain: Floats = np.exp(bias + a * np.log1p(totals) + b * np.log(np.maximum(kinds, 1)))
+    return gain
+
+
+def scatter(numbers: Ints, mass: Floats, size: int) -> Floats:
+    totals = np.zeros((size, mass.shape[1]))
+    scatter_rows(np.ascontiguousarray(numbers, np.int32).reshape(len(mass), -1), np.ascontiguousarray(mass), totals)
+    return totals
+
+
+def gather(numbers: Ints, table: Floats) -> Floats:
+    sums = np.zeros((len(numbers), table.shape[1]))
+    gather_rows(numbers, np.ascontiguousarray(table), sums)
+    return sums
+
+
+def keys_of(events: Ints, contexts: Contexts) -> tuple[Keys, Keys]:
+    """The hashes of each event's contexts, alone and with its outcome."""
+    keys = hashes(events, contexts)
+    return keys, keys * GOLDEN + events[:, :1].astype(np.uint64)
+
+
+class Counts:
+    """Experts that count events in the approved levels. An event's `mass` is its count in each section."""
+
+    def __init__(self, contexts: Contexts, events: Ints, mass: Floats) -> None:
+        self.contexts = contexts
+        self._seen, self._seen_with = map(Index, keys_of(events, contexts))
+        # Each table has a last row of zeros, which the number -1 of something unseen finds.
+        self._totals = scatter(self._seen.numbers, mass, self._seen.size + 1)
+        self._hits = scatter(self._seen_with.numbers, mass, self._seen_with.size + 1)
+        self._context_of = np.append(self._seen.numbers.ravel()[self._seen_with.examples()], self._seen.size)
+        self._kinds = np.bincount(self._context_of).astype(float)
+
+    def evidence(self, events: Ints, sections: Ints | int = 0) -> Evidence:
+        seen, seen_with = self._find(events)
+        section = np.reshape(sections, (-1, 1))
+        return Evidence(self._totals[seen, section], self._hits[seen_with, section], self._kinds[seen])
+
+    def weigh(self, weights: Floats) -> None:
+        experts = np.append(self._seen.examples() % len(self.contexts), 0)
+        gain = gains(weights[experts, None], self._totals, self._kinds[:, None])
+        self._weighed = gain[self._context_of] * self._hits, gain * self._totals
+
+    def terms(self, events: Ints) -> tuple[Floats, Floats]:
+        """The sums of g c and of g n, for each event and section."""
+        seen, seen_with = self._find(events)
+        return gather(seen_with, self._weighed[0]), gather(seen, self._weighed[1])
+
+    def _find(self, events: Ints) -> tuple[Ints, Ints]:
+        alone, with_outcome = keys_of(events, self.contexts)
+        return self._seen.find(alone), self._seen_with.find(with_outcome)
+
+
+def recall(contexts: Contexts, events: Ints) -> Evidence:
+    """Experts that count only the events before each one."""
+    seen, seen_with = (Index(keys).numbers for keys in keys_of(events, contexts))
+    totals, hits, kinds = (np.empty(seen.shape) for _ in range(3))
+    count_so_far(seen.ravel(), seen_with.ravel(), totals.ravel(), hits.ravel(), kinds.ravel())
+    return Evidence(totals, hits, kinds)
+
+
+def tune(evidence: Evidence, base: Floats, repeats: Floats, weights: Floats, steps: int = 12) -> tuple[Floats, Floats]:
+    """The weights that make held-out events likeliest, by damped Fisher scoring, and the events' probabilities.
+
+    A unit Gaussian prior about the usual weights keeps them sane where there are few events.
+    """
+    totals, hits, kinds = evidence
+    features = np.stack([np.ones_like(totals), np.log1p(totals), np.log(np.maximum(kinds, 1))], axis=2)
+
+    def evaluate(weights: Floats) -> tuple[float, Floats, Floats]:
+        gain = np.exp(np.einsum("ekf,kf->ek", features, weights))
+        above, below = base + (gain * hits).sum(axis=1), 1 + (gain * totals).sum(axis=1)
+        score = repeats @ np.log(above / below) - np.square(weights - USUAL_WEIGHTS).sum() / 2
+        return float(score), above / below, gain * (hits / above[:, None] - totals / below[:, None])
+
+    score, probabilities, pull = evaluate(weights)
+    for _ in range(steps):
+        slopes = (pull[:, :, None] * features).reshape(len(base), -1)
+        information = (slopes.T * repeats) @ slopes + np.eye(weights.size)
+        gradient = repeats @ slopes - (weights - USUAL_WEIGHTS).ravel()
+        step = np.linalg.solve(information, gradient).reshape(weights.shape)
+        step /= max(1.0, np.abs(step).max() / 2)
+        for size in (1, 0.3, 0.1):
+            if (trial := evaluate(weights + size * step))[0] > score:
+                weights, (score, probabilities, pull) = weights + size * step, trial
+                break
+        else:
+            break
+    return weights, probabilities

@@ -1,0 +1,139 @@
+"""Make new levels, and redraw parts of old ones."""
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import islice
+
+import numpy as np
+
+from undertile.errors import UndertileError
+from undertile.hmm import Chain, Likelihoods
+
+from .alphabet import Alphabet
+from .arrays import Ints
+from .dice import Dice, dice_for_levels
+from .drafting import Drafter
+from .level import Level
+from .models import Model
+from .patching import patched
+from .sampler import Sampler
+from .steering import Steering, wander
+from .verdict import Judge, Reason
+
+ROUNDS = 50
+"""Drafts of one level that may be turned down before the request is refused."""
+BATCH_COLUMNS = 20_000
+LONGEST_LEVEL = 1_000_000
+MOST_COLUMNS = 100_000_000
+
+
+def check_size(count: int, length: int) -> None:
+    if not 1 <= length <= LONGEST_LEVEL:
+        raise UndertileError(f"the length must be from 1 to {LONGEST_LEVEL:,} columns; a stream has no end")
+    if not 1 <= count <= MOST_COLUMNS // length:
+        raise UndertileError(f"the count must be from 1 to {MOST_COLUMNS // length:,} at this length")
+
+
+def free_path(rng: Dice, chain: Chain, length: int) -> Ints:
+    """Sections by the chain alone. A batch of levels opens in each section in its due share."""
+    first = int(np.searchsorted(chain.start.cumsum()[:-1], rng.spread(), side="right"))
+    return wander(rng, chain.transition, first, length)
+
+
+class Generator:
+    def __init__(self, sampler: Sampler, model: Model, judge: Judge, names: Sequence[str]) -> None:
+        self.sampler, self.model, self.names = sampler, model, names
+        self._corpus, self._judge = sampler.corpus, judge
+
+    def generate(
+        self, count: int, length: int, seed: int, pins: Mapping[int, Level], steering: Steering, cap: int
+    ) -> tuple[Alphabet, list[Ints]]:
+        check_size(count, length)
+        alphabet, fixed = self._pinned(pins, length)
+        drafter = Drafter(self.sampler, self.sampler.kit_for(alphabet), fixed, steering, cap)
+        drafter.add_ends(strict=True)
+        paths = self._paths(alphabet, fixed, steering)
+
+        def objections(drafts: Sequence[Ints]) -> list[Reason | None]:
+            if pins:
+                return [next(self._judge.faults(alphabet, draft), None) for draft in drafts]
+            if steering.active:  # Structure and completability hold by construction.
+                return [None] * len(drafts)
+            scores = self.model.log_probabilities(alphabet, drafts)
+            return [next(self._judge.overall(alphabet, *pair), None) for pair in zip(drafts, scores, strict=True)]
+
+        batch, dice = max(BATCH_COLUMNS // length, 1), dice_for_levels(seed)
+        batches = (list(islice(dice, min(batch, count - first))) for first in range(0, count, batch))
+        return alphabet, [draft for rngs in batches for draft in _passing(drafter, paths, objections, rngs)]
+
+    def reroll(self, level: Level, spans: Sequence[tuple[int, int]], seed: int, steering: Steering, cap: int) -> Level:
+        alphabet, (original,) = self._corpus.alphabet.encode([level])
+        kit = self.sampler.kit_for(alphabet)
+        free = np.zeros(level.width, bool)
+        for first, stop in spans:
+            if not 0 <= first < stop <= level.width:
+                raise UndertileError(f"columns {first}:{stop} are not within the {level.width} of {level.label}")
+            free[first:stop] = True
+        free &= ~(kit.starts | kit.goals)[original]
+        if not free.any():
+            raise UndertileError("there is nothing to redraw: the columns of the start and the goal are always kept")
+        window = slice(int(free.argmax()), len(free) - int(free[::-1].argmax()))
+        drafter = Drafter(self.sampler, kit, np.where(free, -1, original), steering, cap)
+        drafter.confine(window, level.height)
+        drafter.add_ends(strict=False)
+        sections = self.model.sections(alphabet, original)
+        planned = steering.sections(self.names, self.model.chain.transition, window.stop - window.start)
+        if planned is not None:
+            sections[window] = planned
+
+        def objections(drafts: Sequence[Ints]) -> list[Reason | None]:
+            if np.array_equal(drafts[0], original):
+                return [Reason((window.start, window.stop), "nothing else fits there", "dull")]
+            faults = self._judge.faults(alphabet, drafts[0])
+            return [next((fault for fault in faults if free[slice(*fault.columns)].any()), None)]
+
+        (draft,) = _passing(drafter, lambda _: sections, objections, [Dice(seed, "reroll")])
+        return patched(level, alphabet, draft, free)
+
+    def _pinned(self, pins: Mapping[int, Level], length: int) -> tuple[Alphabet, Ints]:
+        fixed = np.full(length, -1)
+        if not pins:
+            return self._corpus.alphabet, fixed
+        alphabet, pieces = self._corpus.alphabet.encode(list(pins.values()))
+        for (column, level), piece in zip(pins.items(), pieces, strict=True):
+            first, name = column + length * (column < 0), level.name or "the piece"
+            if not 0 <= first <= length - len(piece):
+                raise UndertileError(f"{name} is {len(piece)} wide, and at column {column} does not fit in {length}")
+            if (fixed[first : first + len(piece)] >= 0).any():
+                raise UndertileError(f"{name} at column {column} overlaps another pin")
+            fixed[first : first + len(piece)] = piece
+        return alphabet, fixed
+
+    def _paths(self, alphabet: Alphabet, fixed: Ints, steering: Steering) -> Callable[[Dice], Ints]:
+        """How each column's section is chosen: by the plan, by the chain given the pins, or by the chain alone."""
+        chain, length = self.model.chain, len(fixed)
+        if (planned := steering.sections(self.names, chain.transition, length)) is not None:
+            return lambda _: planned
+        if (pinned := fixed >= 0).any():
+            rows = np.zeros((length, len(self.names)))
+            rows[pinned] = self.model.profile_rows(alphabet, fixed[pinned])
+            likelihoods = Likelihoods.from_logs(rows)
+            return lambda rng: np.array(chain.sample_paths(likelihoods, 1, seed=rng.getrandbits(63))[0], np.int64)
+        return lambda rng: free_path(rng, chain, length)
+
+
+def _passing(
+    drafter: Drafter,
+    paths: Callable[[Dice], Ints],
+    objections: Callable[[Sequence[Ints]], list[Reason | None]],
+    rngs: Sequence[Dice],
+) -> list[Ints]:
+    """For each source of random numbers, its first draft that meets no objection."""
+    drafts: dict[int, Ints] = {}
+    waiting = list(range(len(rngs)))
+    for _ in range(ROUNDS):
+        drafts |= {i: drafter.draft(rngs[i], paths) for i in waiting}
+        refused = {i: why for i, why in zip(waiting, objections([drafts[i] for i in waiting]), strict=True) if why}
+        if not (waiting := list(refused)):
+            return list(drafts.values())
+    why = refused[waiting[0]]
+    raise UndertileError(f"no level can be made: at columns {why.columns[0]}:{why.columns[1]}, {why.message}")

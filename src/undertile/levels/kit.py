@@ -1,0 +1,103 @@
+"""What drawing needs to know of each column: the approved ones, and any that a designer brings."""
+
+from collections import OrderedDict
+from functools import cached_property
+
+import numpy as np
+
+from .alphabet import Alphabet
+from .arrays import Flags, Floats, Ints
+from .corpus import Corpus, spans
+from .game import Role
+from .kernels.drawing import Stock, fit_pairs
+from .kernels.reaching import ANYWHERE, Moves
+from .physics import Physics
+from .structure import LEFT, RIGHT, forbidden
+
+HORIZON = 12
+"""A fixed column starts to draw the level toward it this many columns ahead."""
+DETOUR = 0.02
+KEPT_GUIDES = 128
+
+
+class Kit:
+    def __init__(self, corpus: Corpus, alphabet: Alphabet) -> None:
+        self.alphabet, self._corpus = alphabet, corpus
+        self.seams = corpus.structure.seams(alphabet)
+        self.may_open = corpus.structure.whole_at_edge(self.seams, LEFT)
+        self.may_close = corpus.structure.whole_at_edge(self.seams, RIGHT)
+        self.allowed = np.ones(len(alphabet), bool)
+        for columns, width, _ in forbidden(alphabet, np.arange(len(alphabet))):
+            if width == 1:
+                self.allowed &= ~columns
+        player = corpus.game.player
+        self.physics = Physics(player, alphabet) if player else None
+        self.moves = self.physics.moves if self.physics else Moves(np.empty((0, 5), np.int64), 0, 0, 0, 0)
+        self.starts, self.goals = (_markers(corpus, alphabet, role) for role in (Role.START, Role.GOAL))
+        usable = self.allowed & ~self.starts & ~self.goals
+        repeats = np.pad(corpus.repeats, (0, len(alphabet) - len(corpus.alphabet)))
+        self.stock = Stock(alphabet.outline_keys, alphabet.look_keys, usable, repeats, np.zeros((0, 0), np.uint8))
+        self._guides: OrderedDict[int, Floats] = OrderedDict()
+
+    def physics_round(self, fixed: Ints) -> Physics | None:
+        """The physics to draw by. A way over the roof is no way, unless approved or fixed columns depend on it."""
+        if self.physics is None or (indoors := self._indoors) is None:
+            return self.physics
+        for first, stop in spans(fixed >= 0):
+            piece = fixed[first:stop]
+            start = None if first == 0 or self.starts[piece].any() else (0, ANYWHERE)
+            if not indoors.finishes(piece, indoors.flood(piece, start)):
+                return self.physics
+        return indoors
+
+    def fit(self, lefts: Ints, rights: Ints) -> Flags:
+        """Whether each left column may stand beside its right one."""
+        results = np.empty(len(lefts), bool)
+        fit_pairs(self.seams, np.array(lefts, np.int64), np.array(rights, np.int64), results)
+        return results
+
+    def guides(self, target: int) -> Floats:
+        """Row k favours the columns from which `target` can come k + 1 columns later. A target of -1 is the edge."""
+        if (guides := self._guides.get(target)) is not None:
+            return guides
+        (lefts, rights, chances), size = self._steps, len(self.alphabet)
+        if target < 0:
+            lead = self.may_close.astype(float)
+        else:
+            lead = np.bincount(lefts, chances * (rights == target), size) + DETOUR * self._shares[target]
+            lead *= self.fit(np.arange(size), np.full(size, target))
+        guides = np.empty((HORIZON, size))
+        for row in guides:
+            lead = lead * self.stock.usable
+            row[:] = lead / (lead @ self._shares or 1)
+            lead = np.bincount(lefts, chances * row[rights], size) + DETOUR
+        if len(self._guides) >= KEPT_GUIDES:
+            self._guides.popitem(last=False)
+        self._guides[target] = guides
+        return guides
+
+    @cached_property
+    def _indoors(self) -> Physics | None:
+        """Physics without footing on roofs, if nearly all the approved levels that can be finished need none."""
+        assert self.physics
+        indoors, sequences = self.physics.off_roofs(self._corpus.height), self._corpus.sequences
+        finished = [len(sequences) - len(physics.stuck_columns(sequences)) for physics in (indoors, self.physics)]
+        return indoors if finished[0] >= 0.8 * finished[1] else None
+
+    @cached_property
+    def _shares(self) -> Floats:
+        return (np.bincount(self._corpus.columns, minlength=len(self.alphabet)) + 0.5) / len(self._corpus.columns)
+
+    @cached_property
+    def _steps(self) -> tuple[Ints, Ints, Floats]:
+        """Every approved pair of columns, with the chance of the second after the first."""
+        lefts, rights, times = self._corpus.structure.neighbours
+        return lefts, rights, times / np.bincount(lefts, times)[lefts]
+
+
+def _markers(corpus: Corpus, alphabet: Alphabet, role: Role) -> Flags:
+    """The columns with a start, or a goal. Where game.toml names none, the landmarks of that end stand in."""
+    marked: Flags = alphabet.column_roles & role.value > 0
+    if marked[: len(corpus.alphabet)].any():
+        return marked
+    return marked | alphabet.holding(np.isin(np.arange(len(alphabet.symbols)), corpus.landmarks[role]))

@@ -1,0 +1,38 @@
+"""Put redrawn columns back into a level."""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+
+from .alphabet import Alphabet
+from .arrays import Flags, Ints
+from .corpus import run_edges
+from .level import Level, LevelObject, clip
+from .pieces import covered, merged
+
+
+def patched(level: Level, alphabet: Alphabet, draft: Ints, free: Flags) -> Level:
+    """The level with its free columns replaced by the draft's. All else stays as it was, down to objects' keys."""
+    drawn = alphabet.decode(draft, height=level.height)
+    layers = level.layers + tuple(
+        layer for layer, grid in zip(drawn.layers, drawn.cells, strict=True) if layer not in level.layers and grid.any()
+    )
+    tiles = tuple(dict.fromkeys((*level.tiles, *drawn.tiles)))
+    places = {tile: number for number, tile in enumerate(tiles)}
+    cells = np.array([places[tile] for tile in drawn.tiles])[drawn.cells[[drawn.layers.index(name) for name in layers]]]
+    cells[: len(level.layers), :, ~free] = level.cells[:, :, ~free]
+
+    edges = run_edges(free).tolist()
+    bounds = [-math.inf, *edges[1:-1], math.inf]
+    kept = [span for span, first in zip(pairwise(bounds), edges, strict=False) if not free[first]]
+    objects: list[LevelObject] = []
+    for item in level.objects:
+        if item.area:
+            objects += [part for span in kept if (part := clip(item, *span))]
+        elif not free[covered(item.x, item.width, level.width)].all():
+            objects.append(item)
+    new = [
+        item for item in alphabet.objects(draft, level.height) if free[covered(item.x, item.width, level.width)].all()
+    ]
+    return Level(tiles, cells, layers, (*objects, *merged(new)), level.name, level.source)

@@ -1,0 +1,95 @@
+"""Fit the default model: find the sections, choose the smoothing, and finish with Baum-Welch on left-out counts."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from undertile.hmm import Chain, Likelihoods
+
+from .arrays import Floats, Ints
+from .corpus import Corpus
+from .emission import Emission, Events, HeldOut, choose_smoothing
+from .folds import Fold, whole
+from .hints import Hints
+from .sections import Outline, Progress, Search, Sections, Trained, step
+
+RESTARTS, FOLD_RESTARTS = 24, 3
+"""For a few thousand columns. More columns get fewer, as each start then sees more."""
+LEFT_OUT_STEPS = 2
+COAST = 32
+
+
+def train(
+    corpus: Corpus, folds: Sequence[Fold], hints: Hints, counts: Sequence[int], seed: int, tell: Progress
+) -> Trained:
+    alphabet, rng = corpus.alphabet, np.random.default_rng(abs(seed))
+    effort = min(4000 / len(corpus.columns), 1)
+    searches = [Search(alphabet, fold.training) for fold in folds]
+    tried: dict[int, list[Sections]] = {}
+    gains: dict[int, Floats] = {}
+    for count in counts if folds else ():
+        tell("Choosing the number of sections", 0.5 * len(tried) / len(counts))
+        outline = hints.outline(count)
+        tried[count] = [search.best(outline, 1 + int((FOLD_RESTARTS - 1) * effort), rng) for search in searches]
+        gains[count] = np.concatenate([_gains(*group) for group in zip(searches, tried[count], folds, strict=True)])
+    count = _simplest_good(gains) if gains else counts[0]
+    outline = hints.outline(count)
+
+    tell("Choosing the smoothing", 0.5)
+    events = [(Events(alphabet, fold.training.sequences), Events(alphabet, fold.held_out.sequences)) for fold in folds]
+    held_out = [
+        HeldOut(Emission(alphabet, known, sections.memberships), unknown, _expected(search, sections, fold))
+        for (known, unknown), search, sections, fold in zip(events, searches, tried.get(count, ()), folds, strict=True)
+    ]
+    smoothing = choose_smoothing(held_out)
+    scores = []
+    for (emission, unknown, _), sections in zip(held_out, tried.get(count, ()), strict=True):
+        emission.smooth(smoothing)
+        likelihoods = Likelihoods.from_logs(emission.log_rows(unknown), lengths=unknown.lengths)
+        scores += sections.chain.log_likelihoods(likelihoods).tolist()
+    del held_out
+
+    tell("Finding the sections", 0.65)
+    search = Search(alphabet, whole(corpus))
+    sections = search.best(outline, max(int(RESTARTS * effort), 4), rng)
+    for done in range(LEFT_OUT_STEPS if folds and count > 1 else 0):
+        tell("Baum-Welch", 0.75 + 0.15 * done / LEFT_OUT_STEPS)
+        # Counts that include the column being scored would only confirm whatever section it is in.
+        rows = search.evidence(sections, corpus.sequences) + outline.anchors
+        for fold, (known, unknown) in zip(folds, events, strict=True):
+            emission = Emission(alphabet, known, sections.memberships[fold.training.chosen])
+            emission.smooth(smoothing)
+            rows[fold.held_out.chosen] += emission.log_rows(unknown)
+        sections = step(sections.chain, rows, corpus.lengths, outline.may_follow)
+        sections = sections._replace(chain=_inland(sections.chain, rows, corpus.lengths, outline))
+    choices = {count: float(gain.sum() / len(corpus.columns)) for count, gain in gains.items()}
+    return Trained(outline, sections, smoothing, np.array(scores), choices)
+
+
+def _inland(chain: Chain, rows: Floats, lengths: Ints, outline: Outline) -> Chain:
+    """The chain with changes counted away from the levels' ends: coming up out of a cave to finish is not a habit."""
+    trims = np.minimum(lengths // 5, COAST)
+    inner = np.concatenate([np.pad(np.ones(n - 2 * trim, bool), trim) for n, trim in zip(lengths, trims, strict=True)])
+    return Chain(chain.start, step(chain, rows[inner], lengths - 2 * trims, outline.may_follow).chain.transition)
+
+
+def _gains(search: Search, sections: Sections, fold: Fold) -> Floats:
+    """How much better than one section these explain each held-out level."""
+    rows = search.evidence(sections, fold.held_out.sequences)
+    return sections.chain.log_likelihoods(Likelihoods.from_logs(rows, lengths=fold.held_out.lengths))
+
+
+def _simplest_good(gains: dict[int, Floats]) -> int:
+    """The fewest sections that do within one standard error of the best, or gain nine tenths as much."""
+    best = max(gains.values(), key=lambda gain: gain.sum())
+    slack = {count: max((best - gain).std() * np.sqrt(len(gain)), best.sum() / 10) for count, gain in gains.items()}
+    return min(count for count, gain in gains.items() if (best - gain).sum() <= slack[count])
+
+
+def _expected(search: Search, sections: Sections, fold: Fold) -> Ints:
+    """The section that each held-out column is expected in, from the columns before it."""
+    chain, expected = sections.chain, []
+    rows = search.evidence(sections, fold.held_out.sequences)
+    for level in np.split(rows, fold.held_out.lengths.cumsum()[:-1]):
+        expected += [chain.start.argmax(), *chain.filter(Likelihoods.from_logs(level))[:-1].argmax(axis=1)]
+    return np.array(expected)

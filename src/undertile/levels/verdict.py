@@ -1,0 +1,145 @@
+"""Would a designer accept this level, and if not, why not?"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from undertile.errors import UndertileError
+
+from .alphabet import Alphabet
+from .arrays import Ints
+from .corpus import Corpus, run_edges, spans
+from .kernels import reaching
+from .models import Model
+from .physics import Physics
+from .record import Standards
+from .structure import forbidden
+
+SPREADS = 2.5
+"""A level may lie this many standard deviations beyond the approved ones, before any margin."""
+LEAST_SPREAD = 0.15
+MEMORY = 32
+"""A column is fresh if none of this many before it is the same."""
+STRETCH = 16
+
+Kind = Literal["surprising", "dull", "stuck", "broken", "forbidden"]
+
+
+@dataclass(frozen=True)
+class Reason:
+    columns: tuple[int, int]
+    message: str
+    kind: Kind
+
+
+@dataclass(frozen=True)
+class Verdict:
+    level: str
+    columns: int
+    log_probability: float
+    per_column: float
+    accepted: bool
+    completable: bool | None
+    """None where the game has no physics."""
+    reasons: tuple[Reason, ...]
+
+
+class Judge:
+    def __init__(self, corpus: Corpus, model: Model, standards: Standards) -> None:
+        self._corpus, self._model, self._standards = corpus, model, standards
+        self._physics = Physics(corpus.game.player, corpus.alphabet) if corpus.game.player else None
+        variety = np.log([max(_variety(sequence), 1e-3) for sequence in corpus.sequences])
+        self._variety_spread = max(float(variety.std()), 2 * LEAST_SPREAD)
+        self._least_variety = min(variety.mean() - SPREADS * self._variety_spread, variety.min() - LEAST_SPREAD)
+
+    def physics(self, alphabet: Alphabet) -> Physics | None:
+        if self._corpus.game.player is None or alphabet is self._corpus.alphabet:
+            return self._physics
+        return Physics(self._corpus.game.player, alphabet)
+
+    def verdicts(
+        self, names: Sequence[str], alphabet: Alphabet, sequences: Sequence[Ints], margin: float
+    ) -> Iterator[Verdict]:
+        if not math.isfinite(margin):
+            raise UndertileError("the margin must be a number")
+        physics = self.physics(alphabet)
+        scores = self._model.log_probabilities(alphabet, sequences).tolist()
+        for name, sequence, score in zip(names, sequences, scores, strict=True):
+            stuck = list(_stuck(physics, sequence)) if physics else []
+            local = [*self.faults(alphabet, sequence), *self._strangers(alphabet, sequence), *stuck]
+            local += self._monotony(sequence, margin)
+            reasons = (*sorted(local, key=lambda r: r.columns), *self.overall(alphabet, sequence, score, margin))
+            completable = not stuck if physics else None
+            yield Verdict(name, len(sequence), score, score / len(sequence), not reasons, completable, reasons)
+
+    def faults(self, alphabet: Alphabet, sequence: Ints) -> Iterator[Reason]:
+        """Broken structures, and what the game forbids."""
+        places: dict[tuple[int, int], Reason] = {}
+        for found in self._corpus.structure.breaks(alphabet, sequence, self._standards.least_support):
+            places.setdefault(found.columns, Reason(found.columns, found.message, "broken"))
+        yield from places.values()
+        for columns, width, what in forbidden(alphabet, sequence):
+            for first, stop in spans(columns):
+                yield Reason((first, stop + width - 1), f"the game forbids {what}", "forbidden")
+
+    def overall(self, alphabet: Alphabet, sequence: Ints, score: float, margin: float = 0.0) -> Iterator[Reason]:
+        """Too much surprise, or too little variety."""
+        standards, length = self._standards, len(sequence)
+        # The mean of fewer columns wanders further.
+        spread = max(standards.spread, LEAST_SPREAD * standards.surprise)
+        spread *= math.sqrt(max(self._corpus.lengths.min() / length, 1))
+        limit = standards.surprise + (SPREADS + margin) * spread
+        if -score / length > limit:
+            width = min(STRETCH, length)
+            first = int(np.convolve(self._model.surprise(alphabet, sequence), np.ones(width), "valid").argmax())
+            bits = f"{-score / length / math.log(2):.1f} bits a column, against a limit of {limit / math.log(2):.1f}"
+            yield Reason(
+                (first, first + width), f"too unlike the approved levels ({bits}), most of all here", "surprising"
+            )
+        least = math.exp(min(self._least_variety - margin * self._variety_spread, 0))
+        if (variety := _variety(sequence)) < least and (length >= MEMORY or (not variety and length >= STRETCH / 2)):
+            message = f"too dull: {variety:.0%} of its columns bring something new, and {least:.0%} are needed"
+            yield Reason((0, length), message, "dull")
+
+    def _monotony(self, sequence: Ints, margin: float) -> Iterator[Reason]:
+        longest, edges = self._corpus.repeats.max(), run_edges(sequence)
+        for run in np.flatnonzero(np.diff(edges) > max(longest, MEMORY / 2) * max(2 + margin / 2, 1)):
+            first, stop = edges[run : run + 2].tolist()
+            if stop - first < len(sequence):
+                message = f"nothing changes for {stop - first} columns; in approved levels, {longest} at most"
+                yield Reason((first, stop), message, "dull")
+
+    def _strangers(self, alphabet: Alphabet, sequence: Ints) -> Iterator[Reason]:
+        known = self._corpus.alphabet
+        if self._standards.closed and alphabet is not known:
+            tiles = alphabet.columns[sequence][:, alphabet.tile_planes]
+            for symbol in np.unique(tiles[tiles >= len(known.symbols)]):
+                for span in spans((tiles == symbol).any(axis=(1, 2))):
+                    yield Reason(span, f"no approved level has the tile {alphabet.symbols[symbol].tile!r}", "broken")
+
+
+def _stuck(physics: Physics, sequence: Ints) -> Iterator[Reason]:
+    flood = physics.flood(sequence)
+    if physics.finishes(sequence, flood):
+        return
+    footing, furthest = flood.tally[[reaching.FOOTING, reaching.FURTHEST]].tolist()
+    if footing < 0:
+        first = physics.start_of(sequence)[0]
+        stop, message = first + reaching.FIRST_COLUMNS, "the player has no safe floor to start on"
+    elif furthest == len(sequence) - 1:
+        first = int(physics.goal_columns(sequence)[0])
+        stop, message = first + 1, "the player cannot get to the goal"
+    elif furthest > footing:
+        first, stop, message = footing, furthest + 2, "the player cannot get across: it is too far to the next footing"
+    else:
+        first, stop, message = footing, footing + 2, "the player cannot get past: the way is blocked or too high"
+    yield Reason((first, min(stop, len(sequence))), message, "stuck")
+
+
+def _variety(sequence: Ints) -> float:
+    """The share of columns that are fresh, apart from the first."""
+    places = np.sort(sequence * (len(sequence) + MEMORY) + np.arange(len(sequence)))
+    return np.count_nonzero(places[1:] - places[:-1] > MEMORY) / len(sequence)
