@@ -8,6 +8,8 @@ import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_PART = {"error_model": "numpy", "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
 
 def kernel(function: Function) -> Function:
     """Compile on first call, keep the result on disk, and run without the GIL."""
@@ -17,7 +19,11 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
+def part(function: Function) -> Function:
+    """A part of a kernel. It counts no references, so it must neither allocate nor return an array."""
+    return cast(Function, numba.njit(function, **_PART))
+
+
 def inline(function: Function) -> Function:
-    """A part of a kernel's inner loop. It cannot allocate, so that it need not count references."""
-    options = {"forceinline": True, "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(function, error_model="numpy", **options))
+    """A part that is small or hot enough to be compiled into its callers."""
+    return cast(Function, numba.njit(function, forceinline=True, **_PART))

@@ -1,0 +1,15 @@
+from .alignment import align as align
+from .chain import Chain as Chain
+from .engine.threads import set_threads as set_threads
+from .interop import from_hmmlearn as from_hmmlearn
+from .interop import to_hmmlearn as to_hmmlearn
+from .learning.baum_welch import baum_welch as baum_welch
+from .learning.fit import fit as fit
+from .learning.prior import Prior as Prior
+from .learning.result import Fit as Fit
+from .likelihoods import Likelihoods as Likelihoods
+from .model import HMM as HMM
+from .results import Path as Path
+from .results import Sample as Sample
+from .sequences import Sequences as Sequences
+from .tracker import Tracker as Tracker

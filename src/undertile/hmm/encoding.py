@@ -1,0 +1,125 @@
+"""Turning lists, strings, arrays and series into row numbers, at C speed."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Set
+from itertools import accumulate, chain
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..errors import UndertileError
+from .kernels.arrays import Integers
+
+LARGEST_PLAIN = 1 << 20  # Larger integers are ids rather than positions in a table.
+
+
+class Encoded(NamedTuple):
+    numbers: Integers
+    values: list[Any] | range  # what each number stands for; a range if the caller's integers stand for themselves
+
+
+def encode(sequences: Any) -> tuple[Encoded, Integers]:
+    """All steps end to end, and the offset of each sequence and of the end."""
+    if isinstance(sequences, np.ndarray) and sequences.ndim > 1:
+        count, length = sequences.shape[:2]
+        flat = sequences.reshape(count * length, *sequences.shape[2:])
+        return _from_array(flat), np.arange(0, count * length + 1, length) if length else np.zeros(count + 1, np.int64)
+    if hasattr(sequences, "columns"):
+        raise UndertileError(
+            "a data frame is not a list of sequences: pass one series, or one frame, for each sequence"
+        )
+    try:
+        if isinstance(sequences, str | bytes | Mapping):
+            raise TypeError
+        items = list(sequences)
+        offsets = np.fromiter(accumulate(map(len, items), initial=0), np.int64, len(items) + 1)
+    except TypeError:
+        raise UndertileError(
+            "expected a list of sequences, each a list, string or array; write [sequence] for one"
+        ) from None
+    return _from_items(items), offsets
+
+
+def _from_items(items: list[Any]) -> Encoded:
+    kinds = set(map(type, items))
+    if kinds == {np.ndarray}:
+        return _from_arrays(items)
+    if kinds == {str}:
+        points = np.frombuffer("".join(items).encode("utf-32-le", "surrogatepass"), "<u4")
+        present = np.flatnonzero(np.bincount(points))
+        lookup = np.zeros(present.max(initial=0) + 1, np.int32)
+        lookup[present] = np.arange(len(present))
+        return Encoded(lookup[points], [chr(point) for point in present])
+    if kinds <= {list, tuple}:
+        return _from_objects(items)
+    if any(issubclass(kind, Set | Mapping) for kind in kinds):
+        raise UndertileError("a sequence must have an order: a list, tuple, string, array or series, not a set or dict")
+    if all(hasattr(kind, "__array__") for kind in kinds):
+        return _from_arrays([np.asanyarray(item) for item in items])
+    return _from_objects([item.tolist() if isinstance(item, np.ndarray) else item for item in items])
+
+
+def _from_arrays(arrays: list[np.ndarray]) -> Encoded:
+    if len(arrays) == 1:
+        return _from_array(arrays[0])
+    if len({array.dtype for array in arrays}) == 1 and not any(map(np.ma.isMaskedArray, arrays[:1])):
+        try:
+            return _from_array(np.concatenate(arrays))
+        except ValueError:  # Their channels differ, which the model will report by place.
+            pass
+    return _from_objects([array.tolist() for array in arrays])
+
+
+def _from_array(array: np.ndarray) -> Encoded:
+    if array.ndim > 2:
+        raise UndertileError("a step is a symbol, or one symbol for each channel, but here it is a table")
+    if array.dtype.kind not in "iubf" or (type(array) is not np.ndarray and np.ma.isMaskedArray(array)):
+        return _from_objects([array.tolist()])
+    if array.ndim == 2:
+        return _from_array(array[:, 0]) if array.shape[1] == 1 else zipped([_from_array(column) for column in array.T])
+    if array.dtype.kind != "f" and array.dtype.isnative:
+        unsigned = np.ascontiguousarray(array).view(f"u{array.itemsize}")
+        highest = int(unsigned.max()) if len(array) else -1
+        if highest < min(LARGEST_PLAIN, 1 << 8 * array.itemsize - (array.dtype.kind == "i")):  # so none is negative
+            return Encoded(unsigned, range(highest + 1))
+    values, numbers = np.unique(array, return_inverse=True)
+    return Encoded(numbers.astype(np.int32), values.tolist())
+
+
+def _from_objects(items: list[Any]) -> Encoded:
+    try:
+        return _from_array(np.frombuffer(b"".join(map(bytes, map(iter, items))), np.uint8))
+    except (TypeError, ValueError):  # They are not all small integers.
+        pass
+    index: defaultdict[Any, int] = defaultdict()
+    index.default_factory = index.__len__
+    for steps in (chain.from_iterable(items), map(_hashable, chain.from_iterable(items))):
+        try:
+            return Encoded(np.fromiter(map(index.__getitem__, steps), np.int32), list(index))
+        except TypeError:
+            index.clear()
+    raise UndertileError("a step must be a string, a whole number, None, or one of those for each channel")
+
+
+def _hashable(step: Any) -> Any:
+    return tuple(step) if isinstance(step, list | np.ndarray) else step
+
+
+def zipped(columns: list[Encoded]) -> Encoded:
+    """Parallel encodings as one, whose values are the tuples that occur."""
+    numbers, values = np.zeros(len(columns[0].numbers), np.int64), [()]
+    for column in columns:
+        size = len(column.values)
+        pairs = numbers * size + column.numbers.astype(np.int64)
+        if len(values) * size <= 4 * len(pairs):  # Counting beats sorting.
+            seen = np.bincount(pairs) > 0
+            present, numbers = np.flatnonzero(seen), (np.cumsum(seen) - 1)[pairs]
+        else:
+            present, numbers = np.unique(pairs, return_inverse=True)
+        values = [(*values[pair // size], column.values[pair % size]) for pair in present.tolist()]
+    return Encoded(numbers.astype(np.int32), values)
+
+
+def is_missing(value: Any) -> bool:
+    """None, NaN, or pandas' NA, which is neither equal nor unequal to itself."""
+    return value is None or str(value == value) != "True"

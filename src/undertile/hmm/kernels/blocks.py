@@ -1,0 +1,91 @@
+"""Blocks: pieces of sequences that take their steps together, so that a step is a matrix product.
+
+A piece is a row of five numbers. It is a whole sequence, or a stretch of a long one between two seams. Seams are
+numbered from 1; 0 stands for a sequence's own start or end. The kernels take pieces longest first.
+"""
+
+import numpy as np
+
+from .arrays import Integers
+from .jit import inline, kernel
+
+BEGIN, LENGTH, SEQUENCE, ENTRY, EXIT = range(5)
+LANES = 8  # pieces in a block: enough independent sums to keep the multipliers busy
+WINDOW = 16  # steps between rescalings
+
+
+@kernel
+def cut(begins: Integers, ends: Integers, longest: int) -> tuple[Integers, bool]:
+    """Pieces of about `longest` steps at most, and whether they already stand longest first."""
+    count = 0
+    for sequence in range(len(begins)):
+        length = ends[sequence] - begins[sequence]
+        count += length > 0 if length <= longest else -(-length // longest)
+    pieces = np.empty((count, 5), np.int64)
+    piece, seams, in_order = 0, 0, True
+    for sequence in range(len(begins)):
+        begin, end, entry = begins[sequence], ends[sequence], 0
+        size = end - begin
+        if size > longest:
+            size = -(-size // (-(-size // longest) * WINDOW)) * WINDOW
+        while begin < end:
+            is_last = end - begin <= size + 1  # A seam needs two steps after it.
+            length = end - begin if is_last else size
+            seams += not is_last
+            pieces[piece, BEGIN], pieces[piece, LENGTH], pieces[piece, SEQUENCE] = begin, length, sequence
+            pieces[piece, ENTRY], pieces[piece, EXIT] = entry, 0 if is_last else seams
+            in_order = in_order and (piece == 0 or length <= pieces[piece - 1, LENGTH])
+            piece, begin, entry = piece + 1, begin + length, seams
+    return pieces[:piece], in_order
+
+
+@inline
+def next_block(pieces: Integers, first: int) -> tuple[int, int]:
+    """Where the block that begins at `first` stops, and its lanes. A piece that would keep most lanes idle goes alone."""
+    last = min(first + LANES, len(pieces))
+    steps = 0
+    for piece in range(first, last):
+        steps += pieces[piece, LENGTH]
+    lanes = LANES if 2 * steps > 5 * pieces[first, LENGTH] else 1
+    return min(first + lanes, last), lanes
+
+
+@inline
+def result_slot(block: Integers, lane: int) -> int:
+    """Where a piece reports: under its sequence if it ends one, else under its seam, counted from the far end."""
+    return int(-block[lane, EXIT] if block[lane, EXIT] else block[lane, SEQUENCE])
+
+
+@inline
+def read_window(
+    numbers: Integers,
+    at: int,
+    lanes: int,
+    block: Integers,
+    window: int,
+    direction: int,
+    steps: Integers,
+    size: int,
+    rows: int,
+) -> None:
+    """Copy a window's row numbers, step by step and lane by lane, from the caller's integers of `size` bytes."""
+    if size == 1:
+        _read(numbers, at, lanes, block, window, direction, steps, rows)
+    elif size == 2:
+        _read(numbers, at, lanes, block, window, direction, steps.view(np.uint16), rows)
+    elif size == 4:
+        _read(numbers, at, lanes, block, window, direction, steps.view(np.uint32), rows)
+    else:
+        _read(numbers, at, lanes, block, window, direction, steps.view(np.uint64), rows)
+
+
+@inline
+def _read(
+    numbers: Integers, at: int, lanes: int, block: Integers, window: int, direction: int, steps: Integers, rows: int
+) -> None:
+    # Idle lanes keep whatever valid numbers they had. Unsigned indices spare the check for negative ones.
+    for lane in range(len(block)):
+        source, target = block[lane, BEGIN] + window * direction, at + lane
+        for _ in range(min(WINDOW, block[lane, LENGTH] - window)):
+            numbers[np.uint64(target)] = min(np.uint64(steps[np.uint64(source)]), np.uint64(rows - 1))
+            source, target = source + direction, target + lanes

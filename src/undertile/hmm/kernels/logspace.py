@@ -1,0 +1,80 @@
+"""The forward recursion in log space: slow, plain, and right on every input."""
+
+import math
+
+import numpy as np
+
+from .arrays import Floats, Integers
+from .jit import kernel, part
+
+FILTERED, PREDICTED = range(2)  # the rows of a log-space state
+_SAFE_SUM = 1e-280  # Terms that underflow cannot matter to a sum above this.
+
+
+@part
+def _log_column(log_belief: Floats, links: Floats, j: int) -> float:
+    best, total = -np.inf, 1.0
+    for i in range(len(log_belief)):
+        if links[i, j] > 0 and log_belief[i] > -np.inf:
+            term = log_belief[i] + math.log(links[i, j])
+            total = total * math.exp(best - term) + 1 if term > best else total + math.exp(term - best)
+            best = max(best, term)
+    return best + math.log(total)
+
+
+@kernel
+def log_step(state: Floats, links: Floats, log_rows: Floats, number: int, belief: Floats) -> float:
+    """Take in one step, and return its log-probability given the past. An impossible step changes nothing."""
+    states = len(belief)
+    best, total = -np.inf, 0.0
+    for j in range(states):
+        best = max(best, state[PREDICTED, j] + log_rows[number, j])
+    if best == -np.inf:
+        return best
+    for j in range(states):
+        state[FILTERED, j] = state[PREDICTED, j] + log_rows[number, j] - best
+        belief[j] = math.exp(state[FILTERED, j])
+        total += belief[j]
+    log_total = math.log(total)
+    for j in range(states):
+        state[FILTERED, j] -= log_total
+        belief[j] /= total
+        state[PREDICTED, j] = 0.0
+    for i in range(states):
+        for j in range(states):
+            state[PREDICTED, j] += belief[i] * links[i, j]
+    for j in range(states):
+        mass = state[PREDICTED, j]
+        state[PREDICTED, j] = math.log(mass) if mass > _SAFE_SUM else _log_column(state[FILTERED], links, j)
+    return best + log_total
+
+
+@kernel
+def log_forward(entering: Floats, links: Floats, log_rows: Floats, numbers: Integers) -> tuple[Floats, Floats, Floats]:
+    """Log beliefs, log predictions (one more) and log scales; the last scale is -inf if a step is impossible."""
+    states, length = len(entering), len(numbers)
+    filtered, predicted, scales = np.empty((length, states)), np.empty((length + 1, states)), np.empty(length)
+    state, belief = np.empty((2, states)), np.empty(states)
+    for j in range(states):
+        predicted[0, j] = state[PREDICTED, j] = entering[j]
+    for t in range(length):
+        scales[t] = log_step(state, links, log_rows, numbers[t], belief)
+        if scales[t] == -np.inf:
+            return filtered[:t], predicted[: t + 1], scales[: t + 1]
+        for j in range(states):
+            filtered[t, j], predicted[t + 1, j] = state[FILTERED, j], state[PREDICTED, j]
+    return filtered, predicted, scales
+
+
+@kernel
+def pair_counts(log_before: Floats, log_transition: Floats, log_after: Floats) -> Floats:
+    """The sum over t of exp(log_before[t, i] + log_transition[i, j] + log_after[t, j])."""
+    length, states = log_before.shape
+    counts = np.zeros((states, states))
+    for t in range(length):
+        for i in range(states):
+            for j in range(states):
+                term = log_before[t, i] + log_transition[i, j] + log_after[t, j]
+                if term > -746:  # exp gives 0 below this
+                    counts[i, j] += math.exp(term)
+    return counts

@@ -1,0 +1,172 @@
+"""Tiles: small matrices that live in the processor's vector registers.
+
+LLVM does not vectorise a short loop over states by itself, so the kernels say what they mean with these few operations.
+A tile has `height` rows of `span` vectors of WIDTH numbers. Tiles broadcast as NumPy arrays do, and LLVM lowers them
+for whatever processor it finds. Nothing here checks bounds.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numba
+from llvmlite import binding, ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic, models, overload, register_model
+
+_FEATURES = (
+    binding.get_host_cpu_features().flatten() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
+)
+WIDTH = 8 if "+avx512f" in _FEATURES else 4
+
+_VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
+_INDEX = ir.IntType(32)
+
+
+class Tile(types.Type):
+    def __init__(self, height: int, span: int) -> None:
+        self.height, self.span = height, span
+        self.cells = [(row, vector) for row in range(height) for vector in range(span)]
+        super().__init__(f"Tile({height}, {span})")
+
+    def pack(self, builder: Any, cell: Callable[[int, int], Any]) -> Any:
+        return cgutils.pack_array(builder, [cell(row, vector) for row, vector in self.cells])
+
+    def unpack(self, builder: Any, tile: Any, row: int, vector: int) -> Any:
+        return builder.extract_value(tile, row % self.height * self.span + vector % self.span)
+
+
+@register_model(Tile)
+class _TileModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, tile: Tile) -> None:
+        super().__init__(manager, tile, ir.ArrayType(_VECTOR, len(tile.cells)))
+
+
+def _operation(typer: Callable[..., Any]) -> Callable[..., Any]:
+    return intrinsic(prefer_literal=True)(typer)  # type: ignore[no-any-return]
+
+
+def _repeat(builder: Any, number: Any) -> Any:
+    first = builder.insert_element(_VECTOR(ir.Undefined), number, _INDEX(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, WIDTH)(None))
+
+
+def _locator(context: Any, builder: Any, signature: Any, arguments: Any) -> Callable[[int, int], Any]:
+    """Addresses relative to `table[row, column]`, the first three arguments of a load or a store."""
+    table = context.make_array(signature.args[0])(context, builder, arguments[0])
+    row, column = arguments[1:3]
+    stride = builder.extract_value(table.shape, 1)
+    corner = builder.gep(table.data, [builder.add(builder.mul(row, stride), column)])
+    return lambda down, right: builder.gep(corner, [builder.add(builder.mul(stride, row.type(down)), row.type(right))])
+
+
+@_operation
+def filled(_: Any, number: Any, height: Any, span: Any) -> Any:
+    tile = Tile(height.literal_value, span.literal_value)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return tile.pack(builder, lambda *_: _repeat(builder, arguments[0]))
+
+    return tile(types.float64, height, span), emit
+
+
+@_operation
+def load(_: Any, table: Any, row: Any, column: Any, height: Any, span: Any) -> Any:
+    """The tile whose corner is `table[row, column]`."""
+    tile = Tile(height.literal_value, span.literal_value)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        at = _locator(context, builder, signature, arguments)
+        source = ir.VectorType(context.get_data_type(table.dtype), WIDTH)
+
+        def cell(r: int, v: int) -> Any:
+            vector = builder.load(builder.bitcast(at(r, v * WIDTH), source.as_pointer()), align=1)
+            return vector if source == _VECTOR else builder.uitofp(vector, _VECTOR)
+
+        return tile.pack(builder, cell)
+
+    return tile(table, types.intp, types.intp, height, span), emit
+
+
+@_operation
+def spread(_: Any, table: Any, row: Any, column: Any, height: Any, across: Any) -> Any:
+    """`height` numbers from `table[row, column]` downward (or across), each filling one row of a tile."""
+    tile = Tile(height.literal_value, 1)
+    down, right = (0, 1) if across.literal_value else (1, 0)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        at = _locator(context, builder, signature, arguments)
+        return tile.pack(builder, lambda r, _: _repeat(builder, builder.load(at(r * down, r * right))))
+
+    return tile(table, types.intp, types.intp, height, across), emit
+
+
+@_operation
+def store(_: Any, table: Any, row: Any, column: Any, tile: Any) -> Any:
+    """Write a tile with its corner at `table[row, column]`, as whole numbers if the table holds those."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        at = _locator(context, builder, signature, arguments)
+        target = ir.VectorType(context.get_data_type(table.dtype), WIDTH)
+        for r, v in tile.cells:
+            vector = tile.unpack(builder, arguments[3], r, v)
+            if target != _VECTOR:
+                vector = builder.fptoui(vector, target)
+            builder.store(vector, builder.bitcast(at(r, v * WIDTH), target.as_pointer()), align=1)
+
+    return types.void(table, types.intp, types.intp, tile), emit
+
+
+@_operation
+def total(_: Any, tile: Any) -> Any:
+    """The sum of a one-vector tile, by halving: a fixed order."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = tile.unpack(builder, arguments[0], 0, 0)
+        for half in (4, 2, 1)[WIDTH == 4 :]:
+            partners = ir.VectorType(_INDEX, WIDTH)([index ^ half for index in range(WIDTH)])
+            vector = builder.fadd(vector, builder.shuffle_vector(vector, vector, partners))
+        return builder.extract_element(vector, _INDEX(0))
+
+    return types.float64(tile), emit
+
+
+def _elementwise(instruction: Callable[..., Any], *tiles: Tile) -> Any:
+    result = Tile(max(tile.height for tile in tiles), max(tile.span for tile in tiles))
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def cell(r: int, v: int) -> Any:
+            operands = [tile.unpack(builder, value, r, v) for tile, value in zip(tiles, arguments, strict=True)]
+            return instruction(builder, *operands)
+
+        return result.pack(builder, cell)
+
+    return result(*tiles), emit
+
+
+@_operation
+def _add(_: Any, a: Any, b: Any) -> Any:
+    return _elementwise(lambda builder, a, b: builder.fadd(a, b, flags=["contract"]), a, b)
+
+
+@_operation
+def _multiply(_: Any, a: Any, b: Any) -> Any:
+    return _elementwise(lambda builder, a, b: builder.fmul(a, b, flags=["contract"]), a, b)
+
+
+@_operation
+def _divide(_: Any, a: Any, b: Any) -> Any:
+    return _elementwise(lambda builder, a, b: builder.fdiv(a, b), a, b)
+
+
+@_operation
+def if_greater(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    """`np.where(a > b, then, otherwise)`."""
+    return _elementwise(
+        lambda builder, a, b, x, y: builder.select(builder.fcmp_ordered(">", a, b), x, y), a, b, then, otherwise
+    )
+
+
+overload(operator.add)(lambda a, b: (lambda a, b: _add(a, b)) if isinstance(a, Tile) else None)
+overload(operator.mul)(lambda a, b: (lambda a, b: _multiply(a, b)) if isinstance(a, Tile) else None)
+overload(operator.truediv)(lambda a, b: (lambda a, b: _divide(a, b)) if isinstance(a, Tile) else None)

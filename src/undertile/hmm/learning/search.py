@@ -1,0 +1,93 @@
+"""The search for the best model of one shape: many climbs, of which only the leaders go on."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+
+from ..engine.pieces import step_cost
+from ..kernels.arrays import Floats
+from ..model import HMM
+from .corpus import Corpus
+from .em import Problem, Run
+from .squarem import Squarem
+from .starts import from_counts, random_starts, reseeded
+
+_ENOUGH_STEPS = 100_000  # to tell good starts from bad ones, unless the model is large
+_FIRST_HEAT = 6  # steps before any climb is dropped
+_HEAT_TOLERANCE = 1e-6
+_BUDGET = 3e7  # rough nanoseconds for one pass of all the starts
+
+
+@dataclass(frozen=True)
+class Search:
+    problem: Problem
+    shape: HMM
+    is_guess: bool  # whether the shape is also a start
+    frequencies: Floats
+    weak_prior: Floats
+    restarts: int | None
+    iterations: int
+    tolerance: float
+
+    def run(self, rng: np.random.Generator, report: Callable[[float], object]) -> tuple[Run, list[Run]]:
+        """The best climb, and all of them."""
+        problem, shape, count = self.problem, self.shape, len(self.shape.states)
+        trial = self._trial()
+        restarts = self.restarts
+        if restarts is None:
+            restarts = 1 if count == 1 else int(np.clip(_BUDGET / (trial.corpus.steps * step_cost(count, True)), 8, 36))
+
+        # Random starts first, then rounds of changes to the leader.
+        runs = self._race(trial, islice(random_starts(problem, shape, self.frequencies, rng), restarts))
+        rounds = restarts // 9 if count > 2 else 0
+        for done in range(rounds):
+            report((done + 1) / (rounds + 2))
+            counts = _best(runs).point.counts
+            assert counts is not None
+            runs += self._race(trial, (reseeded(problem, shape, counts, self.weak_prior, rng) for _ in range(8)))
+        report((rounds + 1) / (rounds + 2))
+
+        finalists = [_best(runs)] if runs else []
+        if runs and trial is not problem:
+            counts = finalists[0].point.counts
+            assert counts is not None
+            runs = finalists = [_begin(problem, from_counts(problem, shape, counts, self.weak_prior))]
+        if self.is_guess:
+            labelled = from_counts(problem, shape, problem.corpus.counts(shape, hard=True)[0], self.weak_prior)
+            guessed = [_begin(problem, shape), _begin(problem, labelled)]
+            runs, finalists = guessed + runs, guessed + finalists
+        for run in finalists:
+            self._climb(run, self.iterations, self.tolerance)
+        return _best(finalists), runs
+
+    def on(self, corpus: Corpus) -> "Search":
+        return replace(self, problem=replace(self.problem, corpus=corpus))
+
+    def _trial(self) -> Problem:
+        """The problem on as much of the data as it takes to compare starts."""
+        share = max(_ENOUGH_STEPS, 100 * self.shape.free_parameters) / self.problem.corpus.steps
+        return self.problem if share > 0.5 else replace(self.problem, corpus=self.problem.corpus.thinned(share))
+
+    def _race(self, problem: Problem, starts: Iterable[HMM]) -> list[Run]:
+        """Successive halving: after each heat the worse half drops out, and the next heat is longer."""
+        runs = leaders = [_begin(problem, start) for start in starts]
+        steps = _FIRST_HEAT
+        while leaders:
+            for run in leaders:
+                self._climb(run, steps if len(leaders) > 1 else self.iterations, max(self.tolerance, _HEAT_TOLERANCE))
+            leaders = sorted(leaders, key=lambda run: -run.point.objective)[: len(leaders) // 2]
+            steps += steps // 3
+        return runs
+
+    def _climb(self, run: Run, steps: int, tolerance: float) -> None:
+        run.climb(min(steps, self.iterations + 1 - len(run.history)), tolerance)
+
+
+def _begin(problem: Problem, start: HMM) -> Run:
+    return Run(problem.evaluate(start), Squarem(problem))
+
+
+def _best(runs: list[Run]) -> Run:
+    return max(runs, key=lambda run: run.point.objective)

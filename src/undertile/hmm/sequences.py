@@ -1,0 +1,99 @@
+"""Observations, checked and encoded once."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from ..errors import UndertileError
+from . import checks
+from .encoding import Encoded, encode, is_missing, zipped
+from .engine.evidence import Steps
+from .kernels.arrays import Floats, Integers
+
+_CHUNK = 1 << 20
+
+
+class Sequences:
+    """Sequences of symbols, ready for any model. Prepare them once if you use them often.
+
+    `sequences` is a list of lists, tuples, strings, arrays or series, or an array with a row for each. With `lengths`,
+    it is instead all the steps end to end. `weights` gives how many times each counts in a fit. `labels` gives, for each
+    sequence, None or the state at each step, with None where that is not known.
+
+    An integer array is used where it lies, without a copy.
+    """
+
+    def __init__(self, sequences: Any, *, lengths: Any = None, weights: Any = None, labels: Any = None) -> None:
+        encoded, offsets = encode(sequences if lengths is None else [sequences])
+        if lengths is not None:
+            offsets = offsets_of(lengths, len(encoded.numbers))
+        self.values = encoded.values  # what each row number stands for
+        self.labels: list[Any] | None = None  # and the state that it is labelled with
+        if labels is not None:
+            encoded = zipped([encoded, _encode_labels(labels, offsets, flat=lengths is not None)])
+            self.values, self.labels = [pair[0] for pair in encoded.values], [pair[1] for pair in encoded.values]
+        self.steps = steps_of(encoded.numbers, offsets, weights)
+
+    @classmethod
+    def of(cls, sequences: Any, *, weights: Any = None, labels: Any = None) -> "Sequences":
+        if not isinstance(sequences, Sequences):
+            return cls(sequences, weights=weights, labels=labels)
+        if weights is not None or labels is not None:
+            raise UndertileError(
+                "these sequences are already prepared: give the weights and labels to Sequences itself"
+            )
+        return sequences
+
+    def __len__(self) -> int:
+        return len(self.steps)
+
+    def __repr__(self) -> str:
+        return f"<Sequences: {len(self):,} with {self.steps.total:,} steps>"
+
+    def present(self) -> Iterable[int]:
+        """The row numbers that occur."""
+        if not isinstance(self.values, range):
+            return range(len(self.values))
+        seen = np.zeros(len(self.values), bool)
+        for begin in range(0, len(self.steps.numbers), _CHUNK):
+            seen[self.steps.numbers[begin : begin + _CHUNK]] = True
+        return list(np.flatnonzero(seen).tolist())
+
+    def first_place(self, numbers: list[int]) -> tuple[int, str]:
+        """Which of these row numbers comes first, and where, in words."""
+        position = int(np.isin(self.steps.numbers, numbers).argmax())
+        sequence = int(np.searchsorted(self.steps.ends, position, side="right"))
+        return int(self.steps.numbers[position]), f"sequence {sequence}, step {position - self.steps.begins[sequence]}"
+
+
+def steps_of(numbers: Integers, offsets: Integers, weights: Any) -> Steps:
+    count = len(offsets) - 1
+    if weights is None:
+        checked: Floats = np.empty(count)
+        checked.fill(1)
+    else:
+        checked = checks.numbers("weights", weights, count).copy()
+    return Steps(numbers, offsets[:-1], offsets[1:], checked, len(numbers))
+
+
+def offsets_of(lengths: Any, total: int) -> Integers:
+    sizes = checks.numbers("lengths", lengths, None)
+    if sizes.sum() != total or (sizes % 1).any():
+        raise UndertileError(
+            f"lengths must be whole numbers that add up to the {total:,} steps, not to {sizes.sum():g}"
+        )
+    return np.concatenate([[0], np.cumsum(sizes.astype(np.int64))])
+
+
+def _encode_labels(labels: Any, offsets: Integers, *, flat: bool) -> Encoded:
+    lengths = offsets[-1:] if flat else np.diff(offsets)
+    rows = [labels] if flat else labels
+    if not hasattr(rows, "__len__") or len(rows) != len(lengths):
+        raise UndertileError(f"labels must have an entry, or None, for each of the {len(lengths)} sequences")
+    encoded, label_offsets = encode(
+        [[None] * size if row is None else row for row, size in zip(rows, lengths, strict=True)]
+    )
+    for wrong in np.flatnonzero(np.diff(label_offsets) != lengths):
+        raise UndertileError(f"sequence {wrong} has {lengths[wrong]} steps, but {np.diff(label_offsets)[wrong]} labels")
+    return Encoded(encoded.numbers, [None if is_missing(value) else value for value in encoded.values])

@@ -1,0 +1,141 @@
+"""Plots of models and fits. Each draws on the Matplotlib axes that it is given, or on new ones, and returns them."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Arc, Circle, FancyArrowPatch
+from matplotlib.ticker import MaxNLocator
+
+from ..errors import UndertileError
+from .palette import ink_on, series_colour
+
+if TYPE_CHECKING:
+    from ..hmm import HMM, Chain, Fit
+
+_GREY = "#555555"
+_MOST_LABELS = 40
+_MOST_POINTS = 4000
+
+
+def plot_states(model: "Chain", ax: Axes | None = None, *, threshold: float = 0.01) -> Axes:
+    """The state graph. Arrows rarer than `threshold` times their state's likeliest way out are left out."""
+    ax, count = _axes(ax), len(model.states)
+    angles = np.pi / 2 - 2 * np.pi * np.arange(count) / count + (np.pi / 2 if count == 2 else 0)
+    places = np.column_stack([np.cos(angles), np.sin(angles)])
+    radius, font = min(0.27, 1.7 / count), 10 if count < 9 else 7
+    discs = [Circle(place, radius, color=series_colour(state), zorder=3) for state, place in enumerate(places)]
+    for state, (place, disc) in enumerate(zip(places, discs, strict=True)):
+        ax.add_patch(disc)
+        name = _literal([model.states[state]])[0].replace(" ", "\n")
+        size = min(font, 300 * radius / max(map(len, name.split("\n")), default=1) if name else font)
+        ax.text(*place, name, color=ink_on(series_colour(state)), ha="center", va="center", size=size, zorder=4)
+        if stay := model.transition[state, state]:
+            ax.add_patch(Arc(place * (1 + radius * 1.1), radius, radius, color=_GREY, lw=0.6 + 2 * stay))
+            ax.text(*place * (1.12 + radius * 1.65), _share(stay), ha="center", va="center", size=font - 1)
+
+    moves = model.transition * ~np.eye(count, dtype=bool)
+    shown = (moves > 0) & (moves >= threshold * moves.max(axis=1, keepdims=True))
+    for source, target in np.argwhere(shown)[np.argsort(-moves[shown], kind="stable")[:200]]:
+        begin, end, strength = places[source], places[target], moves[source, target] / moves.max()
+        ax.add_patch(
+            FancyArrowPatch(
+                begin, end, patchA=discs[source], patchB=discs[target], connectionstyle="arc3,rad=0.14",
+                arrowstyle="-|>", mutation_scale=13, lw=0.5 + 2.5 * strength, color=series_colour(source),
+            )
+        )  # fmt: skip
+        if shown.sum() <= 14 or (strength > 0.3 and count < 12):
+            spot = begin + 0.4 * (end - begin) + 0.067 * np.array([1, -1]) * (end - begin)[::-1]
+            box = {"facecolor": "white", "edgecolor": "none", "pad": 1, "alpha": 0.85}
+            ax.text(*spot, _share(moves[source, target]), ha="center", va="center", size=font - 2, bbox=box)
+    ax.set(xlim=(-1.75, 1.75), ylim=(-1.75, 1.75), aspect="equal")
+    ax.set_axis_off()
+    return ax
+
+
+def plot_transition(model: "Chain", ax: Axes | None = None) -> Axes:
+    """The transition table as a heat map."""
+    return _heat_map(_axes(ax), model.transition, model.states, model.states, "from state", "to state")
+
+
+def plot_emission(model: "HMM", ax: Axes | None = None, *, channel: int = 0) -> Axes:
+    """One channel's emission table as a heat map."""
+    return _heat_map(_axes(ax), model.emissions[channel], model.states, model.alphabets[channel], "state", "symbol")
+
+
+def plot_beliefs(model: "Chain", sequence: Any, ax: Axes | None = None, *, smooth: bool = False) -> Axes:
+    """The belief over time, stacked: given the past or, if `smooth`, given everything."""
+    ax, beliefs = _axes(ax), model.smooth(sequence) if smooth else model.filter(sequence)
+    if not len(beliefs):
+        raise UndertileError("an empty sequence has no beliefs to plot")
+    edges = np.unique(np.linspace(0, len(beliefs), _MOST_POINTS + 1).astype(int))
+    means = np.add.reduceat(beliefs, edges[:-1]) / np.diff(edges)[:, None]
+    colours = [series_colour(state) for state in range(len(model.states))]
+    bands = ax.stackplot(edges, np.vstack([means, means[-1]]).T, colors=colours, step="post", linewidth=0)
+    ax.set(xlim=(0, len(beliefs)), ylim=(0, 1), xlabel="step", ylabel="belief")
+    if len(model.states) <= _MOST_LABELS:
+        ax.legend(bands[::-1], _literal(model.states)[::-1], loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+    return ax
+
+
+def plot_convergence(fit: "Fit", ax: Axes | None = None) -> Axes:
+    """The climb of every start, with the winner in colour."""
+    ax = _axes(ax)
+    for history in fit.restarts:
+        ax.plot(history, color=_GREY, alpha=0.3, lw=0.8)
+    ax.plot(fit.history, color=series_colour(0), lw=2)
+    early = [history[min(2, len(history) - 1)] for history in (*fit.restarts, fit.history)]
+    if (gain := fit.history[-1] - min(early)) > 0:  # The first steps' huge gains would flatten all that follows.
+        ax.set_ylim(min(early) - 0.05 * gain, fit.history[-1] + 0.05 * gain)
+    ax.set(xlabel="step", ylabel="log-likelihood + log-prior")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    return ax
+
+
+def plot_choice(fit: "Fit", ax: Axes | None = None) -> Axes:
+    """The training and held-out scores of each number of states, and the one that was chosen."""
+    if not fit.candidates:
+        raise UndertileError("only the result of `fit` has numbers of states to compare")
+    ax, counts = _axes(ax), [row.states for row in fit.candidates]
+    held_out = [np.nan if row.held_out is None else row.held_out for row in fit.candidates]
+    ax.plot(counts, [row.training for row in fit.candidates], "o-", color=series_colour(0), label="training")
+    ax.plot(counts, held_out, "s-", color=series_colour(1), label="held out")
+    ax.axvline(len(fit.model.states), color=_GREY, ls=":", label="chosen")
+    ax.set(xlabel="states", ylabel="log-likelihood a step")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.legend(frameon=False)
+    return ax
+
+
+def _heat_map(ax: Axes, table: np.ndarray, rows: Iterable[object], columns: Iterable[object], *titles: str) -> Axes:
+    image = ax.imshow(table, cmap="Blues", vmin=0, aspect="auto", interpolation="nearest")
+    ax.set(ylabel=titles[0], xlabel=titles[1])
+    if table.shape[0] <= _MOST_LABELS:
+        ax.set_yticks(range(table.shape[0]), _literal(rows))
+    if table.shape[1] <= _MOST_LABELS:
+        ax.set_xticks(range(table.shape[1]), _literal(columns), rotation=45, ha="right", rotation_mode="anchor")
+    if max(table.shape) > 12:
+        ax.figure.colorbar(image, ax=ax)
+    else:
+        for (row, column), value in np.ndenumerate(table):
+            ink = "white" if value > 0.6 * table.max() else "black"
+            ax.text(column, row, f"{value:.2f}", ha="center", va="center", color=ink, size=8)
+    return ax
+
+
+def _axes(ax: Axes | None) -> Axes:
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    return pyplot.subplots(layout="constrained")[1]
+
+
+def _literal(names: Iterable[object]) -> list[str]:
+    """Matplotlib would read dollar signs as mathematics."""
+    return [str(name).replace("$", r"\$") for name in names]
+
+
+def _share(probability: float) -> str:
+    return f"{probability:.3f}" if probability > 0.99 else f"{probability:.2g}"

@@ -1,0 +1,75 @@
+"""Answers by listing every path, in exact fractions where it matters: nothing here shares code with the engine."""
+
+import itertools
+import math
+from fractions import Fraction
+
+import numpy as np
+
+import undertile as ut
+
+
+def random_table(rng, rows, columns, *, zeros=0.0, tiny=0.0):
+    table = rng.dirichlet(np.ones(columns), rows)
+    kept = np.arange(columns) == rng.integers(columns, size=(rows, 1))
+    table[(rng.random(table.shape) < zeros) & ~kept] = 0
+    shrunk = (rng.random(table.shape) < tiny) & ~kept
+    table[shrunk] *= 10.0 ** -rng.integers(20, 300, size=shrunk.sum())
+    return table / table.sum(axis=1, keepdims=True)
+
+
+def random_model(rng, states, symbols, *, end=False, **kind):
+    """`symbols` is a count, or a list of counts for several channels."""
+    links = random_table(rng, states, states + end, **kind)
+    emission = [random_table(rng, states, count, **kind) for count in np.atleast_1d(symbols)]
+    return ut.HMM(
+        random_table(rng, 1, states, **kind)[0], links[:, :states], emission, end=links[:, -1] if end else None
+    )
+
+
+def log(fraction):
+    return math.log(fraction.numerator) - math.log(fraction.denominator) if fraction else -math.inf
+
+
+class AllPaths:
+    """The exact joint probability of a sequence with each path."""
+
+    def __init__(self, model, sequence, *, labels=None, ended=True):
+        self.states, self.length = len(model.states), len(sequence)
+        self.weights = {}
+        for path in itertools.product(range(self.states), repeat=self.length):
+            factors = [model.start[path[0]], *(model.transition[pair] for pair in itertools.pairwise(path))]
+            for state, step in zip(path, sequence, strict=True):
+                symbols = step if isinstance(step, tuple) else [step] * len(model.emissions)
+                factors += [table[state, k] for table, k in zip(model.emissions, symbols, strict=True) if k is not None]
+            if ended and model.end is not None:
+                factors.append(model.end[path[-1]])
+            if all(factors) and all(label in (None, state) for label, state in zip(labels or (), path, strict=False)):
+                self.weights[path] = math.prod(map(Fraction, factors))
+        self.total = sum(self.weights.values(), Fraction(0))
+        self.log_likelihood = log(self.total)
+
+    def posterior(self):
+        return {path: float(weight / self.total) for path, weight in self.weights.items()}
+
+    def smoothed(self):
+        table = np.zeros((self.length, self.states))
+        for path, share in self.posterior().items():
+            table[range(self.length), path] += share
+        return table
+
+    def pairs(self):
+        table = np.zeros((self.length - 1, self.states, self.states))
+        for path, share in self.posterior().items():
+            table[range(self.length - 1), path[:-1], path[1:]] += share
+        return table
+
+
+def peer(model):
+    """The same model in hmmlearn, in its log mode."""
+    from hmmlearn.hmm import CategoricalHMM
+
+    other = CategoricalHMM(len(model.states), n_features=len(model.symbols), init_params="", n_iter=1)
+    other.startprob_, other.transmat_ = model.start.copy(), model.transition.copy()
+    other.emissionprob_ = model.emission.copy()
+    return other

@@ -1,0 +1,146 @@
+"""Every algorithm against a sum over all paths, on models with zeros and with entries down to 1e-300."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import undertile as ut
+from tests.hmm.oracle import AllPaths, log, random_model
+
+KINDS = {"dense": {}, "zeros": {"zeros": 0.4}, "tiny": {"tiny": 0.5}, "both": {"zeros": 0.25, "tiny": 0.5}}
+pytestmark = pytest.mark.parametrize("kind", KINDS)
+
+
+def cases(kind, count=40):
+    """Models of one or two channels, with and without an end, and sequences with missing symbols."""
+    for seed in range(count):
+        rng = np.random.default_rng(seed)
+        sizes = [3, 2][: rng.integers(1, 3)]
+        model = random_model(rng, rng.integers(1, 4), sizes, end=seed % 3 == 0, **KINDS[kind])
+        steps = [
+            tuple(None if rng.random() < 0.15 else int(rng.integers(size)) for size in sizes)
+            for _ in range(rng.integers(1, 6))
+        ]
+        yield model, steps if len(sizes) > 1 else [step[0] for step in steps]
+
+
+def possible_cases(kind):
+    found = [(m, s, paths) for m, s in cases(kind) if (paths := AllPaths(m, s)).total]
+    assert len(found) >= 10
+    return found
+
+
+def close(actual, expected):
+    assert_allclose(actual, expected, rtol=1e-9, atol=1e-100)
+
+
+def test_likelihood(kind):
+    for model, sequence in cases(kind):
+        assert model.log_likelihood(sequence) == pytest.approx(AllPaths(model, sequence).log_likelihood, abs=1e-10)
+
+
+def test_filter_tracker_and_alpha(kind):
+    for model, sequence, _ in possible_cases(kind):
+        prefixes = [AllPaths(model, sequence[: t + 1], ended=False) for t in range(len(sequence))]
+        beliefs, tracker = [prefix.smoothed()[-1] for prefix in prefixes], model.tracker()
+        close(model.filter(sequence), beliefs)
+        close([tracker.step(symbol) for symbol in sequence], beliefs)
+        assert_allclose(
+            np.cumsum(model.step_log_likelihoods(sequence)), [p.log_likelihood for p in prefixes], atol=1e-10
+        )
+        alpha = [
+            [log(sum(w for path, w in prefix.weights.items() if path[-1] == state)) for state in model.states]
+            for prefix in prefixes
+        ]
+        assert_allclose(model.log_alpha(sequence), alpha, atol=1e-10)
+
+
+def test_smoothing_beta_and_pairs(kind):
+    for model, sequence, paths in possible_cases(kind):
+        close(model.smooth(sequence), paths.smoothed())
+        close(model.pair_posteriors(sequence), paths.pairs())
+        close(np.exp(model.log_alpha(sequence) + model.log_beta(sequence) - paths.log_likelihood), paths.smoothed())
+
+
+def test_fixed_lag_smoothing_and_prediction(kind):
+    for model, sequence, _ in possible_cases(kind):
+        tracker = model.tracker(lag=2)
+        for t, symbol in enumerate(sequence):
+            tracker.step(symbol)
+            close(tracker.smoothed(), AllPaths(model, sequence[: t + 1], ended=False).smoothed()[max(t - 2, 0)])
+        future = AllPaths(model, [*sequence[:3], None, None], ended=False)
+        tracker.reset()
+        for symbol in sequence[:3]:
+            tracker.step(symbol)
+        if future.total:
+            close(tracker.predict_states(2), future.smoothed()[-1])
+            close(tracker.predict_symbols(2), future.smoothed()[-1] @ model.emissions[0])
+
+
+def test_best_paths(kind):
+    for model, sequence, paths in possible_cases(kind):
+        best = model.best_paths(sequence, 7)
+        assert_allclose(
+            [p.log_probability for p in best], sorted(map(log, paths.weights.values()))[::-1][:7], atol=1e-10
+        )
+        assert len({tuple(path.states) for path in best}) == len(best)
+        assert model.viterbi(sequence).log_probability == pytest.approx(best[0].log_probability, abs=1e-10)
+        for path in [*best, model.viterbi(sequence)]:
+            assert log(paths.weights[tuple(path.states)]) == pytest.approx(path.log_probability, abs=1e-10)
+
+
+def test_impossible_sequences_get_no_answer(kind):
+    for model, sequence in cases(kind):
+        if AllPaths(model, sequence).total:
+            assert np.isfinite(model.smooth(sequence)).all()
+            continue
+        for method in (model.smooth, model.viterbi, model.pair_posteriors, model.sample_paths):
+            with pytest.raises(ut.UndertileError, match="impossible"):
+                method(sequence)
+
+
+@pytest.mark.parametrize("end", [False, True])
+def test_one_step_with_weights_labels_channels_and_a_prior(kind, end):
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        model = random_model(rng, 3, [3, 2], end=end, **KINDS[kind])
+        start, links = np.zeros(3), np.zeros((3, 4))
+        emissions = [np.zeros((3, 3)), np.zeros((3, 2))]
+        sequences, labels, weights = [], [], []
+        for length in rng.integers(1, 5, size=20):
+            sequence = [(int(rng.integers(3)), rng.choice([0, 1, None])) for _ in range(length)]
+            label = [rng.choice([0, 1, 2, None, None, None, None, None]) for _ in range(length)]
+            if not (paths := AllPaths(model, sequence, labels=label)).total:
+                continue
+            sequences.append(sequence), labels.append(label), weights.append(weight := rng.random() * 3)
+            smoothed = weight * paths.smoothed()
+            start += smoothed[0]
+            links += np.column_stack([weight * paths.pairs().sum(axis=0), smoothed[-1] * end])
+            for step, posterior in zip(sequence, smoothed, strict=True):
+                for table, symbol in zip(emissions, step, strict=True):
+                    if symbol is not None:
+                        table[:, symbol] += posterior
+        if not sequences:
+            continue
+
+        new = ut.baum_welch(model, sequences, weights=weights, labels=labels, iterations=1, pseudocount=0.25).model
+
+        def tables(m):
+            return [m.start, np.column_stack([m.transition, m.end if end else np.zeros(3)]), *m.emissions]
+
+        for actual, old, counts in zip(tables(new), tables(model), [start, links, *emissions], strict=True):
+            counts = counts + 0.25 * (old > 0)
+            close(actual, counts / counts.sum(axis=-1, keepdims=True))
+
+
+def test_own_likelihoods_of_any_size(kind):
+    for model, sequence, paths in possible_cases(kind):
+        if len(model.emissions) == 1 and None not in sequence:
+            shifts = np.random.default_rng(0).normal(0, 5000, size=(3, 1))
+            with np.errstate(divide="ignore"):
+                own = ut.Likelihoods.from_logs(np.log(model.emission.T) + shifts, sequence)
+            chain = ut.Chain(model.start, model.transition, model.end)
+            assert chain.log_likelihood(own) == pytest.approx(paths.log_likelihood + shifts[sequence].sum(), abs=1e-8)
+            close(chain.smooth(own), paths.smoothed())
+            close(chain.expected_counts(own).transition, paths.pairs().sum(axis=0))
+            assert_allclose(chain.log_beta(own)[0], model.log_beta(sequence)[0] + shifts[sequence[1:]].sum(), atol=1e-8)

@@ -1,0 +1,75 @@
+"""Threads, forks, pickles, signals and other processors."""
+
+import multiprocessing
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import undertile as ut
+from tests.hmm.oracle import random_model
+
+MODEL = random_model(np.random.default_rng(0), 5, 7)
+DATA = np.random.default_rng(1).integers(7, size=(200, 500))
+
+
+def step(_=None):
+    return ut.baum_welch(MODEL, DATA, iterations=2).model
+
+
+def test_callers_threads():
+    with ThreadPoolExecutor(6) as pool:
+        assert set(pool.map(step, range(24))) == {step()}
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_after_a_fork():
+    expected = step()
+    with multiprocessing.get_context("fork").Pool(2) as pool:
+        assert pool.map_async(step, range(2)).get(60) == [expected, expected]
+
+
+def test_pickles():
+    tracker = MODEL.tracker()
+    tracker.step(3)
+    model, sequences, copy = pickle.loads(pickle.dumps((MODEL, ut.Sequences(DATA), tracker)))
+    assert np.array_equal(model.log_likelihoods(sequences), MODEL.log_likelihoods(DATA))
+    assert np.array_equal(copy.step(1), tracker.step(1))
+    own = ut.Likelihoods(MODEL.emission.T, DATA[0])
+    assert MODEL.log_likelihood(pickle.loads(pickle.dumps(own))) == pytest.approx(MODEL.log_likelihood(DATA[0]))
+
+
+def test_ctrl_c_stops_a_fit_that_would_never_end():
+    expected = step()
+    threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        ut.baum_welch(MODEL, DATA, iterations=10**9, tolerance=0)
+    assert step() == expected
+
+
+def test_the_callers_denormals_are_left_alone():
+    step()
+    assert np.float64(1e-300) * 1e-20 > 0
+
+
+def test_importing_loads_no_numba():
+    subprocess.run([sys.executable, "-c", "import sys, undertile; assert 'numba' not in sys.modules"], check=True)
+
+
+@pytest.mark.skipif("NUMBA_CPU_NAME" in os.environ, reason="this is the run on the other processor")
+def test_without_avx512(tmp_path):
+    from llvmlite import binding
+
+    if not binding.get_host_cpu_features().get("avx512f"):
+        pytest.skip("the other tests already ran without AVX-512")
+    haswell = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma", "NUMBA_CACHE_DIR": str(tmp_path)}
+    tests = Path(__file__).with_name("test_long_sequences.py")
+    subprocess.run([sys.executable, "-m", "pytest", "-q", "-k", "ragged", tests], env=os.environ | haswell, check=True)
