@@ -187,7 +187,7 @@ def test_force_overwrites(run):
         ("generate model.json -o out --more enemies", "enemy"),
         ("generate model.json -o out --sections cave", "caves"),
         ("generate model.json -o out --curve enemy", "--curve should look like"),
-        ("generate model.json -o out --seed -1", "seed"),
+        ("generate model.json -o out --count 0", "count"),
         ("generate model.json -o model.json", "cannot write"),
         (f"reroll model.json {FIRST} --columns 40-80 -o new.txt", "--columns should look like"),
         ("reroll model.json levels --columns 40:80 -o new.txt", "holds 20 levels"),

@@ -38,6 +38,7 @@ def test_a_windows_file_is_read(tmp_path):
         ("[player]\njump_height = 2.5", "player.jump_height should be a whole number"),
         ("[player]\njump_height = 3", "[player] needs either jumps, or both"),
         ("[tiles]\nsolid = [X]", "line 2, column 10"),
+        ('[tiles]\nsolid =\xa0["X"]', r"solid =\xa0["),
         ('[art]\nsheet = "a.png"\nsize = 8\njoin = {}', "[art]: join is not a known key; did you mean joined?"),
     ],
 )

@@ -28,7 +28,7 @@ def demo(
     fit([folder / "levels"], folder / "model.json", force=force)
 
     style = load_style(folder / "model.json")
-    tour = style.generate(length=200, seed=0, sections=["meadow", "treetops", "ruins", "caves"])
+    tour = style.generate(length=200, seed=0, sections=["meadow", "caves", "ruins", "treetops"])
     levels = [*tour, *style.generate(count=4, length=150, seed=1)]
     write_levels(levels, folder / "generated", overwrite=force)
     say()

@@ -82,7 +82,7 @@ def state_counts(text: str | None) -> int | range | None:
     """`6`, or `2:8`, which includes 8."""
     if text is None:
         return None
-    fewest, most = span(text if ":" in text else f"{text}:{text}".strip(), "--states", "6 or 2:8")
+    fewest, most = (int(text), int(text)) if text.isdecimal() else span(text, "--states", "6 or 2:8")
     if not 1 <= fewest <= most:
         raise malformed("--states", text, "6 or 2:8")
     return fewest if fewest == most else range(fewest, most + 1)

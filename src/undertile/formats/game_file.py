@@ -1,5 +1,6 @@
 """game.toml: finding it and reading it."""
 
+import re
 import tomllib
 import unicodedata
 from collections.abc import Iterable
@@ -22,10 +23,14 @@ LARGEST_FILE = 1 * MEGABYTE
 def read_game(path: AnyPath) -> Game:
     """A game's rules, from a game.toml. The sheet that its [art] names is read with it."""
     path = Path(path)
+    text = unicodedata.normalize("NFC", read_text(path, LARGEST_FILE))
     try:
-        data = tomllib.loads(unicodedata.normalize("NFC", read_text(path, LARGEST_FILE)))
+        data = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UndertileError(f"{path} is not valid TOML: {error}") from error
+        # Quoting the line shows up what cannot be seen in an editor, such as a no-break space.
+        place = re.search(r"at line (\d+)", str(error))
+        line = ": " + repr(text.split("\n")[int(place[1]) - 1].rstrip("\r"))[:100] if place else ""
+        raise UndertileError(f"{path} is not valid TOML: {error}{line}") from error
     game = validated(Game, data, path)
     return replace(game, art=with_sheet(game.art, path)) if game.art else game
 

@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+import numpy as np
 from PIL import Image, ImageDraw
 
 from undertile.levels.level import Level
 from undertile.pictures.page import MARGIN, beside, font, line, stack
-from undertile.pictures.palette import BAD, FAINT, GOOD, INK, PAPER, RULE, ink_on, series_colour
+from undertile.pictures.palette import BAD, FAINT, GOOD, INK, PAPER, ROUTE, RULE, ink_on, series_colour
 from undertile.pictures.tiles import CELL, draw_level
 
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ def level_picture(style: Style, level: Level, *, margin: float = 0.0) -> Image.I
         ]
         parts.append(stack(strip, gap=2))
     key = f"Band: section.  Bars: surprise of each column, up to {FULL_BAR} bits."
-    parts.append(line(key + ("  Dots: the player's route." if explanation.route else ""), size=13, colour=FAINT))
+    parts.append(line(key + ("  Blue line: the player's route." if explanation.route else ""), size=13, colour=FAINT))
     return stack(parts, gap=12, margin=MARGIN)
 
 
@@ -82,10 +83,15 @@ def _heading(verdict: Verdict, reasons: Sequence[Reason]) -> Image.Image:
 
 
 def _draw_route(scene: Image.Image, route: Route) -> None:
+    if len(route.cells) > 1:
+        points = np.array([_centre(*cell) for cell in route.cells], float)
+        for _ in range(2):  # Round the corners that the grid puts into a jump.
+            points[1:-1] = (points[:-2] + 2 * points[1:-1] + points[2:]) / 4
+            points = np.insert(points, range(1, len(points)), (points[:-1] + points[1:]) / 2, axis=0)
+        stroke = Image.new("L", scene.size)
+        ImageDraw.Draw(stroke).line(points.round().ravel().tolist(), 190, width=2)
+        scene.paste(ROUTE, mask=stroke)
     draw = ImageDraw.Draw(scene)
-    for cell in route.cells:
-        x, y = _centre(*cell)
-        draw.ellipse((x - 2, y - 2, x + 2, y + 2), PAPER, outline=INK)
     if route.stuck:
         x, y = _centre(*route.stuck)
         draw.ellipse((x - 11, y - 11, x + 11, y + 11), BAD, outline=PAPER, width=2)

@@ -7,6 +7,7 @@ RULE = "#d9dce6"
 
 GOOD = "#00684c"
 BAD = "#d55e00"
+ROUTE = "#2b8ff0"
 
 # Okabe and Ito's palette, without the vermilion that marks faults; then lighter tones from Paul Tol's.
 SERIES = ("#e69f00", "#56b4e9", "#009e73", "#cc79a7", "#f0e442", "#0072b2", "#bbbbbb", "#ffaabb", "#99ddff", "#aaaa00")
