@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from undertile.formats.validation import validated
 from undertile.levels.game import Game
+from undertile.validation import validated
 
 GUIDE = (Path(__file__).parents[2] / "docs" / "levels.md").read_text(encoding="utf-8")
 

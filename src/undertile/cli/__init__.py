@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 
@@ -48,6 +50,7 @@ def _options(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Exit with 0 for success, 1 when `score` rejects a level, and 2 for bad input."""
+    atexit.register(gc.freeze)  # Collecting Numba's objects at exit would add a fifth to a short command's time.
     try:
         app(args=arguments, prog_name="undertile")
     except (UndertileError, OSError) as error:

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from undertile.formats.files import MEGABYTE, read_bytes
-from undertile.formats.validation import validated
 from undertile.levels.game import Game, Table
+from undertile.validation import validated
 
 LARGEST_SHEET = 16 * MEGABYTE
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from undertile.errors import UndertileError
-from undertile.formats.validation import validated
 from undertile.levels.game import Table
+from undertile.validation import validated
 
 if TYPE_CHECKING:
     from undertile.levels.stream import Stream

@@ -31,12 +31,11 @@ def read_text(path: Path, limit: int) -> str:
 
 def write_files(files: Mapping[Path, bytes], *, overwrite: bool = False) -> None:
     """Write each file whole. Unless told to overwrite, write none if one would replace something different."""
-    for path, content in files.items():
-        if path.exists() and not path.is_file():
-            raise UndertileError(f"cannot write {path}: it is not a file")
-        if not overwrite and path.exists() and not _holds(path, content):
-            raise in_the_way(path, "exists already")
-    for path, content in files.items():
+    changed = {path: content for path, content in files.items() if not _holds(path, content)}
+    for path in changed:
+        if _is_taken(path) and not overwrite:
+            raise _in_the_way(path, "exists already")
+    for path, content in changed.items():
         try:
             _replace(path.resolve(), content)
         except OSError as error:
@@ -45,19 +44,25 @@ def write_files(files: Mapping[Path, bytes], *, overwrite: bool = False) -> None
 
 def check_replaceable(path: Path, mark: bytes, kind: str) -> None:
     """A model may replace a model, and a picture a picture, known by a mark near its start. Nothing else may go."""
-    if path.is_file():
+    if _is_taken(path):
         with path.open("rb") as file:
             start = file.read(1024)
         if start and mark not in start:
-            raise in_the_way(path, f"exists and is not an undertile {kind}")
+            raise _in_the_way(path, f"exists and is not an undertile {kind}")
 
 
-def in_the_way(path: Path, why: str) -> UndertileError:
+def _is_taken(path: Path) -> bool:
+    if path.exists() and not path.is_file():
+        raise UndertileError(f"cannot write {path}: it is not a file")
+    return path.exists()
+
+
+def _in_the_way(path: Path, why: str) -> UndertileError:
     return UndertileError(f"{path} {why}: write somewhere else, or overwrite it with --force")
 
 
 def _holds(path: Path, content: bytes) -> bool:
-    return path.stat().st_size == len(content) and read_bytes(path, len(content)) == content
+    return path.is_file() and path.stat().st_size == len(content) and read_bytes(path, len(content)) == content
 
 
 def _replace(path: Path, content: bytes) -> None:

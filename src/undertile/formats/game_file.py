@@ -12,8 +12,8 @@ from undertile.errors import UndertileError
 from undertile.formats.art import with_sheet
 from undertile.formats.files import MEGABYTE, AnyPath, read_text
 from undertile.formats.level_files import level_files
-from undertile.formats.validation import validated
 from undertile.levels.game import Game
+from undertile.validation import validated
 
 NAME = "game.toml"
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from undertile.formats.validation import validated
 from undertile.hmm import HMM, Chain
+from undertile.validation import validated
 
 
 @dataclass

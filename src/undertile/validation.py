@@ -1,9 +1,10 @@
 """Checking a file's data against a dataclass, with messages in the file's own terms."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields, is_dataclass
 from difflib import get_close_matches
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from functools import cache
+from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
@@ -30,11 +31,15 @@ EXPECTED = {
 def validated(shape: type[Shape], data: Any, place: object) -> Shape:
     """`data` as a `shape`, or a refusal that names `place` and the first key at fault."""
     try:
-        return TypeAdapter(shape).validate_python(data)
+        return cast(Shape, adapter(shape).validate_python(data))
     except ValidationError as error:
         # A misspelt key also leaves the right one missing, and the misspelling is the cause.
         fault = min(error.errors(), key=lambda fault: fault["type"] != "unexpected_keyword_argument")
         raise UndertileError(f"{place}: {_describe(fault, shape)}") from error
+
+
+adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+"""Building one takes milliseconds, so each is kept."""
 
 
 def _describe(fault: ErrorDetails, shape: type) -> str:
