@@ -21,13 +21,16 @@ from .style import Style
 
 ROUNDS, COLUMNS = 10, 30_000
 PACE = 0.5
+EVENNESS = 0.96
+"""Rare columns are asked for a little more often, since chance repeats itself more than designers do."""
 MOST_FAVOUR = 8.0
 
 
 def balanced(style: Style, seed: int) -> Floats:
     corpus, dice = style.corpus, dice_for_levels(seed)
     size, length = len(corpus.alphabet), int(np.clip(np.median(corpus.lengths), 100, 400))
-    wanted = np.bincount(corpus.columns, minlength=size) / len(corpus.columns)
+    wanted = np.bincount(corpus.columns, minlength=size) ** EVENNESS
+    wanted /= wanted.sum()
     favour, sampler = np.ones(size), Sampler(corpus, style.memberships)
     paths = partial(free_path, chain=style.chain, length=length)
     for _ in range(ROUNDS):

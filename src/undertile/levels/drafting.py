@@ -8,12 +8,12 @@ import numpy as np
 
 from undertile.errors import UndertileError
 
-from .arrays import Floats, Ints
+from .arrays import Flags, Floats, Ints
 from .corpus import spans
 from .dice import Dice
-from .ends import End
+from .ends import Choice
 from .game import Role
-from .kernels import drawing
+from .kernels import drawing, reaching
 from .kernels.drawing import Brief, Stock, draw
 from .kit import HORIZON, Kit
 from .physics import Physics
@@ -21,6 +21,7 @@ from .sampler import Sampler
 from .steering import Steering
 
 ATTEMPTS = 20
+KEPT_NUMBERS = 4_000_000
 JOIN = 4
 """Columns left free between an end and what follows, where there is room."""
 PLANNED_END = 4
@@ -45,10 +46,10 @@ class Drafter:
         self._own = fixed >= 0
         self._use(kit.physics_round(fixed))
         self._height = kit.alphabet.height
-        self._openings: list[End] = []
-        self._finishes: list[End] = []
-        self._endless = False
-        self._player: tuple[int, int] | None = None
+        self._openings = self._finishes = Choice([])
+        self._endless, self._hasty = False, not self._own.any()
+        self._start = self.physics.start_of(fixed) if self.physics else (0, 0)
+        self._layouts: dict[tuple[int, int], tuple[Flags, Ints, Floats, int]] = {}
 
     def confine(self, window: slice, height: int) -> None:
         """Draw for a window in a level of this height. Tags' curves then run across the window."""
@@ -61,16 +62,16 @@ class Drafter:
         """Open and finish as approved levels do. If `strict`, a start or a goal that has no room is a conflict."""
         own, length = np.flatnonzero(self._own), len(self.fixed)
         rooms = (own[0], length - 1 - own[-1]) if len(own) else (length // 3, length - length // 3)
-        self._add_end(self._openings, "start", rooms[0], strict)
-        self._add_end(self._finishes, "goal", rooms[1], strict)
+        self._openings = self._fitting(Role.START, rooms[0], strict)
+        self._finishes = self._fitting(Role.GOAL, rooms[1], strict)
 
     def carry_on(self, player: tuple[int, int] | None) -> None:
         """Draw with no finish: from a cell that the player has got to, or else from an opening."""
         if player is None:
-            self._add_end(self._openings, "start", len(self.fixed), strict=True)
+            self._openings = self._fitting(Role.START, len(self.fixed), strict=True)
         self._own[:] = False
         self._use(self.kit.physics_round(self.fixed[:0]))
-        self._endless, self._player = True, player
+        self._endless, self._start = True, player or self._start
 
     def draft(self, rng: Dice, paths: Callable[[Dice], Ints]) -> Ints:
         """Draw until a draft is whole and completable."""
@@ -89,37 +90,58 @@ class Drafter:
         self.physics = physics
         self._stock = self.kit.stock._replace(terrain=physics.terrain) if physics else self.kit.stock
 
-    def _add_end(self, chosen: list[End], name: str, room: int, strict: bool) -> None:
-        kit, opening = self.kit, chosen is self._openings
+    def _fitting(self, role: Role, room: int, strict: bool) -> Choice:
+        kit, opening = self.kit, role == Role.START
+        name = "start" if opening else "goal"
         markers, ends = (kit.starts, self._ends.openings) if opening else (kit.goals, self._ends.finishes)
         if markers[self.fixed[self._own]].any():
-            return
+            return Choice([])
         width = min(room - JOIN, PLANNED_END if self._planned else 2 * self._cap // 3)
         fitting = [end._replace(columns=end.columns[: max(end.core, width)]) for end in ends if end.core < room]
         fitting = [end for end in fitting if kit.alphabet.tops[end.columns].max() <= self._height]
-        chosen += [end for end in fitting if end.core < self._cap] or fitting
-        if strict and not chosen and (kit.alphabet.column_roles & (Role.START if opening else Role.GOAL)).any():
+        chosen = [end for end in fitting if end.core < self._cap] or fitting
+        if strict and not chosen and (kit.alphabet.column_roles & role).any():
             if not ends:
                 raise UndertileError(f"no approved level has a {name} that is allowed and playable: pin one")
             cause = "the pins leave" if self._own.any() else f"a level of {len(self.fixed)} columns leaves"
             need = min(end.core for end in ends) + 1
             raise UndertileError(f"the {name} needs {need} columns at its end of the level, but {cause} {room}")
+        return Choice(chosen)
 
     def _brief(self, rng: Dice, sections: Ints) -> Brief:
-        fixed, exempt = self.fixed.copy(), self._own.copy()
-        for ends, way in ((self._openings, 1), (self._finishes, -1)):
-            if ends:
-                section = sections[::way][0]
-                end = rng.choices(ends, [end.suits[section] ** 2 + 1e-6 for end in ends])[0]
-                fixed[::way][: len(end.columns)] = end.columns
-                exempt[::way][: len(end.columns)] = len(end.columns) >= self._cap
-        physics, start, finish = self.physics, (0, 0), drawing.UNCHECKED
-        if physics:
-            start = self._player or physics.start_of(fixed)
-            finish = drawing.LAST_COLUMN if self._endless or self._own[-1] else drawing.LAST_FLOOR
-            finish = drawing.GOAL if physics.has_goal(fixed) else finish
-        guide_of, guides = self._guides(fixed)
-        return Brief(sections, fixed, exempt, guide_of, guides, self._tagged, self._tilts, np.array(start), finish)
+        fixed, start = self.fixed.copy(), self._start
+        opening, finish = self._openings.choose(rng, sections[0]), self._finishes.choose(rng, sections[-1])
+        fixed[: len(opening.columns)], fixed[::-1][: len(finish.columns)] = opening.columns, finish.columns
+        if opening.marker >= 0:
+            start = (opening.marker, reaching.MARKER)
+        key = (len(opening.columns), id(finish))
+        if key not in self._layouts:
+            if len(self._layouts) * (len(fixed) + HORIZON * len(self.kit.alphabet)) > KEPT_NUMBERS:
+                self._layouts.clear()
+            self._layouts[key] = self._layout(fixed, len(opening.columns), len(finish.columns))
+        exempt, guide_of, guides, aim = self._layouts[key]
+        taste = self.kit.tastes[opening.level]
+        return Brief(
+            sections,
+            fixed,
+            exempt,
+            guide_of,
+            guides,
+            taste,
+            self._tagged,
+            self._tilts,
+            np.array(start),
+            aim,
+            self._hasty,
+        )
+
+    def _layout(self, fixed: Ints, opening: int, finish: int) -> tuple[Flags, Ints, Floats, int]:
+        exempt = self._own.copy()
+        # An end that is essential and still longer than the cap has to be let off.
+        exempt[:opening], exempt[::-1][:finish] = opening >= self._cap, finish >= self._cap
+        aim = drawing.LAST_COLUMN if self._endless or self._own[-1] else drawing.LAST_FLOOR
+        aim = (drawing.GOAL if self.physics.has_goal(fixed) else aim) if self.physics else drawing.UNCHECKED
+        return exempt, *self._guides(fixed), aim
 
     def _guides(self, fixed: Ints) -> tuple[Ints, Floats]:
         guide_of, rows, size = np.full(len(fixed), -1), [np.empty((0, len(self.kit.alphabet)))], 0

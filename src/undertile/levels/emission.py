@@ -13,7 +13,7 @@ from .index import Index, row_hashes
 from .kernels import counting as cell
 
 # A step is a column with what came before it.
-COLUMN, BACK_1, BACK_2, BACK_3, BACK_4, BACK_5, OUTLINE, LEVEL = range(8)
+COLUMN, BACK_1, BACK_2, BACK_3, BACK_4, BACK_5, OUTLINE = range(7)
 
 MOST_TUNING_EVENTS = 30_000
 
@@ -51,23 +51,8 @@ TILE_EXPERTS = Experts(
     ],
 )
 
-COLUMN_EXPERTS = Experts(
-    overall=[
-        (OUTLINE,),
-        (BACK_1,),
-        (BACK_1, BACK_2),
-        (BACK_1, BACK_2, BACK_3),
-        (BACK_1, BACK_2, BACK_3, BACK_4, BACK_5),
-    ],
-    by_section=[(BACK_1,), (BACK_1, BACK_2)],
-    this_level=[
-        (LEVEL, OUTLINE),
-        (LEVEL, BACK_1),
-        (LEVEL, BACK_1, BACK_2),
-        (LEVEL, BACK_1, BACK_2, BACK_3),
-        (LEVEL, BACK_1, BACK_2, BACK_3, BACK_4, BACK_5),
-    ],
-)
+_COLUMN_CONTEXTS = [(OUTLINE,), (BACK_1, BACK_2), (BACK_1, BACK_2, BACK_3, BACK_4, BACK_5)]
+COLUMN_EXPERTS = Experts(overall=_COLUMN_CONTEXTS, by_section=[(BACK_1,)], this_level=_COLUMN_CONTEXTS)
 
 
 @dataclass(frozen=True)
@@ -105,12 +90,14 @@ class Events:
 def steps_of(alphabet: Alphabet, sequences: Sequence[Ints]) -> Ints:
     lengths = np.array([len(sequence) for sequence in sequences])
     columns = np.concatenate(sequences)
-    place = np.arange(len(columns)) - np.repeat(lengths.cumsum() - lengths, lengths)
-    steps = np.empty((len(columns), LEVEL + 1), np.int64)
-    for back in range(BACK_5 + 1):
-        steps[:, back] = np.where(place >= back, np.roll(columns, back), cell.OUTSIDE)
-    steps[:, OUTLINE] = np.where(place > 0, alphabet.outline_keys[steps[:, BACK_1]], cell.OUTSIDE)
-    steps[:, LEVEL] = np.repeat(np.arange(len(lengths)), lengths)
+    firsts = lengths.cumsum() - lengths
+    steps = np.empty((len(columns), OUTLINE + 1), np.int64)
+    steps[:, COLUMN] = columns
+    for back in range(BACK_1, BACK_5 + 1):
+        steps[1:, back] = steps[:-1, back - 1]
+        steps[firsts, back] = cell.OUTSIDE
+    steps[:, OUTLINE] = alphabet.outline_keys[steps[:, BACK_1]]
+    steps[firsts, OUTLINE] = cell.OUTSIDE
     return steps
 
 
@@ -128,18 +115,18 @@ class Blend:
         self._overall.weigh(overall)
         self._by_section.weigh(by_section)
 
-    def terms(self, events: Ints) -> tuple[Floats, Floats]:
+    def terms(self, events: Ints, lengths: Ints | None = None) -> tuple[Floats, Floats]:
         """An event's probability in each section is (its base + the first) / the second."""
         parts = [self._overall.terms(events), self._by_section.terms(events)]
-        if self._experts.this_level:
-            parts.insert(0, recall(self._experts.this_level, events).terms(self._recall_weights))
+        if lengths is not None:
+            parts.insert(0, recall(self._experts.this_level, events, lengths).terms(self._recall_weights))
         above, below = zip(*parts, strict=True)
         return sum(above, np.zeros(1)), sum(below, np.ones(1))
 
-    def evidence(self, events: Ints, sections: Ints) -> Evidence:
+    def evidence(self, events: Ints, sections: Ints, lengths: Ints | None = None) -> Evidence:
         parts = [self._overall.evidence(events), self._by_section.evidence(events, sections)]
-        if self._experts.this_level:
-            parts.append(recall(self._experts.this_level, events))
+        if lengths is not None:
+            parts.append(recall(self._experts.this_level, events, lengths))
         return Evidence(*(np.hstack(part) for part in zip(*parts, strict=True)))
 
 
@@ -160,7 +147,7 @@ class Emission:
         """log P(column | section, the columns before it): (steps, sections)."""
         above, below = self.tiles.terms(events.neighbourhoods)
         by_tiles = events.to_steps(np.log((self.any_tile + above) / below))
-        above, below = self.columns.terms(events.steps)
+        above, below = self.columns.terms(events.steps, events.lengths)
         with np.errstate(divide="ignore"):
             rows: Floats = np.log((np.exp(by_tiles) + above) / below)
         # A tall column of nonsense can be less likely than the smallest float.
@@ -180,7 +167,9 @@ def choose_smoothing(folds: Sequence[HeldOut], rounds: int = 2) -> Smoothing:
     tiles, columns = TILE_EXPERTS.usual_weights(), COLUMN_EXPERTS.usual_weights()
     if not folds:
         return Smoothing(tiles, columns)
-    column_evidence = _joined([emission.columns.evidence(events.steps, at) for emission, events, at in folds])
+    column_evidence = _joined(
+        [emission.columns.evidence(events.steps, at, events.lengths) for emission, events, at in folds]
+    )
     shares = np.ones(len(column_evidence.totals))
     starts = np.cumsum([len(fold.sections) for fold in folds])[:-1]
     for _ in range(rounds):

@@ -1,6 +1,7 @@
 """Openings and finishes. A level begins and ends as an approved one does: safely, with one start and one goal."""
 
 from collections.abc import Iterator
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,25 @@ class End(NamedTuple):
 
     columns: Ints
     core: int
+    marker: int
+    """Which of the columns has the game's start, or -1."""
     suits: Floats
+    level: int
+    """Which approved level it comes from."""
+
+
+NO_END = End(np.empty(0, np.int64), 0, -1, np.empty(0), -1)
+
+
+class Choice:
+    """Ends to choose among, by how well each suits a section."""
+
+    def __init__(self, ends: list[End]) -> None:
+        self._ends = ends
+        self._odds = np.cumsum([end.suits**2 + 1e-6 for end in ends], axis=0).T.tolist()
+
+    def choose(self, rng: Random, section: int) -> End:
+        return rng.choices(self._ends, cum_weights=self._odds[section])[0] if self._ends else NO_END
 
 
 class Ends:
@@ -34,7 +53,7 @@ class Ends:
 
     def _found(self, way: int, markers: Flags, clean: Flags, size: int) -> Iterator[End]:
         kit = self._kit
-        for sequence, memberships in zip(self._corpus.sequences, self._memberships, strict=True):
+        for level, (sequence, memberships) in enumerate(zip(self._corpus.sequences, self._memberships, strict=True)):
             sequence, memberships = sequence[::way], memberships[::way]
             marked = np.flatnonzero(markers[sequence])
             if markers.any() and not len(marked):
@@ -53,7 +72,9 @@ class Ends:
             columns = columns[: wrong.argmax() if wrong.any() else None]
             core = max(stop - first, min(reaching.FIRST_COLUMNS, len(columns)))
             if core <= min(len(columns), 2 * NEAR_AN_END) and self._playable(columns[::way].copy(), way):
-                yield End(columns, core, memberships[first : first + SURROUNDINGS].mean(axis=0))
+                starts = np.flatnonzero(kit.alphabet.column_roles[columns] & Role.START)
+                marker = int(starts[0]) if len(starts) else -1
+                yield End(columns, core, marker, memberships[first : first + SURROUNDINGS].mean(axis=0), level)
 
     def _playable(self, columns: Ints, way: int) -> bool:
         alphabet, physics = self._corpus.alphabet, self._kit.physics

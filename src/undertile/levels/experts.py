@@ -14,9 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Floats, Ints, Keys
-from .index import Index, hashes
-from .kernels.counting import count_so_far, gather_rows, scatter_rows
-from .kernels.hashing import GOLDEN
+from .index import Index, hashes, places_table
+from .kernels.counting import Table, add_terms, count_so_far, gather_rows, scatter_rows
 
 Contexts = Sequence[tuple[int, ...]]
 """For each expert, the places of an event that it looks at. Place 0 is the outcome."""
@@ -58,8 +57,7 @@ def gather(numbers: Ints, table: Floats) -> Floats:
 
 def keys_of(events: Ints, contexts: Contexts) -> tuple[Keys, Keys]:
     """The hashes of each event's contexts, alone and with its outcome."""
-    keys = hashes(events, contexts)
-    return keys, keys * GOLDEN + events[:, :1].astype(np.uint64)
+    return hashes(events, contexts), hashes(events, [(*context, 0) for context in contexts])
 
 
 class Counts:
@@ -75,31 +73,31 @@ class Counts:
         self._kinds = np.bincount(self._context_of).astype(float)
 
     def evidence(self, events: Ints, sections: Ints | int = 0) -> Evidence:
-        seen, seen_with = self._find(events)
+        alone, with_outcome = keys_of(events, self.contexts)
+        seen, seen_with = self._seen.find(alone), self._seen_with.find(with_outcome)
         section = np.reshape(sections, (-1, 1))
         return Evidence(self._totals[seen, section], self._hits[seen_with, section], self._kinds[seen])
 
     def weigh(self, weights: Floats) -> None:
         experts = np.append(self._seen.examples() % len(self.contexts), 0)
         gain = gains(weights[experts, None], self._totals, self._kinds[:, None])
-        self._weighed = gain[self._context_of] * self._hits, gain * self._totals
+        self._tables = (
+            Table(self._seen.slots, self._seen.keys, gain * self._totals),
+            Table(self._seen_with.slots, self._seen_with.keys, gain[self._context_of] * self._hits),
+        )
 
     def terms(self, events: Ints) -> tuple[Floats, Floats]:
         """The sums of g c and of g n, for each event and section."""
-        seen, seen_with = self._find(events)
-        return gather(seen_with, self._weighed[0]), gather(seen, self._weighed[1])
-
-    def _find(self, events: Ints) -> tuple[Ints, Ints]:
-        alone, with_outcome = keys_of(events, self.contexts)
-        return self._seen.find(alone), self._seen_with.find(with_outcome)
+        above, below = (np.zeros((len(events), self._totals.shape[1])) for _ in range(2))
+        add_terms(events, places_table(self.contexts), *self._tables, above, below)
+        return above, below
 
 
-def recall(contexts: Contexts, events: Ints) -> Evidence:
-    """Experts that count only the events before each one."""
-    seen, seen_with = (Index(keys).numbers for keys in keys_of(events, contexts))
-    totals, hits, kinds = (np.empty(seen.shape) for _ in range(3))
-    count_so_far(seen.ravel(), seen_with.ravel(), totals.ravel(), hits.ravel(), kinds.ravel())
-    return Evidence(totals, hits, kinds)
+def recall(contexts: Contexts, events: Ints, lengths: Ints) -> Evidence:
+    """Experts that count only the events before each one in its own level."""
+    evidence = Evidence(*(np.empty((len(events), len(contexts))) for _ in range(3)))
+    count_so_far(events, lengths, places_table(contexts), *evidence)
+    return evidence
 
 
 def tune(evidence: Evidence, base: Floats, repeats: Floats, weights: Floats, steps: int = 12) -> tuple[Floats, Floats]:

@@ -21,7 +21,7 @@ from .verdict import Judge, Reason
 
 ROUNDS = 50
 """Drafts of one level that may be turned down before the request is refused."""
-BATCH_COLUMNS = 20_000
+BATCH_COLUMNS = 10_000
 LONGEST_LEVEL = 1_000_000
 MOST_COLUMNS = 100_000_000
 

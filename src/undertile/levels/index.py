@@ -37,13 +37,17 @@ class Index:
         return places
 
 
-def hashes(values: Ints, subsets: Sequence[Sequence[int]]) -> Keys:
-    """A hash of each subset of the places in each row: (rows, subsets)."""
+def places_table(subsets: Sequence[Sequence[int]]) -> Ints:
     table = np.full((len(subsets), max(map(len, subsets))), -1)
     for row, subset in zip(table, subsets, strict=True):
         row[: len(subset)] = subset
+    return table
+
+
+def hashes(values: Ints, subsets: Sequence[Sequence[int]]) -> Keys:
+    """A hash of each subset of the places in each row: (rows, subsets)."""
     keys = np.empty((len(values), len(subsets)), np.uint64)
-    hash_subsets(np.ascontiguousarray(values, np.int64), table, keys)
+    hash_subsets(np.ascontiguousarray(values, np.int64), places_table(subsets), keys)
     return keys
 
 

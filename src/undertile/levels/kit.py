@@ -17,6 +17,7 @@ from .structure import LEFT, RIGHT, forbidden
 HORIZON = 12
 """A fixed column starts to draw the level toward it this many columns ahead."""
 DETOUR = 0.02
+TASTE = 0.5
 KEPT_GUIDES = 128
 
 
@@ -55,6 +56,13 @@ class Kit:
         results = np.empty(len(lefts), bool)
         fit_pairs(self.seams, np.array(lefts, np.int64), np.array(rights, np.int64), results)
         return results
+
+    @cached_property
+    def tastes(self) -> Floats:
+        """A leaning toward each approved level's own columns, which gives a new level one character. The last is none."""
+        counts = [np.bincount(sequence, minlength=len(self.alphabet)) for sequence in self._corpus.sequences]
+        shares = np.array(counts) / self._corpus.lengths[:, None]
+        return np.vstack([((shares / self._shares + 1) / 2) ** TASTE, np.ones(len(self.alphabet))])
 
     def guides(self, target: int) -> Floats:
         """Row k favours the columns from which `target` can come k + 1 columns later. A target of -1 is the edge."""

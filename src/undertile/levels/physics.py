@@ -14,7 +14,7 @@ from .alphabet import FOOTING, Alphabet
 from .arrays import Cells, Ints
 from .game import Player, Role
 from .kernels import reaching
-from .kernels.reaching import Flood, Moves, new_flood, spread
+from .kernels.reaching import Flood, Moves, flood_level
 
 Cell = tuple[int, int]
 Arc = Sequence[Cell]
@@ -50,9 +50,7 @@ class Physics:
         return self._marked(sequence, Role.GOAL)
 
     def flood(self, sequence: Ints, start: Cell | None = None) -> Flood:
-        flood = new_flood(len(sequence) * self.terrain.shape[1])
-        spread(self.terrain, sequence, self.moves, np.array(start or self.start_of(sequence)), 0, len(sequence), flood)
-        return flood
+        return flood_level(self.terrain, sequence, self.moves, np.array(start or self.start_of(sequence)))
 
     def finishes(self, sequence: Ints, flood: Flood) -> bool:
         """Does the flood get to the goal, or in a level without one, to the last column?"""

@@ -19,7 +19,7 @@ from .kernels import drawing
 from .kernels.drawing import Copies, Followers
 from .kit import Kit
 
-ESCAPES = np.array([0.1, 0.03, 0.3, 0.0])
+ESCAPES = np.array([0.06, 0.02, 0.2, 0.0])
 """For each context, the count that stands for followers not yet seen."""
 LEAK = 1e-3
 """A section may borrow this much from the others, to finish a structure that it does not know."""

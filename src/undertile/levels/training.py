@@ -13,8 +13,10 @@ from .folds import Fold, whole
 from .hints import Hints
 from .sections import Outline, Progress, Search, Sections, Trained, step
 
-RESTARTS, FOLD_RESTARTS = 24, 3
+RESTARTS, FOLD_RESTARTS = 24, 6
 """For a few thousand columns. More columns get fewer, as each start then sees more."""
+SLACK, NAMED_SLACK = 0.05, 0.15
+"""The share of the best held-out gain that is given up for fewer sections: more, to keep to the designer's own."""
 LEFT_OUT_STEPS = 2
 COAST = 32
 
@@ -26,13 +28,13 @@ def train(
     effort = min(4000 / len(corpus.columns), 1)
     searches = [Search(alphabet, fold.training) for fold in folds]
     tried: dict[int, list[Sections]] = {}
-    gains: dict[int, Floats] = {}
+    gains: dict[int, float] = {}
     for count in counts if folds else ():
         tell("Choosing the number of sections", 0.5 * len(tried) / len(counts))
         outline = hints.outline(count)
         tried[count] = [search.best(outline, 1 + int((FOLD_RESTARTS - 1) * effort), rng) for search in searches]
-        gains[count] = np.concatenate([_gains(*group) for group in zip(searches, tried[count], folds, strict=True)])
-    count = _simplest_good(gains) if gains else counts[0]
+        gains[count] = sum(map(_gain, searches, tried[count], folds)) / len(corpus.columns)
+    count = _simplest_good(gains, NAMED_SLACK if hints.names else SLACK) if gains else counts[0]
     outline = hints.outline(count)
 
     tell("Choosing the smoothing", 0.5)
@@ -62,8 +64,7 @@ def train(
             rows[fold.held_out.chosen] += emission.log_rows(unknown)
         sections = step(sections.chain, rows, corpus.lengths, outline.may_follow)
         sections = sections._replace(chain=_inland(sections.chain, rows, corpus.lengths, outline))
-    choices = {count: float(gain.sum() / len(corpus.columns)) for count, gain in gains.items()}
-    return Trained(outline, sections, smoothing, np.array(scores), choices)
+    return Trained(outline, sections, smoothing, np.array(scores), gains)
 
 
 def _inland(chain: Chain, rows: Floats, lengths: Ints, outline: Outline) -> Chain:
@@ -73,17 +74,15 @@ def _inland(chain: Chain, rows: Floats, lengths: Ints, outline: Outline) -> Chai
     return Chain(chain.start, step(chain, rows[inner], lengths - 2 * trims, outline.may_follow).chain.transition)
 
 
-def _gains(search: Search, sections: Sections, fold: Fold) -> Floats:
-    """How much better than one section these explain each held-out level."""
+def _gain(search: Search, sections: Sections, fold: Fold) -> float:
+    """How much better than one section these explain the held-out levels."""
     rows = search.evidence(sections, fold.held_out.sequences)
-    return sections.chain.log_likelihoods(Likelihoods.from_logs(rows, lengths=fold.held_out.lengths))
+    return float(sections.chain.log_likelihoods(Likelihoods.from_logs(rows, lengths=fold.held_out.lengths)).sum())
 
 
-def _simplest_good(gains: dict[int, Floats]) -> int:
-    """The fewest sections that do within one standard error of the best, or gain nine tenths as much."""
-    best = max(gains.values(), key=lambda gain: gain.sum())
-    slack = {count: max((best - gain).std() * np.sqrt(len(gain)), best.sum() / 10) for count, gain in gains.items()}
-    return min(count for count, gain in gains.items() if (best - gain).sum() <= slack[count])
+def _simplest_good(gains: dict[int, float], slack: float) -> int:
+    best = max(gains.values())
+    return min(count for count, gain in gains.items() if gain >= best - slack * abs(best))
 
 
 def _expected(search: Search, sections: Sections, fold: Fold) -> Ints:

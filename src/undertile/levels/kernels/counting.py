@@ -1,17 +1,27 @@
 """Counting contexts, and blending the counts into probabilities."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from undertile.hmm.kernels.jit import inline, kernel
 from undertile.levels.arrays import Floats, Ints, Keys
 
-from .hashing import fold
+from .hashing import fold, slot_of, subset_key
 
 # A cell's neighbourhood: the tile, and all that is known of its surroundings when it is emitted.
 TILE, PLANE, ROW, BELOW, BELOW_2, GROUND, BEHIND, UNCHANGED = range(8)
 LEFT, LEFT_BELOW, LEFT_ABOVE, LEFT_ABOVE_2, LEFT_2, LEFT_2_BELOW = range(8, 14)
 NEIGHBOURHOOD = 14
 OUTSIDE = -1
+
+
+class Table(NamedTuple):
+    """A row for each key, and a last one of zeros for any other."""
+
+    slots: Ints
+    keys: Keys
+    rows: Floats
 
 
 @inline
@@ -77,13 +87,50 @@ def gather_rows(numbers: Ints, table: Floats, sums: Floats) -> None:
 
 
 @kernel
-def count_so_far(contexts: Ints, outcomes: Ints, totals: Floats, hits: Floats, kinds: Floats) -> None:
-    """For each step: how often its context came before, how often with this outcome, and with how many outcomes."""
-    seen, seen_with = np.zeros(len(contexts), np.int64), np.zeros(len(contexts), np.int64)
-    variety = np.zeros(len(contexts), np.int64)
-    for i in range(len(contexts)):
-        context, outcome = contexts[i], outcomes[i]
-        totals[i], hits[i], kinds[i] = seen[context], seen_with[outcome], variety[context]
-        variety[context] += seen_with[outcome] == 0
-        seen[context] += 1
-        seen_with[outcome] += 1
+def add_terms(events: Ints, contexts: Ints, seen: Table, seen_with: Table, above: Floats, below: Floats) -> None:
+    """Add up the rows that two tables hold for each event's contexts: alone to `below`, with its outcome to `above`."""
+    for i in range(len(events)):
+        for k in range(len(contexts)):
+            key = subset_key(events, i, contexts, k)
+            context = seen.slots[slot_of(seen.slots, seen.keys, key)]
+            if context >= 0:
+                outcome = seen_with.slots[slot_of(seen_with.slots, seen_with.keys, fold(key, events[i, 0]))]
+                for section in range(seen.rows.shape[1]):
+                    below[i, section] += seen.rows[context, section]
+                    above[i, section] += seen_with.rows[outcome, section]
+
+
+@inline
+def _entry(slots: Ints, keys: Keys, key: np.uint64, spare: int) -> int:
+    slot = slot_of(slots, keys, key)
+    if slots[slot] < 0:
+        slots[slot], keys[spare] = spare, key
+    return int(slots[slot])
+
+
+@kernel
+def count_so_far(events: Ints, lengths: Ints, contexts: Ints, totals: Floats, hits: Floats, kinds: Floats) -> None:
+    """How often each event's contexts came before in its level, how often with its outcome, and with how many."""
+    first = 0
+    for length in lengths:
+        room = 4
+        while room < 4 * length:
+            room *= 2
+        slots, keys = np.empty(room, np.int32), np.empty(2 * length, np.uint64)
+        counts = np.empty((2 * length, 2), np.int32)
+        for k in range(len(contexts)):
+            for slot in range(room):
+                slots[slot] = -1
+            for t in range(length):
+                i = first + t
+                counts[2 * t, 0] = counts[2 * t, 1] = counts[2 * t + 1, 0] = 0
+                key = subset_key(events, i, contexts, k)
+                context, outcome = (
+                    _entry(slots, keys, key, 2 * t),
+                    _entry(slots, keys, fold(key, events[i, 0]), 2 * t + 1),
+                )
+                totals[i, k], hits[i, k], kinds[i, k] = counts[context, 0], counts[outcome, 0], counts[context, 1]
+                counts[context, 1] += counts[outcome, 0] == 0
+                counts[context, 0] += 1
+                counts[outcome, 0] += 1
+        first += length

@@ -70,10 +70,12 @@ class Brief(NamedTuple):
     exempt: Flags  # The designer's own: not counted as copied.
     guide_of: Ints  # A row of `guides`, which favour the columns that lead to a fixed one, or -1.
     guides: Floats
+    taste: Floats  # A factor for each column, all along the level.
     tagged: Flags  # (columns, tags)
     tilts: Floats  # (level's columns, tags)
     start: Ints
     finish: int
+    hasty: bool  # A way through may be overlooked, as any column can be drawn again.
 
 
 @inline
@@ -139,6 +141,7 @@ def _choose(
         total = 0.0
         for i in range(first, stop):
             column, weight = followers.columns[i], followers.mass[section, i]
+            weight *= brief.taste[column]
             if guide >= 0:
                 weight *= brief.guides[guide, column]
             for tag in range(brief.tagged.shape[1]):
@@ -208,7 +211,8 @@ def draw(
                 continue
             for i in range(len(flood.tally)):
                 tallies[flooded // BLOCK, i] = flood.tally[i]
-            spread(stock.terrain, columns, moves, brief.start, flooded, t, flood)
+            enough = t - 1 if brief.hasty and t < length else t
+            spread(stock.terrain, columns, moves, brief.start, flooded, t, enough, flood)
             flooded = t
             if _gets_through(flood, moves, brief, t):
                 continue

@@ -39,17 +39,21 @@ def slot_of(slots: Ints, keys: Keys, key: np.uint64) -> int:
     return slot
 
 
+@inline
+def subset_key(values: Ints, i: int, subsets: Ints, k: int) -> np.uint64:
+    """A hash of k and of the places of values[i] that subsets[k] lists. A list ends early at -1."""
+    key, j = np.uint64(k) << np.uint64(40), 0
+    while j < subsets.shape[1] and subsets[k, j] >= 0:
+        key = fold(key, values[i, subsets[k, j]])
+        j += 1
+    return key
+
+
 @kernel
 def hash_subsets(values: Ints, subsets: Ints, keys: Keys) -> None:
-    """keys[i, k] is a hash of k and of the places of values[i] that subsets[k] lists. A list ends early at -1."""
     for i in range(len(values)):
         for k in range(len(subsets)):
-            key = mixed(np.uint64(k))
-            for j in range(subsets.shape[1]):
-                if subsets[k, j] < 0:
-                    break
-                key = fold(key, values[i, subsets[k, j]])
-            keys[i, k] = key
+            keys[i, k] = subset_key(values, i, subsets, k)
 
 
 @kernel

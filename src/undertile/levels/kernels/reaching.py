@@ -21,6 +21,8 @@ FIRST_COLUMNS, MORE_COLUMNS = 3, 8
 SIZE, FURTHEST, FOOTING, WON = range(4)
 UNREACHED, FIRST = -1, -2
 
+LOOK_BACK = 8
+
 
 class Moves(NamedTuple):
     """Falls are steps[:walks], walks are steps[walks:jumps], and jumps are the rest."""
@@ -38,6 +40,7 @@ class Flood(NamedTuple):
     came_from: Ints
     came_by: Ints
     trail: Ints
+    ledges: Ints  # Cells not yet jumped from.
     tally: Ints
 
 
@@ -47,7 +50,7 @@ def new_flood(cells: int) -> Flood:
     for cell in range(cells):
         came_from[cell] = UNREACHED
     tally[SIZE], tally[FURTHEST], tally[FOOTING], tally[WON] = 0, -1, -1, -1
-    return Flood(came_from, np.empty(cells, np.int32), np.empty(cells, np.int32), tally)
+    return Flood(came_from, np.empty(cells, np.int32), np.empty(cells, np.int32), np.empty(cells, np.int32), tally)
 
 
 @inline
@@ -117,30 +120,46 @@ def _move(
         step += 1
 
 
-@kernel
-def spread(terrain: Cells, columns: Ints, moves: Moves, start: Ints, known: int, limit: int, flood: Flood) -> None:
-    """Extend a flood of columns[:known] to columns[:limit]. It jumps only when walking and falling give out."""
-    rows, steps, trail, tally = terrain.shape[1], moves.steps, flood.trail, flood.tally
-    walked = jumped = tally[SIZE]
+@part
+def spread(
+    terrain: Cells, columns: Ints, moves: Moves, start: Ints, known: int, limit: int, enough: int, flood: Flood
+) -> None:
+    """Extend a flood of columns[:known] toward columns[:limit]. It jumps only when walking and falling give out.
+
+    If column `enough` lies within the limit, the flood is hasty: it jumps from its newest cell first, and stops there.
+    """
+    rows, steps, trail, tally, ledges = terrain.shape[1], moves.steps, flood.trail, flood.tally, flood.ledges
+    walked, oldest, newest = tally[SIZE], 0, 0
     if known <= start[0] < limit:
         _start(terrain, columns, limit, start[0], start[1], flood)
-    again, border = max(known - moves.reach, 0) * rows, known * rows
-    while tally[WON] < 0:
-        if again < border:  # Moves from the last known columns were cut short by the edge.
-            cell, first, stop = again, moves.walks, len(steps)
-            again += 1
-            if flood.came_from[cell] == UNREACHED:
-                continue
-        elif walked < tally[SIZE]:
-            cell, first, stop = trail[walked], moves.walks, moves.jumps
-            walked += 1
-        elif jumped < tally[SIZE]:
-            cell, first, stop = trail[jumped], moves.jumps, len(steps)
-            jumped += 1
-        else:
-            return
-        if not terrain[columns[cell // rows], cell % rows] & STANDING:
-            if first == moves.jumps:
-                continue
+    again, floor = known * rows, max(known - moves.reach - LOOK_BACK, 0) * rows
+    while tally[WON] < 0 and tally[FURTHEST] < enough:
+        if walked < tally[SIZE] or oldest == newest:
+            if walked < tally[SIZE]:
+                cell = trail[walked]
+                walked += 1
+            else:  # Go back to cells whose moves were cut short by the edge, or left out in haste.
+                again -= 1
+                while again >= floor and flood.came_from[again] == UNREACHED:
+                    again -= 1
+                if again < floor:
+                    return
+                cell = again
             first, stop = 0, moves.walks
+            if terrain[columns[cell // rows], cell % rows] & STANDING:
+                first, stop, ledges[newest] = moves.walks, moves.jumps, cell
+                newest += 1
+        elif enough < limit:
+            newest -= 1
+            cell, first, stop = ledges[newest], moves.jumps, len(steps)
+        else:
+            cell, first, stop = ledges[oldest], moves.jumps, len(steps)
+            oldest += 1
         _move(terrain, columns, limit, steps, first, stop, cell, flood)
+
+
+@kernel
+def flood_level(terrain: Cells, columns: Ints, moves: Moves, start: Ints) -> Flood:
+    flood = new_flood(len(columns) * terrain.shape[1])
+    spread(terrain, columns, moves, start, 0, len(columns), len(columns), flood)
+    return flood

@@ -1,0 +1,168 @@
+"""The quality and speed of the level model on a folder of text levels, beside a column trigram.
+
+    python benchmarks/levels.py DATA [--sets smb mario-land]
+
+DATA holds `data/SET/*.txt` with a game.toml, and `tools/level_judge.py`, which shares no code with undertile and
+takes every measure of quality here.
+"""
+
+import argparse
+import random
+import runpy
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+
+from undertile.formats.game_file import read_game
+from undertile.formats.level_files import read_levels
+from undertile.levels.fitting import fit_levels
+from undertile.levels.level import Level
+from undertile.levels.style import Style
+
+COUNT = LENGTH = 200
+
+
+def columns_of(level: Level) -> list[str]:
+    return ["".join(column) for column in zip(*level.rows(), strict=True)]
+
+
+def level_of(columns: list[str]) -> Level:
+    return Level.from_rows(list(zip(*columns, strict=True)))
+
+
+def seconds(work: Callable[[], object], repeats: int = 5) -> float:
+    """The best of a few runs."""
+    times = []
+    for _ in range(repeats):
+        began = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - began)
+    return min(times)
+
+
+class Bench:
+    def __init__(self, folder: Path, judge: SimpleNamespace, seed: int) -> None:
+        self.judge, self.seed, self.rules = judge, seed, judge.read_game(folder)
+        self.levels, self.game = read_levels(folder), read_game(folder / "game.toml")
+        self.style = fit_levels(self.levels, game=self.game, seed=seed)
+        self.approved = judge.with_height(list(map(columns_of, self.levels)), self.style.height, self.style.empty)
+        self.trigram = judge.Trigram(self.approved, judge.tile_count(self.approved))
+
+    def quality(self) -> Iterator[str]:
+        rng = random.Random(self.seed)
+        plain = fit_levels(self.levels, game=self.game, plain=True, states=6, seed=self.seed)
+        sets = {
+            "approved levels": self.approved,
+            "plain HMM, 6 states": list(map(columns_of, plain.generate(COUNT, LENGTH, seed=self.seed))),
+            "column trigram": [self.trigram.sample(LENGTH, rng) for _ in range(COUNT)],
+            "undertile": list(map(columns_of, self.style.generate(COUNT, LENGTH, seed=self.seed))),
+        }
+        for i, (name, levels) in enumerate(sets.items()):
+            measures = self.judge.measure(levels, self.approved, self.rules)
+            if i == 0:
+                yield f"| levels | {' | '.join(measures)} |\n|{' --- |' * (len(measures) + 1)}"
+            yield f"| {name} | {' | '.join(f'{abs(round(value, 3)):.3g}' for value in measures.values())} |"
+        yield f"\nsections: {', '.join(self.style.names)}; copy cap {self.style.copy_cap}"
+
+    def held_out(self) -> Iterator[str]:
+        """On the judge's folds. Each fit chooses its sections and smoothing from its training levels alone."""
+        rng, folds = random.Random(self.seed), self.judge.FOLDS
+        total, tallies = 0.0, {}
+        for fold in range(folds):
+            training = [level for i, level in enumerate(self.levels) if i % folds != fold]
+            style = fit_levels(training, game=self.game, seed=self.seed)
+            for columns in self.approved[fold::folds]:
+                total += style.judge(level_of(columns)).log_probability
+                for name, passed in self._trials(style, columns, rng):
+                    tallies.setdefault(name, []).append(passed)
+        bits = -total / sum(map(len, self.approved)) / np.log(2)
+        trigram = self.judge.trigram_held_out_bits(self.approved)
+        yield f"held-out bits a column: {bits:.3f}, which is {bits / trigram:.3f} of the trigram's {trigram:.3f}"
+        for name, results in tallies.items():
+            yield f"{name}: {sum(results)} of {len(results)}"
+
+    def _trials(self, style: Style, columns: list[str], rng: random.Random) -> Iterator[tuple[str, bool]]:
+        def rejected(columns: list[str], first: int = 0, stop: int = 10**6) -> bool:
+            return any(a < stop and first < b for a, b in (r.columns for r in style.judge(level_of(columns)).reasons))
+
+        accepted = not rejected(columns)
+        yield "held-out levels accepted", accepted
+        yield "shuffled levels rejected", rejected(rng.sample(columns, len(columns)))
+        yield "upside-down levels rejected", rejected([column[::-1] for column in columns])
+        yield "corridors rejected", rejected([max(columns, key=columns.count)] * LENGTH)
+        if accepted:
+            x = len(columns) // 2
+            chasm = [*columns[:x], *[style.empty * style.height] * 30, *columns[x:]]
+            yield "unjumpable gaps found in place", rejected(chasm, x, x + 30)
+            for x in (x for x, column in enumerate(columns) if "<" in column or ">" in column):
+                halved = columns[x].translate(dict.fromkeys(map(ord, "<>[]"), style.empty))
+                yield "half pipes found in place", rejected([*columns[:x], halved, *columns[x + 1 :]], x, x + 1)
+
+    def control(self) -> Iterator[str]:
+        style = self.style
+        for tag, tiles in self.game.tags.items():
+            usual, more, less = (
+                sum(row.count(tile) for level in levels for row in level.rows() for tile in tiles)
+                for levels in (style.generate(COUNT, **asked) for asked in ({}, {"more": [tag]}, {"less": [tag]}))
+            )
+            yield f"{tag}: more gives {more / usual:.2f} times as many, less {less / usual:.2f}"
+        followed = []
+        for first in range(len(style.names)):
+            for second in set(range(len(style.names))) - {first}:
+                levels = style.generate(10, LENGTH, sections=[style.names[first], style.names[second]])
+                plan = np.repeat([first, second], LENGTH // 2)
+                followed.append(np.mean([style.explain(level).sections == plan for level in levels]))
+        yield f"plans of two sections are followed in {np.mean(followed):.1%} of columns; the worst, {min(followed):.1%}"
+        pieces = [level.crop(50, 70) for level in style.generate(50, seed=self.seed + 1)]
+        edited = [style.generate(pins={90: piece})[0] for piece in pieces]
+        edited += [style.reroll(level, (20 + 3 * i, 45 + 3 * i)) for i, level in enumerate(edited)]
+        sound = [
+            self.judge.intact(columns, self.approved) and self.judge.completable(columns, self.rules)
+            for columns in map(columns_of, edited)
+        ]
+        yield f"pinned and re-rolled levels that are intact and completable: {sum(sound)} of {len(sound)}"
+
+    def speed(self) -> Iterator[str]:
+        style, rng = self.style, random.Random(self.seed)
+
+        def finished_by_trigram() -> None:
+            made = 0
+            while made < COUNT:
+                made += self.judge.completable(self.trigram.sample(LENGTH, rng), self.rules)
+
+        theirs, ours = seconds(finished_by_trigram, 2) / COUNT, seconds(lambda: style.generate(COUNT, LENGTH)) / COUNT
+        yield f"a finished level: {ours * 1e6:.0f} µs, {theirs / ours:.1f} times as fast as the trigram's"
+        short, long = (seconds(lambda length=length: style.generate(10, length)) / 10 for length in (1_000, 10_000))
+        yield f"10,000 columns: {long * 1e3:.1f} ms, {long / short:.1f} times what 1,000 take"
+        level, data, stream = style.generate()[0], style.to_data(), style.stream()
+        for name, work in {
+            "re-roll 24 columns": lambda: style.reroll(level, (80, 104)),
+            "judge a level": lambda: style.judge(level),
+            "a chunk of a stream": lambda: next(stream),
+            "load and generate one level": lambda: Style.from_data(data).generate(),
+            "fit": lambda: fit_levels(self.levels, game=self.game),
+        }.items():
+            yield f"{name}: {seconds(work, 2 if name == 'fit' else 9) * 1e3:.1f} ms"
+
+
+def main() -> None:
+    parts = ["quality", "held_out", "control", "speed"]
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--sets", nargs="+", default=["smb", "mario-land"])
+    parser.add_argument("--parts", nargs="+", default=parts, choices=parts)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    judge = SimpleNamespace(**runpy.run_path(str(options.data / "tools" / "level_judge.py")))
+    for name in options.sets:
+        bench = Bench(options.data / "data" / name, judge, options.seed)
+        print(f"## {name}\n")
+        for part in options.parts:
+            print(*getattr(bench, part)(), "", sep="\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()
