@@ -1,7 +1,7 @@
 """Turning lists, strings, arrays and series into row numbers, at C speed."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Set
+from collections.abc import Mapping, Sequence, Set
 from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ LARGEST_PLAIN = 1 << 20  # Larger integers are ids rather than positions in a ta
 
 class Encoded(NamedTuple):
     numbers: Integers
-    values: list[Any] | range  # what each number stands for; a range if the caller's integers stand for themselves
+    values: Sequence[Any]  # what each number stands for; a range if the caller's integers stand for themselves
 
 
 def encode(sequences: Any) -> tuple[Encoded, Integers]:
@@ -107,7 +107,8 @@ def _hashable(step: Any) -> Any:
 
 def zipped(columns: list[Encoded]) -> Encoded:
     """Parallel encodings as one, whose values are the tuples that occur."""
-    numbers, values = np.zeros(len(columns[0].numbers), np.int64), [()]
+    numbers = np.zeros(len(columns[0].numbers), np.int64)
+    values: list[tuple[Any, ...]] = [()]
     for column in columns:
         size = len(column.values)
         pairs = numbers * size + column.numbers.astype(np.int64)

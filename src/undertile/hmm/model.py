@@ -156,7 +156,7 @@ class HMM(Chain):
         return "\n".join(lines)
 
     def _set_table(self, table: Floats) -> None:
-        """One table holds every parameter: the links, each channel's symbols, and a row of ones for a missing symbol."""
+        """One table holds it all: the links, each channel's symbols, and a row of ones for a missing symbol."""
         first = len(self._states) + 2
         self._table, self._links, self._rows = table, table[:first], table[first:]
 

@@ -18,8 +18,8 @@ class Sequences:
     """Sequences of symbols, ready for any model. Prepare them once if you use them often.
 
     `sequences` is a list of lists, tuples, strings, arrays or series, or an array with a row for each. With `lengths`,
-    it is instead all the steps end to end. `weights` gives how many times each counts in a fit. `labels` gives, for each
-    sequence, None or the state at each step, with None where that is not known.
+    it is instead all the steps end to end. `weights` gives how many times each counts in a fit. `labels` gives, for
+    each sequence, None or the state at each step, with None where that is not known.
 
     An integer array is used where it lies, without a copy.
     """
@@ -32,7 +32,7 @@ class Sequences:
         self.labels: list[Any] | None = None  # and the state that it is labelled with
         if labels is not None:
             encoded = zipped([encoded, _encode_labels(labels, offsets, flat=lengths is not None)])
-            self.values, self.labels = [pair[0] for pair in encoded.values], [pair[1] for pair in encoded.values]
+            self.values, self.labels = ([pair[side] for pair in encoded.values] for side in (0, 1))
         self.steps = steps_of(encoded.numbers, offsets, weights)
 
     @classmethod

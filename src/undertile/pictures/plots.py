@@ -29,11 +29,14 @@ def plot_states(model: "Chain", ax: Axes | None = None, *, threshold: float = 0.
     for state, (place, disc) in enumerate(zip(places, discs, strict=True)):
         ax.add_patch(disc)
         name = _literal([model.states[state]])[0].replace(" ", "\n")
-        size = min(font, 300 * radius / max(map(len, name.split("\n")), default=1) if name else font)
-        ax.text(*place, name, color=ink_on(series_colour(state)), ha="center", va="center", size=size, zorder=4)
+        size = min(font, 300 * radius / max(1, *map(len, name.split("\n"))))
+        ax.text(
+            place[0], place[1], name, color=ink_on(series_colour(state)), ha="center", va="center", size=size, zorder=4
+        )
         if stay := model.transition[state, state]:
             ax.add_patch(Arc(place * (1 + radius * 1.1), radius, radius, color=_GREY, lw=0.6 + 2 * stay))
-            ax.text(*place * (1.12 + radius * 1.65), _share(stay), ha="center", va="center", size=font - 1)
+            x, y = place * (1.12 + radius * 1.65)
+            ax.text(x, y, _share(stay), ha="center", va="center", size=font - 1)
 
     moves = model.transition * ~np.eye(count, dtype=bool)
     shown = (moves > 0) & (moves >= threshold * moves.max(axis=1, keepdims=True))
@@ -46,9 +49,9 @@ def plot_states(model: "Chain", ax: Axes | None = None, *, threshold: float = 0.
             )
         )  # fmt: skip
         if shown.sum() <= 14 or (strength > 0.3 and count < 12):
-            spot = begin + 0.4 * (end - begin) + 0.067 * np.array([1, -1]) * (end - begin)[::-1]
+            x, y = begin + 0.4 * (end - begin) + 0.067 * np.array([1, -1]) * (end - begin)[::-1]
             box = {"facecolor": "white", "edgecolor": "none", "pad": 1, "alpha": 0.85}
-            ax.text(*spot, _share(moves[source, target]), ha="center", va="center", size=font - 2, bbox=box)
+            ax.text(x, y, _share(moves[source, target]), ha="center", va="center", size=font - 2, bbox=box)
     ax.set(xlim=(-1.75, 1.75), ylim=(-1.75, 1.75), aspect="equal")
     ax.set_axis_off()
     return ax

@@ -46,7 +46,7 @@ def expect(links: Floats, evidence: Evidence, out: Floats = NOTHING) -> Expectat
     log_likelihoods = report[LOG_LIKELIHOOD]
     if found:
         space = LogSpace(links, evidence)
-        log_likelihoods[doubtful] = [space.add_counts(s, counts, out if len(out) else None) for s in doubtful]
+        log_likelihoods[doubtful] = [space.add_counts(s, counts, out if len(out) else None) for s in doubtful.tolist()]
     if found or evidence.shifts is not None:
         log_likelihoods = evidence.shifted(log_likelihoods)
         total = evidence.steps.weighted_sum(log_likelihoods)

@@ -26,7 +26,7 @@ def log_likelihoods(links: Floats, evidence: Evidence) -> Floats:
         lower = _forward(links, evidence, 0.0)[LOG_LIKELIHOOD]
         doubtful = np.flatnonzero(~_agree(result, lower))
         if len(doubtful):
-            result[doubtful] = list(map(LogSpace(links, evidence).log_likelihood, doubtful))
+            result[doubtful] = list(map(LogSpace(links, evidence).log_likelihood, doubtful.tolist()))
     return evidence.shifted(result)
 
 

@@ -4,6 +4,7 @@ The division depends on the data alone, so that sums come out the same with any 
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -96,4 +97,4 @@ def share_out(pieces: Integers, cost: float, total: int) -> list[Integers]:
     done = np.cumsum(pieces[::LANES, LENGTH])
     bounds = np.searchsorted(done, np.arange(count + 1) * (done[-1] / count) + 0.5 * pieces[-1, LENGTH]) * LANES
     edges = [0, *bounds[1:-1].tolist(), len(pieces)]
-    return [pieces[a:b] for a, b in zip(edges, edges[1:], strict=False) if a < min(b, len(pieces))]
+    return [pieces[a:b] for a, b in pairwise(edges) if a < min(b, len(pieces))]

@@ -1,7 +1,7 @@
 """Running the pieces of one long sequence side by side.
 
 A piece needs the prediction that the piece before it ends with. Most chains forget where they began, so the last steps
-before a seam give a good guess. Every guess is checked against the real thing, and a piece that began wrongly runs again.
+before a seam give a good guess. Each guess is checked against the real thing, and a wrong one runs again.
 """
 
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""One pool of threads for kernels that release the GIL. Numba's own pools survive neither forks nor callers' threads."""
+"""Threads for kernels that release the GIL. Numba's own pools survive neither forks nor callers' threads."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence

@@ -6,7 +6,7 @@ from .arrays import END, START, Floats, Integers, row_dot, row_sum, set_row, tra
 from .blocks import BEGIN, ENTRY, EXIT, LANES, LENGTH, SEQUENCE, WINDOW, next_block, result_slot
 from .floats import FLOOR, FLUSH_DENORMALS, TINY, set_mode
 from .forward import LARGEST, forward_block, workspace
-from .jit import inline, kernel, part
+from .jit import inline, kernel, part, unfixed
 from .products import add_outer_products, move, weigh
 from .tiles import WIDTH, load, store
 
@@ -104,9 +104,9 @@ def forward_backward(
     work = workspace(pieces[0, LENGTH], states)
     beta, ahead = zero_table(LANES, states), zero_table(WINDOW * LANES, states)
     pairs, back_links = zero_table(links.shape[1], states), transposed(links)
-    nothing, rightward = beta[:0], np.int64(1)
+    nothing, rightward = beta[:0], unfixed(1)
     mode = set_mode(FLUSH_DENORMALS)
-    first = np.int64(0)
+    first = unfixed(0)
     while first < len(pieces):
         stop, lanes = next_block(pieces, first)
         block = pieces[first:stop]

@@ -41,7 +41,7 @@ def cut(begins: Integers, ends: Integers, longest: int) -> tuple[Integers, bool]
 
 @inline
 def next_block(pieces: Integers, first: int) -> tuple[int, int]:
-    """Where the block that begins at `first` stops, and its lanes. A piece that would keep most lanes idle goes alone."""
+    """Where the block from `first` stops, and its lanes. A piece that would keep most lanes idle goes alone."""
     last = min(first + LANES, len(pieces))
     steps = 0
     for piece in range(first, last):

@@ -7,7 +7,7 @@ import numpy as np
 from .arrays import END, START, Floats, Integers, empty_table, row_dot, row_sum, set_row, zero_table
 from .blocks import BEGIN, ENTRY, EXIT, LANES, LENGTH, WINDOW, next_block, read_window, result_slot
 from .floats import FLUSH_DENORMALS, TINY, binary_scale, set_mode
-from .jit import inline, kernel, part
+from .jit import inline, kernel, part, unfixed
 from .products import move, weigh
 
 LOG_LIKELIHOOD, SMALLEST, LARGEST = range(3)  # the rows of a report
@@ -114,7 +114,7 @@ def forward(
     """Report each piece's log-likelihood, and fill `leaving` and `beliefs` unless they are empty."""
     work = workspace(WINDOW, len(links) - 2)
     mode = set_mode(FLUSH_DENORMALS)
-    first = np.int64(0)
+    first = unfixed(0)
     while first < len(pieces):
         stop, lanes = next_block(pieces, first)
         block = pieces[first:stop]

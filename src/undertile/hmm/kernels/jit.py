@@ -5,10 +5,14 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PART = {"error_model": "numpy", "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
+# Numba compiles a callee once more for each literal integer that it is given, unless it is wrapped in this.
+unfixed = cast(Callable[[int], int], np.int64)
 
 
 def kernel(function: Function) -> Function:

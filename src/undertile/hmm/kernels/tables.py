@@ -56,7 +56,7 @@ def floor_may_matter(links: Floats, report: Floats) -> bool:
 def audit(report: Floats, weights: Floats, steps: int, doubtful: Integers) -> tuple[int, float, float]:
     """List the sequences whose scaled counts cannot be trusted.
 
-    Return how many they are, the others' weighted log-likelihood, and the most that the floor can have added to a count.
+    Return their number, the others' weighted log-likelihood, and the most that the floor can have added to a count.
     """
     found, total, largest = 0, 0.0, 0.0
     for sequence in range(len(weights)):

@@ -37,7 +37,7 @@ class Tile(types.Type):
 
 
 @register_model(Tile)
-class _TileModel(models.PrimitiveModel):
+class _TileModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, tile: Tile) -> None:
         super().__init__(manager, tile, ir.ArrayType(_VECTOR, len(tile.cells)))
 

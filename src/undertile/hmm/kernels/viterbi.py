@@ -4,7 +4,7 @@ import numpy as np
 
 from .arrays import END, START, Floats, Integers, set_row, zero_table
 from .blocks import BEGIN, ENTRY, EXIT, LANES, LENGTH, WINDOW, next_block, read_window, result_slot
-from .jit import inline, kernel, part
+from .jit import inline, kernel, part, unfixed
 from .products import best_move
 from .tiles import WIDTH, load, store
 
@@ -89,7 +89,7 @@ def viterbi(
     pointers = np.empty((pieces[0, LENGTH] * LANES, log_links.shape[1]), np.uint16)
     numbers = np.zeros(WINDOW * LANES, np.uint32)
     predicted, delta = zero_table(LANES, states), zero_table(LANES, states)
-    first = np.int64(0)
+    first = unfixed(0)
     while first < len(pieces):
         stop, lanes = next_block(pieces, first)
         block = pieces[first:stop]

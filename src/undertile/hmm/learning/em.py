@@ -88,7 +88,11 @@ def frozen_rows(frozen: str | Iterable[str], model: HMM) -> list[int] | None:
         return None
     rows = np.arange(len(model._table))
     links = rows[: len(model._links)]
-    tables = {"start": [links[START]], "transition": [*links[:START], links[END]], "emission": rows[len(links) :]}
+    tables: dict[str, Iterable[int]] = {
+        "start": [links[START]],
+        "transition": [*links[:START], links[END]],
+        "emission": rows[len(links) :],
+    }
     names = [frozen] if isinstance(frozen, str) else list(frozen)
     for name in names:
         if name not in tables:

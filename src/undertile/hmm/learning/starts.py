@@ -39,11 +39,11 @@ def reseeded(problem: Problem, shape: HMM, counts: Floats, weak_prior: Floats, r
     count = len(shape.states)
     table = counts.copy()
     visits = counts[count + 2 :, :count].sum(axis=0) + 1e-9
-    split = rng.choice(count, p=visits / visits.sum())
+    split = int(rng.choice(count, p=visits / visits.sum()))
     freed = rng.choice(np.delete(np.arange(count), split))
-    share = rng.beta(1, 1, len(table))
+    share = rng.random(len(table))
     table[:, freed], table[:, split] = table[:, split] * share, table[:, split] * (1 - share)
-    share = rng.beta(1, 1, table.shape[1])
+    share = rng.random(table.shape[1])
     table[freed], table[split] = table[split] * share, table[split] * (1 - share)
     table[:count, :count] += 0.02 * visits[:, None] / count  # Open new ways between the states.
     return from_counts(problem, shape, table, weak_prior)
