@@ -60,9 +60,7 @@ def measure(workload: Workload) -> Row:
 
 
 def print_table(workloads: list[Workload], peak: float) -> list[Row]:
-    print(
-        f"\n| workload | EM step in a run of {RUN} | one EM step alone | log_likelihoods | viterbi_paths | EM, of peak |"
-    )
+    print(f"\n| workload | EM step in a run of {RUN} | one EM step alone | log_likelihoods | viterbi_paths | of peak |")
     print("| --- " * 6 + "|")
     rows = []
     for workload in workloads:

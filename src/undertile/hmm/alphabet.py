@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -96,7 +95,7 @@ def sorted_names(values: Iterable[Any]) -> tuple[Name, ...]:
     """Leaves out what cannot be a name, so that it is reported, with its place, as unknown."""
     distinct = {value for value in values if not is_missing(value)}
     words = sorted(str(value) for value in distinct if isinstance(value, str))
-    numbers = sorted(int(v) for v in distinct if isinstance(v, Real) and not v < 0 and not v % 1)
+    numbers = sorted(int(v) for v in distinct if isinstance(v, int | float | np.integer) and v >= 0 and v % 1 == 0)
     if numbers and not words and numbers[-1] < LARGEST_PLAIN:
         return tuple(range(numbers[-1] + 1))
     return (*numbers, *words)

@@ -41,9 +41,9 @@ def reseeded(problem: Problem, shape: HMM, counts: Floats, weak_prior: Floats, r
     visits = counts[count + 2 :, :count].sum(axis=0) + 1e-9
     split = int(rng.choice(count, p=visits / visits.sum()))
     freed = rng.choice(np.delete(np.arange(count), split))
-    share = rng.random(len(table))
+    share: Floats = rng.random(len(table))
     table[:, freed], table[:, split] = table[:, split] * share, table[:, split] * (1 - share)
-    share = rng.random(table.shape[1])
+    share = rng.random(table[0].shape)
     table[freed], table[split] = table[split] * share, table[split] * (1 - share)
     table[:count, :count] += 0.02 * visits[:, None] / count  # Open new ways between the states.
     return from_counts(problem, shape, table, weak_prior)
