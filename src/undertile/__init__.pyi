@@ -1,12 +1,16 @@
 from .errors import UndertileError as UndertileError
 from .examples import copy_example as copy_example
+from .formats.export import export as export
 from .formats.first_guess import init_game as init_game
 from .formats.game_file import find_game as find_game
 from .formats.game_file import read_game as read_game
+from .formats.guess_file import read_guess as read_guess
 from .formats.level_files import read_level as read_level
 from .formats.level_files import read_levels as read_levels
 from .formats.level_files import write_level as write_level
 from .formats.level_files import write_levels as write_levels
+from .formats.logs.reading import live_log as live_log
+from .formats.logs.reading import read_log as read_log
 from .formats.model_file import load as load
 from .formats.model_file import save as save
 from .hmm import HMM as HMM
@@ -30,6 +34,7 @@ from .levels.level import LevelObject as LevelObject
 from .levels.style import Style as Style
 from .levels.verdict import Verdict as Verdict
 from .pictures.page import save_picture as save_picture
+from .pictures.play_picture import show_play as show_play
 from .pictures.plots import plot_beliefs as plot_beliefs
 from .pictures.plots import plot_choice as plot_choice
 from .pictures.plots import plot_convergence as plot_convergence
@@ -38,3 +43,12 @@ from .pictures.plots import plot_states as plot_states
 from .pictures.plots import plot_transition as plot_transition
 from .pictures.showing import show as show
 from .pictures.tiles import draw_level as draw_level
+from .play.comparison import compare_play as compare_play
+from .play.director import Director as Director
+from .play.fitting import fit_play as fit_play
+from .play.guess import Guess as Guess
+from .play.guess import Trigger as Trigger
+from .play.model import PlayModel as PlayModel
+from .play.regimes import RegimeChain as RegimeChain
+from .play.rules import Rules as Rules
+from .play.tracking import Tracking as Tracking

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from functools import cache
 from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 from pydantic_core import ErrorDetails
 
 from undertile.errors import UndertileError
@@ -26,6 +26,9 @@ EXPECTED = {
     **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), "a whole number"),
     **dict.fromkeys(("float_type", "float_parsing", "finite_number"), "a number"),
 }
+
+known_keys_only = with_config(ConfigDict(extra="forbid", allow_inf_nan=False))
+"""Marks a dataclass in which a misspelt key is an error."""
 
 
 def validated(shape: type[Shape], data: Any, place: object) -> Shape:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import typer
 
+from undertile.cli import play
 from undertile.cli.compare import compare
 from undertile.cli.demo import demo
 from undertile.cli.fit import fit
@@ -31,6 +32,7 @@ app = typer.Typer(
 for command in (demo, init, fit, generate, stream, reroll, score, compare, show):
     # An option cannot take a list, so `compare` finds its `--on` among its arguments.
     app.command(context_settings={"ignore_unknown_options": command is compare})(command)
+app.add_typer(play.app, name="play")
 
 
 def _print_version(asked: bool) -> None:

@@ -1,28 +1,59 @@
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument
 
-from undertile.cli.options import Json, load_style
-from undertile.cli.terminal import counted, say, say_json, table
+from undertile.cli.options import Json
+from undertile.cli.play.options import left_out
+from undertile.cli.terminal import announce_compiling, counted, note, say, say_json, table
 from undertile.errors import UndertileError
 
 
 def compare(
     words: Annotated[
         list[str],
-        Argument(metavar="MODEL MODEL... --on LEVELS...", help="Model files, then level files or folders."),
+        Argument(metavar="MODEL MODEL... --on LEVELS...", help="Model files, then levels or logs."),
     ],
     json: Json = False,
 ) -> None:
-    """Rank models by how well they predict some levels."""
+    """Rank models by how well they predict some levels, or some logs."""
+    from undertile.formats.model_file import load, load_with_kind
+
+    names, paths = _split(words)
+    first, kind = load_with_kind(Path(names[0]), ("levels", "play"))
+    models = {names[0]: first} | {name: load(name, kind=kind) for name in names[1:]}
+    announce_compiling()
+    (_on_logs if kind == "play" else _on_levels)(models, paths, json)
+
+
+def _on_logs(models: dict[str, Any], paths: list[str], json: bool) -> None:
+    from undertile.formats.logs.reading import read_log
+    from undertile.play.comparison import compare_play
+
+    comparison = compare_play(models, read_log(paths, next(iter(models.values())).columns))
+    if comparison.dropped:
+        note(left_out(comparison.dropped))
+    if comparison.unknown:
+        note(f"Scored no model on {counted(comparison.unknown.total(), 'event')} that not all of them know.")
+    _rank(comparison.standings, "step", "sessions", json)
+
+
+def _on_levels(models: dict[str, Any], paths: list[str], json: bool) -> None:
     from undertile.formats.level_files import read_levels
     from undertile.levels import comparison
 
-    models, paths = _split(words)
     levels = read_levels(paths)
-    standings = comparison.compare({model: load_style(Path(model)) for model in models}, levels)
+    standings = comparison.compare(models, levels)
+    _rank(standings, "column", "levels", json)
+    for standing in () if json else standings:
+        if standing.trained_on:
+            share = f"{len(standing.trained_on)} of the {counted(len(levels), 'level')}"
+            say(f"{standing.model} had {share} in its training set, which flatters it.")
+
+
+def _rank(standings: Sequence[Any], unit: str, groups: str, json: bool) -> None:
     if json:
         say_json([asdict(standing) for standing in standings])
         return
@@ -30,15 +61,12 @@ def compare(
     for rank, standing in enumerate(standings):
         uncertainty = "" if standing.uncertainty is None else f" +/- {standing.uncertainty:.3f}"
         behind = f"{abs(standing.behind):.3f}{uncertainty}" if rank else "best"
-        rows.append((standing.model, f"{standing.log_probability:.1f}", f"{standing.per_column:.3f}", behind))
-    for line in table(("model", "log-probability", "a column", "behind the best"), rows, "<>><"):
+        score = getattr(standing, f"per_{unit}")
+        rows.append((standing.model, f"{standing.log_probability:.1f}", f"{score:.3f}", behind))
+    for line in table(("model", "log-probability", f"a {unit}", "behind the best"), rows, "<>><"):
         say(line)
-    if len(levels) > 1:
-        say("+/- is the standard error over levels. A difference under twice that may be chance.")
-    for standing in standings:
-        if standing.trained_on:
-            share = f"{len(standing.trained_on)} of the {counted(len(levels), 'level')}"
-            say(f"{standing.model} had {share} in its training set, which flatters it.")
+    if standings[0].uncertainty is not None:
+        say(f"+/- is the standard error over {groups}. A difference under twice that may be chance.")
 
 
 def _split(words: list[str]) -> tuple[list[str], list[str]]:
@@ -54,5 +82,5 @@ def _split(words: list[str]) -> tuple[list[str], list[str]]:
         else:
             current.append(word)
     if len(models) < 2 or not levels:
-        raise UndertileError("compare needs two or more models, then --on and some levels")
+        raise UndertileError("compare needs two or more models, then --on and some levels or logs")
     return models, levels

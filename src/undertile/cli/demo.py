@@ -4,6 +4,7 @@ from typing import Annotated
 
 from undertile.cli.fit import fit
 from undertile.cli.options import Force, load_style, output
+from undertile.cli.play.fit import fit as fit_play
 from undertile.cli.score import list_verdicts
 from undertile.cli.terminal import say
 
@@ -12,14 +13,17 @@ NEXT = (
     ("generate model.json -o mine --count 5 --sections caves,ruins --more enemy", "steer"),
     ("reroll model.json levels/02-millpond.txt --columns 40:80 -o redrawn.txt", "redraw a stretch"),
     ("score model.json redrawn.txt", "judge a level"),
+    ("show modes.json play/simulated-play.csv -o timeline.png", "see a player's modes over time"),
 )
+PLAY_MODELS = {"modes": "simulated-play.csv", "regimes": "simulated-regions.csv"}
 
 
 def demo(
     folder: Annotated[Path, output("DIR", "The folder to write into.")] = Path("undertile-demo"), force: Force = False
 ) -> None:
-    """Try everything on the bundled levels."""
-    from undertile.examples import copy_example
+    """Try everything on the bundled levels and simulated logs."""
+    from undertile.examples import PLAY, copy_example
+    from undertile.examples.play.loop import play
     from undertile.formats.level_files import write_levels
     from undertile.pictures.level_picture import level_picture
     from undertile.pictures.page import save_picture
@@ -37,8 +41,18 @@ def demo(
     list_verdicts(style.judge_all(levels))
     save_picture(level_picture(style, levels[0]), folder / "demo.png", overwrite=force)
 
+    copy_example(folder / "play", PLAY)
+    for name, log in PLAY_MODELS.items():
+        say()
+        say(f"The {name} in a simulated log, from the guess in {folder / 'play' / name}.toml:")
+        fit_play([folder / "play" / log], folder / f"{name}.json", init=folder / "play" / f"{name}.toml", force=force)
     say()
-    say(f"Open {folder / 'demo.png'} to see the first. Then try:")
+    say(f"One simulated player, followed live by {folder / 'play' / 'loop.py'}:")
+    for happening in play(folder):
+        say(happening)
+
+    say()
+    say(f"Open {folder / 'demo.png'} to see the first level. Then try:")
     say(f"  cd {shlex.quote(str(folder))}")
     for command, purpose in NEXT:
         say(f"  undertile {command}  # {purpose}")

@@ -67,8 +67,12 @@ def announce_compiling() -> None:
     event.register("numba:compile", Announcer())
 
 
-def _write(text: str, stream: TextIO) -> None:
-    """One line. Control characters in a name, and those that the stream cannot encode, are spelt out."""
+def printable(text: str, stream: TextIO) -> str:
+    """Control characters in a name, and those that the stream cannot encode, are spelt out."""
     plain = "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
     encoding = stream.encoding or "utf-8"
-    print(plain.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    return plain.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def _write(text: str, stream: TextIO) -> None:
+    print(printable(text, stream), file=stream, flush=True)

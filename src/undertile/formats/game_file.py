@@ -1,7 +1,5 @@
 """game.toml: finding it and reading it."""
 
-import re
-import tomllib
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
@@ -12,6 +10,7 @@ from undertile.errors import UndertileError
 from undertile.formats.art import with_sheet
 from undertile.formats.files import MEGABYTE, AnyPath, read_text
 from undertile.formats.level_files import level_files
+from undertile.formats.toml import parse_toml
 from undertile.levels.game import Game
 from undertile.validation import validated
 
@@ -24,14 +23,7 @@ def read_game(path: AnyPath) -> Game:
     """A game's rules, from a game.toml. The sheet that its [art] names is read with it."""
     path = Path(path)
     text = unicodedata.normalize("NFC", read_text(path, LARGEST_FILE))
-    try:
-        data = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        # Quoting the line shows up what cannot be seen in an editor, such as a no-break space.
-        place = re.search(r"at line (\d+)", str(error))
-        line = ": " + repr(text.split("\n")[int(place[1]) - 1].rstrip("\r"))[:100] if place else ""
-        raise UndertileError(f"{path} is not valid TOML: {error}{line}") from error
-    game = validated(Game, data, path)
+    game = validated(Game, parse_toml(text, path), path)
     return replace(game, art=with_sheet(game.art, path)) if game.art else game
 
 

@@ -1,6 +1,7 @@
 """The model file: one readable JSON document, for any kind of model."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
@@ -30,6 +31,7 @@ KINDS = {
     "hmm": Kind("hmm:HMM", "formats.hmm_data:hmm_to_data", "formats.hmm_data:hmm_from_data"),
     "chain": Kind("hmm:Chain", "formats.hmm_data:chain_to_data", "formats.hmm_data:chain_from_data"),
     "levels": Kind("levels.style:Style", "levels.style:Style.to_data", "levels.style:Style.from_data"),
+    "play": Kind("play.model:PlayModel", "formats.play_data:play_to_data", "formats.play_data:play_from_data"),
 }
 
 
@@ -52,15 +54,19 @@ def save(model: object, path: AnyPath, *, overwrite: bool = False) -> None:
 
 def load(path: AnyPath, *, kind: str | None = None) -> Any:
     """Read a model that `save` or a command wrote. With `kind`, refuse a model of another kind."""
-    path = Path(path)
+    return load_with_kind(Path(path), [kind] if kind else [])[0]
+
+
+def load_with_kind(path: Path, kinds: Sequence[str] = ()) -> tuple[Any, str]:
     document = _document(path)
     found = document.get("kind")
     if not isinstance(found, str) or found not in KINDS:
         raise UndertileError(f"{path} holds an unknown kind of model, {found!r}")
-    if kind not in (None, found):
-        raise UndertileError(f"{path} holds a model of kind {found!r}, and one of kind {kind!r} is needed here")
+    if kinds and found not in kinds:
+        needed = " or ".join(map(repr, kinds))
+        raise UndertileError(f"{path} holds a model of kind {found!r}, and one of kind {needed} is needed here")
     try:
-        return _resolve(KINDS[found].from_data)(document.get("model"))
+        return _resolve(KINDS[found].from_data)(document.get("model")), found
     except UndertileError as error:
         raise UndertileError(f"{path}: {error}") from error
 

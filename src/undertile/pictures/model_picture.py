@@ -42,7 +42,12 @@ def style_picture(style: Style) -> Image.Image:
 
 
 def state_graph(model: Any) -> Image.Image:
-    canvas = FigureCanvasAgg(Figure(figsize=(6, 6), dpi=100, layout="constrained"))
-    plot_states(model, ax=canvas.figure.add_subplot())
+    figure = Figure(figsize=(6, 6), dpi=100, layout="constrained")
+    plot_states(model, ax=figure.add_subplot())
+    return drawn(figure)
+
+
+def drawn(figure: Figure) -> Image.Image:
+    canvas = FigureCanvasAgg(figure)
     canvas.draw()  # type: ignore[no-untyped-call]
     return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")  # type: ignore[no-untyped-call]

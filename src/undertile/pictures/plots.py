@@ -1,6 +1,6 @@
 """Plots of models and fits. Each draws on the Matplotlib axes that it is given, or on new ones, and returns them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -28,7 +28,7 @@ def plot_states(model: "Chain", ax: Axes | None = None, *, threshold: float = 0.
     discs = [Circle(place, radius, color=series_colour(state), zorder=3) for state, place in enumerate(places)]
     for state, (place, disc) in enumerate(zip(places, discs, strict=True)):
         ax.add_patch(disc)
-        name = _literal([model.states[state]])[0].replace(" ", "\n")
+        name = literal([model.states[state]])[0].replace(" ", "\n")
         size = min(font, 300 * radius / max(1, *map(len, name.split("\n"))))
         ax.text(
             place[0], place[1], name, color=ink_on(series_colour(state)), ha="center", va="center", size=size, zorder=4
@@ -69,16 +69,19 @@ def plot_emission(model: "HMM", ax: Axes | None = None, *, channel: int = 0) -> 
 
 def plot_beliefs(model: "Chain", sequence: Any, ax: Axes | None = None, *, smooth: bool = False) -> Axes:
     """The belief over time, stacked: given the past or, if `smooth`, given everything."""
-    ax, beliefs = _axes(ax), model.smooth(sequence) if smooth else model.filter(sequence)
+    return stack_beliefs(model.smooth(sequence) if smooth else model.filter(sequence), model.states, _axes(ax))
+
+
+def stack_beliefs(beliefs: np.ndarray, states: Sequence[object], ax: Axes) -> Axes:
     if not len(beliefs):
         raise UndertileError("an empty sequence has no beliefs to plot")
     edges = np.unique(np.linspace(0, len(beliefs), _MOST_POINTS + 1).astype(int))
     means = np.add.reduceat(beliefs, edges[:-1]) / np.diff(edges)[:, None]
-    colours = [series_colour(state) for state in range(len(model.states))]
+    colours = [series_colour(state) for state in range(len(states))]
     bands = ax.stackplot(edges, np.vstack([means, means[-1]]).T, colors=colours, step="post", linewidth=0)
     ax.set(xlim=(0, len(beliefs)), ylim=(0, 1), xlabel="step", ylabel="belief")
-    if len(model.states) <= _MOST_LABELS:
-        ax.legend(bands[::-1], _literal(model.states)[::-1], loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+    if len(states) <= _MOST_LABELS:
+        ax.legend(bands[::-1], literal(states)[::-1], loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
     return ax
 
 
@@ -115,9 +118,9 @@ def _heat_map(ax: Axes, table: np.ndarray, rows: Iterable[object], columns: Iter
     image = ax.imshow(table, cmap="Blues", vmin=0, aspect="auto", interpolation="nearest")
     ax.set(ylabel=titles[0], xlabel=titles[1])
     if table.shape[0] <= _MOST_LABELS:
-        ax.set_yticks(range(table.shape[0]), _literal(rows))
+        ax.set_yticks(range(table.shape[0]), literal(rows))
     if table.shape[1] <= _MOST_LABELS:
-        ax.set_xticks(range(table.shape[1]), _literal(columns), rotation=45, ha="right", rotation_mode="anchor")
+        ax.set_xticks(range(table.shape[1]), literal(columns), rotation=45, ha="right", rotation_mode="anchor")
     if max(table.shape) > 12:
         ax.figure.colorbar(image, ax=ax)
     else:
@@ -135,7 +138,7 @@ def _axes(ax: Axes | None) -> Axes:
     return pyplot.subplots(layout="constrained")[1]
 
 
-def _literal(names: Iterable[object]) -> list[str]:
+def literal(names: Iterable[object]) -> list[str]:
     """Matplotlib would read dollar signs as mathematics."""
     return [str(name).replace("$", r"\$") for name in names]
 

@@ -5,13 +5,16 @@ from typing import Any
 from PIL import Image
 
 from undertile.errors import UndertileError
-from undertile.levels.level import Level
 from undertile.levels.style import Style
 from undertile.pictures.level_picture import level_picture
 
 
-def show(model: Any, level: Level | None = None, *, margin: float = 0.0) -> Image.Image:
-    """A picture of a level as a level model sees it or, without a level, of any model itself."""
+def show(model: Any, level: Any = None, *, margin: float = 0.0) -> Image.Image:
+    """A picture of a level as a level model sees it, of a log as a play model does, or of any model alone."""
+    if hasattr(model, "director"):  # Asking for its class would load the whole play tool.
+        from undertile.pictures.play_picture import show_play
+
+        return show_play(model, level)
     if level is None:
         from undertile.pictures.model_picture import state_graph, style_picture  # Matplotlib's figures load slowly.
 

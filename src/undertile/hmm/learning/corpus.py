@@ -1,6 +1,7 @@
 """Training data, as fitting sees it: something that turns a model into expected counts."""
 
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Protocol
 
 import numpy as np
@@ -8,9 +9,10 @@ import numpy as np
 from ..emissions import Binding
 from ..engine import backward, forward, viterbi
 from ..engine.evidence import Steps
-from ..kernels.arrays import Floats, zero_table
+from ..kernels.arrays import Floats, Integers, zero_table
 from ..kernels.tables import count_paths, counts_by_parameter
 from ..model import HMM
+from ..sequences import Sequences, steps_of
 
 _BLOCK = 2000  # steps: long enough that the made-up starts hardly matter
 
@@ -41,6 +43,25 @@ class Corpus(Protocol):
 @dataclass(frozen=True, slots=True)
 class LocalCorpus:
     binding: Binding
+
+    @classmethod
+    def of(cls, sequences: Sequences, shape: HMM) -> "LocalCorpus":
+        return cls(shape._bind(sequences))
+
+    @classmethod
+    def joined(cls, parts: list["LocalCorpus"]) -> "LocalCorpus":
+        """The parts' sequences in one new array, which holds no step that they leave out. All are bound alike."""
+        bindings = [part.binding for part in parts]
+        numbers = [_used_numbers(binding.steps) for binding in bindings]
+        codes = [binding.codes for binding in bindings if binding.codes is not None]
+        allowed = [binding.log_allowed for binding in bindings if binding.log_allowed is not None]
+        if codes:  # Row numbers are then local to a part.
+            shifts = accumulate(map(len, codes), initial=0)
+            numbers = [each.astype(np.int32) + shift for each, shift in zip(numbers, shifts, strict=False)]
+        offsets = np.cumsum(np.concatenate([[0], *(each.steps.ends - each.steps.begins for each in bindings)]))
+        steps = steps_of(np.concatenate(numbers), offsets, np.concatenate([each.steps.weights for each in bindings]))
+        all_codes, all_allowed = np.vstack(codes) if codes else None, np.vstack(allowed) if allowed else None
+        return cls(Binding(steps, bindings[0].states, all_codes, all_allowed))
 
     @property
     def steps(self) -> int:
@@ -75,6 +96,19 @@ class LocalCorpus:
         held_out = np.arange(len(steps)) % folds == fold
         return self._with(steps.only(~held_out)), self._with(steps.only(held_out))
 
+    def unlabelled(self) -> "LocalCorpus":
+        return LocalCorpus(self.binding._replace(log_allowed=None))
+
+    def symbol_rows(self) -> tuple[Integers, Integers]:
+        """(steps, channels): each step's rows among the model's symbols; and where each sequence begins."""
+        steps, codes = self.binding.steps, self.binding.codes
+        numbers, lengths = _used_numbers(steps), steps.ends - steps.begins
+        return numbers[:, None] if codes is None else codes[numbers], (np.cumsum(lengths) - lengths)[lengths > 0]
+
+    def __sizeof__(self) -> int:
+        """Tells a cluster what it would cost to move."""
+        return self.binding.steps.numbers.nbytes
+
     def _with(self, steps: Steps) -> "LocalCorpus":
         return LocalCorpus(self.binding._replace(steps=steps))
 
@@ -87,6 +121,13 @@ class LocalCorpus:
         counts = zero_table(len(model._links) + len(evidence.rows), len(model.states))
         count_paths(counts, len(model.states), path, steps.numbers, steps.begins, steps.ends, steps.weights)
         return counts, steps.weighted_sum(scores)
+
+
+def _used_numbers(steps: Steps) -> Integers:
+    """The sequences' row numbers, end to end. Sequences lie in order, and do not overlap."""
+    edges = np.column_stack([steps.begins, steps.ends]).ravel()
+    used = np.repeat(np.tile([False, True], len(steps)), np.diff(edges, prepend=0))
+    return np.asarray(steps.numbers[: len(used)][used])
 
 
 def _in_blocks(steps: Steps, length: int) -> Steps:

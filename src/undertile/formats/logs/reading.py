@@ -1,0 +1,110 @@
+"""Opening logs, and telling their formats apart by their content."""
+
+import gzip
+import io
+import os
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from undertile.errors import UndertileError
+from undertile.formats.files import AnyPath
+from undertile.play.guess import Columns
+from undertile.play.log import Log
+
+from .fields import Fields
+from .text import Lines, text_batches
+
+SUFFIXES = ".csv", ".tsv", ".jsonl", ".ndjson", ".parquet"
+_BATCH = 1 << 20  # rows
+
+
+def read_log(
+    logs: AnyPath | Iterable[AnyPath] | pl.DataFrame, columns: Columns | None = None, **names: str | None
+) -> Log:
+    """A log in files, in folders of them, or in a Polars data frame. It is read when it is used.
+
+    Name its columns as `session=`, `event=` and perhaps `time=` and `label=`, or give a guess's `.log` or a model's
+    `.columns`. A session may run on from one file into the next.
+    """
+    columns = _named(columns, names)
+    if isinstance(logs, pl.DataFrame):
+        return Log((partial(_table_batches, logs.lazy(), Fields(columns, "the data frame")),), columns)
+    paths = [Path(path) for path in ([logs] if isinstance(logs, str | os.PathLike) else logs)]
+    files = {file.resolve(): file for path in paths for file in _files(path)}
+    return Log(tuple(partial(_file, path, Fields(columns, str(file))) for path, file in files.items()), columns)
+
+
+def live_log(
+    source: AnyPath | io.BufferedIOBase, columns: Columns | None = None, *, follow: bool = False, **names: str | None
+) -> Log:
+    """A file or a binary stream, to be tracked as its lines arrive. With `follow`, wait at its end for more.
+
+    A row whose time cannot be read is counted and left out, and the time column may be absent.
+    """
+    columns = _named(columns, names)
+    if isinstance(source, str | os.PathLike):
+        return Log((partial(_file, Path(source), Fields(columns, str(source), live=True), follow=follow),), columns)
+    return Log((partial(_stream, source, Fields(columns, "the input", live=True)),), columns)
+
+
+def _named(columns: Columns | None, names: dict[str, Any]) -> Columns:
+    columns = replace(columns or Columns(), **{role: name for role, name in names.items() if name is not None})
+    if columns.time_unit not in (None, "s", "ms", "us", "ns"):
+        raise UndertileError(f"the time unit must be s, ms, us or ns, not {columns.time_unit!r}")
+    return columns
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    files = sorted(
+        file
+        for file in path.rglob("*")
+        if file.is_file() and file.name.lower().removesuffix(".gz").endswith(SUFFIXES) and file.name[0] not in "._"
+    )
+    if not files:
+        raise UndertileError(f"{path} holds no log: no file's name ends in {', '.join(SUFFIXES)}, with or without .gz")
+    return files
+
+
+def _file(path: Path, fields: Fields, dropped: Counter[str], *, follow: bool = False) -> Iterator[pl.DataFrame]:
+    try:
+        with path.open("rb") as file:
+            if file.peek(4).startswith(b"PAR1") and path.is_file():
+                yield from _table_batches(pl.scan_parquet(path, glob=False), fields, dropped)
+            else:
+                yield from _stream(file, fields, dropped, follow=follow)
+    except OSError as error:
+        raise UndertileError(f"cannot read {fields.place}: {error.strerror or error}") from error
+
+
+def _stream(stream: Any, fields: Fields, dropped: Counter[str], *, follow: bool = False) -> Iterator[pl.DataFrame]:
+    stream = stream if hasattr(stream, "peek") else io.BufferedReader(stream)
+    try:
+        if stream.peek(2).startswith(b"\x1f\x8b"):
+            stream, follow = gzip.GzipFile(fileobj=stream), False
+        if stream.peek(4).startswith(b"PAR1"):
+            yield from _table_batches(pl.scan_parquet(stream.read()), fields, dropped)
+        else:
+            yield from text_batches(Lines(stream, fields.place, live=fields.live, follow=follow), fields, dropped)
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise UndertileError(f"{fields.place} is cut off or damaged: {error}") from error
+
+
+def _table_batches(table: pl.LazyFrame, fields: Fields, dropped: Counter[str]) -> Iterator[pl.DataFrame]:
+    try:
+        paths = fields.find(table.collect_schema().names())
+        table = table.select(pl.nth(column).alias(role) for role, (column, _) in paths.items())
+        batches = (
+            table.slice(first, _BATCH).collect() for first in range(0, table.select(pl.len()).collect().item(), _BATCH)
+        )
+        yield from fields.cleaned(batches, {role: inner for role, (_, inner) in paths.items()}, dropped)
+    except pl.exceptions.PolarsError as error:
+        raise UndertileError(f"{fields.place} is cut off or damaged: {str(error).splitlines()[0]}") from error

@@ -1,0 +1,82 @@
+"""Times as logs spell them."""
+
+import re
+
+import polars as pl
+
+from undertile.errors import UndertileError
+from undertile.play.guess import Columns
+
+_MICROSECONDS = {"s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3}
+_ISO = (
+    r"^(\d{4})[-/](\d\d?)[-/](\d\d?)"
+    r"(?:[Tt ]+(\d\d?:\d\d)(:\d\d(?:[.,]\d+)?)?)?"
+    r"\s*(?:[Zz]|UTC|GMT)?([+-]\d\d(?::?\d\d)?)?$"
+)
+_COMMON = "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f%#z", "%Y-%m-%dT%H:%M:%S%.f"
+
+
+def in_microseconds(times: pl.Series, columns: Columns, *, decimal_comma: bool = False) -> pl.Series:
+    """Null where a time cannot be read. One without a zone is taken as UTC."""
+    if times.dtype == pl.Duration:
+        return times.dt.total_microseconds()
+    if times.dtype == pl.Time:
+        return times.to_physical() // 1000
+    if times.dtype.is_temporal():
+        return times.dt.epoch("us")
+    if columns.time_format is not None:
+        try:
+            return _dates(times.cast(pl.String), columns.time_format)
+        except pl.exceptions.PolarsError as error:
+            raise UndertileError(f"cannot use the time format {columns.time_format!r}: {error}") from error
+    if times.dtype.is_numeric():
+        return _numbers(times.cast(pl.Float64), columns.time_unit)
+
+    numbers = times.str.replace(",", ".", literal=True) if decimal_comma else times
+    result = _numbers(numbers.cast(pl.Float64, strict=False), columns.time_unit)
+    for spelling in (*_COMMON, None):  # Respelling is slow, so it gets only what is left.
+        if result.has_nulls():
+            left = result.is_null().arg_true()
+            rest = times.gather(left)
+            result.scatter(left, _dates(rest, spelling) if spelling else _dates(_respelt(rest), _COMMON[1]))
+    return result
+
+
+def complaint(time: object, columns: Columns) -> str:
+    if columns.time_format is not None:
+        return f"the time {time!r:.60} does not have the format {columns.time_format!r}"
+    if date := re.match(r"\d\d?([-/.])\d\d?\1(\d{4}|\d\d)\b(.*)", str(time)):
+        year, colons = "%Y" if len(date[2]) == 4 else "%y", date[3].count(":")
+        clock = " %H:%M" + ":%S%.f" * (colons - 1) if colons else ""
+        clock = clock.replace("%H", "%I") + " %p" if date[3].upper().endswith("M") else clock
+        day_first, month_first = (date[1].join(order) + clock for order in (("%d", "%m", year), ("%m", "%d", year)))
+        return (
+            f"dates like {time!r:.60} are ambiguous: they may have the day or the month first. "
+            f"Give --time-format '{day_first}' or '{month_first}'"
+        )
+    return (
+        f"cannot read the time {time!r:.60}. Times are plain numbers, or dates such as 2024-05-31 18:04:05.250; "
+        "for others give --time-format"
+    )
+
+
+def _numbers(numbers: pl.Series, unit: str | None) -> pl.Series:
+    """Without a unit, a number is in seconds, unless that would put it past the year 5000."""
+    number = pl.first()
+    scale: pl.Expr = pl.lit(_MICROSECONDS[unit or "s"])
+    if unit is None:
+        for least, finer in ((1e11, "ms"), (1e14, "us"), (1e17, "ns")):
+            scale = pl.when(number.abs() >= least).then(_MICROSECONDS[finer]).otherwise(scale)
+    return numbers.to_frame().select((number * scale + 0.5).floor().cast(pl.Int64, strict=False)).to_series()
+
+
+def _dates(times: pl.Series, spelling: str) -> pl.Series:
+    return times.str.to_datetime(spelling, time_unit="us", strict=False, cache=False).dt.epoch("us")
+
+
+def _respelt(times: pl.Series) -> pl.Series:
+    """Any year-first date, in full ISO 8601."""
+    year, month, day, clock, seconds, zone = (pl.first().struct[group] for group in range(6))
+    seconds = seconds.fill_null(":00").str.replace(",", ".", literal=True)
+    full = pl.format("{}-{}-{}T{}{}{}", year, month, day, clock.fill_null("00:00"), seconds, zone.fill_null("Z"))
+    return times.str.extract_groups(_ISO).to_frame().select(full).to_series()

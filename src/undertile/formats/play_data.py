@@ -1,0 +1,31 @@
+"""A play model as the data of a model file."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from undertile.formats.hmm_data import hmm_from_data, hmm_to_data
+from undertile.play.guess import Columns, Trigger, Weights
+from undertile.play.model import PlayModel
+from undertile.play.report import Report
+from undertile.play.rules import Rules
+from undertile.validation import adapter, validated
+
+
+@dataclass
+class PlayData:
+    log: Columns
+    events: Rules
+    triggers: dict[str, Trigger]
+    sections: Weights
+    report: Report | None
+    hmm: Any
+
+
+def play_to_data(model: PlayModel) -> Any:
+    data = PlayData(model.columns, model.rules, model.triggers, model.sections, model.report, hmm_to_data(model.hmm))
+    return adapter(PlayData).dump_python(data, mode="json", warnings=False)
+
+
+def play_from_data(data: Any) -> PlayModel:
+    parts = validated(PlayData, data, "in the model")
+    return PlayModel(hmm_from_data(parts.hmm), parts.events, parts.triggers, parts.sections, parts.log, parts.report)

@@ -1,0 +1,1 @@
+"""Player modes and region regimes: fitted to event logs, and followed one event at a time."""

@@ -1,0 +1,49 @@
+"""What a designer should know before trusting a fit."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from undertile.hmm.learning.diagnosis import diagnose
+
+from .guess import Guess, listed, suggestion
+from .log import Tally
+from .model import PlayModel
+from .report import Report
+from .starts import weight_table
+
+_BRIEF = 2.0  # steps
+
+
+def advice(model: PlayModel, report: Report, guess: Guess, tally: Tally) -> Iterator[str]:
+    yield from _misspellings(model, guess, tally)
+    yield from diagnose(model.hmm, np.array(report.shares) * report.steps, 0, None)
+    if report.choices and len(model.states) == max(report.choices):
+        yield "The most modes that were tried did best, so more may do better still: widen the range with --states."
+    if brief := [mode.name for mode in model.modes if mode.dwell < _BRIEF]:
+        yield (
+            f"Under {_BRIEF:g} steps a stay: {listed(brief)}. Such a state follows the order of events, such as press "
+            "and release, and not a way of playing. Bucket or ignore events that come in pairs, or use ticks."
+        )
+    if guess.modes and not model.rules.counts and len(model.states) > 1:
+        guessed, fitted = weight_table(guess.modes, model.rules, model.actions), model.hmm.emission
+        surplus = (guessed * (fitted - np.array(report.shares) @ fitted)).sum(axis=1)
+        if drifted := [name for name, more in zip(model.states, surplus, strict=True) if more < 0]:
+            yield (
+                f"Unlike the guess: {listed(drifted)}. The guessed events are rarer there than in play as a whole, so "
+                "the name may mislead. Read the typical events before you hang a trigger on it."
+            )
+
+
+def _misspellings(model: PlayModel, guess: Guess, tally: Tally) -> Iterator[str]:
+    rules = model.rules
+    seen = {rules.action(event) for event in tally.events}
+    for action in rules.actions:
+        if action not in seen:
+            yield f"No event in the log matches the patterns of {action!r}."
+    for name in dict.fromkeys(name for weights in guess.modes.values() for name in weights):
+        if name not in model.actions and name not in rules.actions and model.code(name) < 0:
+            yield f"The guess weighs {name!r}, which the model has no action for; {suggestion(name, model.actions)}"
+    if rules.counts and (uncounted := sorted(action for action in seen - {*rules.counts} if action is not None)):
+        rows = sum(count for event, count in tally.events.items() if rules.action(event) in uncounted)
+        yield f"No channel counts the {rows:,} events of {listed(uncounted, 8)}. Only their times are used."

@@ -1,0 +1,70 @@
+"""Which model predicts a log best?"""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from undertile.errors import UndertileError
+
+from .log import Log, Rows, Tally
+from .model import PlayModel
+from .plays import plays_of
+from .rules import UNKNOWN
+
+
+@dataclass(frozen=True)
+class Standing:
+    model: str
+    log_probability: float
+    per_step: float
+    behind: float
+    """How far the score a step lies below the best model's."""
+    uncertainty: float | None
+    """The standard error of `behind`, from how it varies between sessions. None with only one session."""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    standings: list[Standing]
+    """Best first."""
+    dropped: Counter[str]
+    unknown: Counter[str]
+    """Actions that some model does not know. They are missing for all, or not knowing would be an advantage."""
+
+
+def compare_play(models: Mapping[str, PlayModel], log: Log) -> Comparison:
+    """Rank named models, which must have the same event rules, on a log."""
+    if not models:
+        raise UndertileError("a comparison needs models")
+    (first, reference), *others = models.items()
+    rules = reference.rules
+    for name, model in others:
+        if model.rules != rules or (rules.counts and model.actions != reference.actions):
+            raise UndertileError(f"{first} and {name} have different event rules, so they score different steps")
+    log.check(rules)
+    sources = [Rows.read(source) for source in log.sources]
+    tally = Tally.of(source.tally for source in sources)
+    shared = [action for action in reference.actions if all(action in model.actions for _, model in others)]
+    unknown = Counter({action: count for action, count in tally.actions(rules).items() if action not in shared})
+    plays = plays_of(rules, shared, (), *(source.batches for source in sources))
+    known = np.add.reduceat(plays.steps[:, 0] != UNKNOWN, np.cumsum(plays.lengths) - plays.lengths, dtype=np.int64)
+    if not known.any():
+        raise UndertileError("none of the log's events is known to all of the models")
+
+    sessions = np.unique(plays.owners, return_inverse=True)[1]
+    steps, scores = np.bincount(sessions, known), {}
+    for name, model in models.items():
+        codes = np.array([*map(model.actions.index, shared), UNKNOWN], np.int32)
+        own = plays if rules.counts else replace(plays, steps=codes[plays.steps])
+        scores[name] = np.bincount(sessions, model.positional.log_likelihoods(own.sequences()))
+    ranked, standings = sorted(scores, key=lambda name: -scores[name].sum()), []
+    for name in ranked:
+        gaps, total = scores[ranked[0]] - scores[name], float(scores[name].sum())
+        behind = float(gaps.sum() / steps.sum())
+        error = (
+            float(np.std(gaps - behind * steps, ddof=1) * len(steps) ** 0.5 / steps.sum()) if steps[1:].any() else None
+        )
+        standings.append(Standing(name, total, total / int(steps.sum()), behind, error))
+    return Comparison(standings, tally.dropped, unknown)

@@ -1,0 +1,185 @@
+"""Following one player: raw events in; a belief, and any triggers, out."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from undertile.errors import UndertileError
+
+from .guess import Trigger, position
+from .regimes import RegimeChain
+from .rules import IDLE, IGNORED, UNKNOWN, microseconds
+from .saving import LOG_ZERO, saved_numbers
+
+if TYPE_CHECKING:
+    from .model import PlayModel
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Reading:
+    belief: NDArray[np.float64]
+    """The probability of each of the model's states, after the last whole step."""
+    mode: str
+    """The likeliest."""
+    triggers: tuple[str, ...]
+    unknown: bool
+    """Whether the model could make nothing of the event, and counted it as missing."""
+
+
+@dataclass(slots=True)
+class Watch:
+    """One trigger's memory."""
+
+    trigger: Trigger
+    run: int = 0
+    spent: int = 0
+    wait: int = 0
+
+    def fires(self, probability: float) -> bool:
+        trigger = self.trigger
+        self.run = min(self.run + 1, trigger.steps) if probability > trigger.above else 0
+        self.wait = max(self.wait - 1, 0)
+        if self.spent and probability <= trigger.rearms_at:
+            self.spent = 0
+        if self.spent or self.wait or self.run < trigger.steps:
+            return False
+        self.spent, self.wait = 1, trigger.cooldown
+        return True
+
+
+class Director:
+    """`PlayModel.director` makes one. Times are in seconds, on any clock; one that runs backwards stands still."""
+
+    def __init__(self, model: "PlayModel", regimes: RegimeChain | None = None) -> None:
+        self.model, self.regimes = model, regimes
+        for name, trigger in model.triggers.items():
+            if regimes and trigger.nudge is not None:
+                position(trigger.nudge, regimes.model.states, f"triggers.{name}: there is no regime")
+        self._rules, self._tracker = model.rules, model.hmm.tracker()
+        self._fired: list[str] = []
+        self._counts: list[int] = []
+        self._unknown = False
+        self.reset()
+
+    def reset(self) -> None:
+        """Begin a new sequence, as a long pause does."""
+        model = self.model
+        self._tracker.reset()
+        self.belief = model.hmm.start
+        self._watches = [(name, model.states.index(rule.mode), Watch(rule)) for name, rule in model.triggers.items()]
+        self._started = self._origin = self._latest = self._tick = 0
+        self._empty_tick()
+
+    def observe(self, event: object, time: float | None = None) -> Reading:
+        """Take in a raw event. With ticks, it counts once its tick is over."""
+        rules, code = self._rules, UNKNOWN if event is None else self.model.code(str(event))
+        if code == IGNORED:
+            return self._reading()
+        if rules.pause_length and (now := self._microseconds(time)) is not None:
+            if self._started and now - self._latest > rules.pause_length:
+                self._close_if_heard()
+                self.reset()
+            if not self._started:
+                self._started, self._origin, self._latest = 1, now, now
+            self._latest = max(self._latest, now)
+        self._unknown |= code == UNKNOWN
+        if rules.tick_length:
+            self._close_before(self._latest)
+            self._hear(code)
+        else:
+            self._step(self._symbol(code))
+        return self._reading()
+
+    def advance(self, time: float) -> Reading:
+        """Let time pass, so that the ticks of a player who does nothing count too. Call it every frame."""
+        if self._rules.tick_length and (now := self._microseconds(time)) is not None and self._started:
+            self._close_before(min(now, self._latest + self._rules.pause_length))
+        return self._reading()
+
+    def finish(self) -> Reading:
+        """Count the last tick's events without waiting for its end."""
+        self._close_if_heard()
+        return self._reading()
+
+    def probability(self, mode: str) -> float:
+        return float(self.belief[position(mode, self.model.states, "there is no mode")])
+
+    def save(self) -> list[float]:
+        """Plain numbers, which `restore` takes here or in a runtime. The regime chain is saved on its own."""
+        clock = self._started, self._origin, self._latest, self._tick, self._heard, self._leader
+        watches = [number for _, _, watch in self._watches for number in (watch.run, watch.spent, watch.wait)]
+        logs = [LOG_ZERO if log is None else log for row in self._tracker.save()["logs"][0] for log in row]
+        return [self.model.fingerprint, *clock, *self._counts, *watches, *logs]
+
+    def restore(self, saved: Sequence[float]) -> None:
+        numbers, states = saved_numbers(saved, self.save(), "director"), len(self.model.states)
+        logs = np.reshape([None if log <= LOG_ZERO else log for log in numbers[-2 * states :]], (1, 2, states))
+        whole = map(int, numbers[: -2 * states])
+        *clock, leader = (next(whole) for _ in range(6))
+        if not UNKNOWN <= leader < len(self.model.actions):
+            raise UndertileError("this is not a saved director of this model")
+        self._tracker.restore({"steps": 0, "log_likelihood": 0, "logs": logs})
+        self.belief, self._leader = self._tracker.belief, leader
+        self._started, self._origin, self._latest, self._tick, self._heard = clock
+        self._counts = [next(whole) for _ in self._counts]
+        for _, _, watch in self._watches:
+            watch.run, watch.spent, watch.wait = next(whole), next(whole), next(whole)
+
+    def _microseconds(self, time: float | None) -> int | None:
+        if time is not None and math.isfinite(time):
+            return microseconds(time)
+        if self._rules.tick_length:
+            raise UndertileError(f"a model with ticks needs the time in seconds, not {time}")
+        return None
+
+    def _empty_tick(self) -> None:
+        self._heard, self._leader = 0, UNKNOWN
+        self._counts = [0] * len(self.model.actions) if self._rules.tick_length else []
+
+    def _hear(self, code: int) -> None:
+        self._heard = 1
+        if code != UNKNOWN:
+            self._counts[code] += 1
+            if self._leader == UNKNOWN or self._counts[code] > self._counts[self._leader]:
+                self._leader = code
+
+    def _close_before(self, now: int) -> None:
+        while self._tick < (now - self._origin) // self._rules.tick_length:
+            self._close()
+
+    def _close_if_heard(self) -> None:
+        if self._heard:
+            self._close()
+
+    def _close(self) -> None:
+        if self._rules.counts:
+            levels = map(bisect_right, self._rules.counts.values(), self._counts)
+            self._step(tuple(names[level] for names, level in zip(self.model.hmm.alphabets, levels, strict=True)))
+        else:
+            self._step(self._symbol(self._leader) if self._heard else IDLE)
+        self._tick += 1
+        self._empty_tick()
+
+    def _symbol(self, code: int) -> str | None:
+        return None if code == UNKNOWN else self.model.actions[code]
+
+    def _step(self, symbol: Any) -> None:
+        try:
+            self.belief = self._tracker.step(symbol)
+        except UndertileError:  # The model rules it out, but the game goes on.
+            self.belief, self._unknown = self._tracker.step(None), True
+        for name, mode, watch in self._watches:
+            if watch.fires(self.belief.item(mode)):
+                self._fired.append(name)
+                if self.regimes and watch.trigger.nudge is not None:
+                    self.regimes.nudge(watch.trigger.nudge, watch.trigger.strength)
+
+    def _reading(self) -> Reading:
+        reading = Reading(self.belief, self.model.states[self.belief.argmax()], tuple(self._fired), self._unknown)
+        self._fired, self._unknown = [], False
+        return reading

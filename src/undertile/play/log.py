@@ -1,0 +1,105 @@
+"""A log, as fitting sees it: sources of clean rows, which are read where the work is done."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from undertile.errors import UndertileError
+
+from .guess import Columns, listed
+from .rules import Rules
+
+BUCKETS = 256  # A session's rows all fall in one bucket, whichever files they are in.
+
+Source = Callable[[Counter[str]], Iterator[pl.DataFrame]]
+"""Yields batches with the text columns session, event and perhaps label, and perhaps a time in microseconds.
+
+It counts each row that it leaves out, by reason.
+"""
+
+
+@dataclass(frozen=True)
+class Log:
+    """`read_log` makes one."""
+
+    sources: tuple[Source, ...]
+    columns: Columns
+
+    def batches(self, dropped: Counter[str]) -> Iterator[pl.DataFrame]:
+        for source in self.sources:
+            yield from source(dropped)
+
+    def check(self, rules: Rules) -> None:
+        if rules.needs_time and self.columns.time is None:
+            raise UndertileError("ticks and pauses need a time column: name it with --time")
+
+
+@dataclass
+class Tally:
+    """What some rows hold. Tallies add up."""
+
+    dropped: Counter[str] = field(default_factory=Counter)
+    events: Counter[str] = field(default_factory=Counter)
+    labels: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """By label and event."""
+
+    @classmethod
+    def of(cls, tallies: Iterable["Tally"]) -> "Tally":
+        total = cls()
+        for tally in tallies:
+            total.dropped += tally.dropped
+            total.events += tally.events
+            total.labels += tally.labels
+        return total
+
+    def actions(self, rules: Rules) -> Counter[str]:
+        """How often each action occurs. The events that the rules ignore move to `dropped`."""
+        actions: Counter[str] = Counter()
+        for event, count in self.events.items():
+            if (action := rules.action(event)) is None:
+                self.dropped["ignored by a pattern"] += count
+            else:
+                actions[action] += count
+        if not actions:
+            raise UndertileError(f"the log has no events to use. Rows left out: {reasons(self.dropped)}")
+        return actions
+
+
+def reasons(dropped: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {reason}" for reason, count in dropped.items()) or "none"
+
+
+@dataclass(frozen=True)
+class Rows:
+    """One source's rows, in 17 bytes each."""
+
+    batches: list[pl.DataFrame]
+    tally: Tally
+
+    MOST_EVENTS = 1_000_000
+
+    @classmethod
+    def read(cls, source: Source) -> "Rows":
+        batches, tally = [], Tally()
+        for batch in source(tally.dropped):
+            bucket = (pl.col("session").hash(seed=0) % BUCKETS).cast(pl.UInt8)
+            batches.append(batch := batch.with_columns(pl.col(pl.String).cast(pl.Categorical), bucket=bucket))
+            tally.events.update(dict(batch.group_by("event").len().iter_rows()))
+            if "label" in batch.columns:
+                pairs = batch.drop_nulls("label").group_by("label", "event").len()
+                tally.labels.update({(label, event): count for label, event, count in pairs.iter_rows()})
+            if len(tally.events) > cls.MOST_EVENTS:
+                raise UndertileError(
+                    f"the log has over {cls.MOST_EVENTS:,} different events, such as {listed(tally.events, 3)}: "
+                    "is that the right column?"
+                )
+        return cls(batches, tally)
+
+    def part(self, part: int, parts: int) -> list[pl.DataFrame]:
+        return [batch.filter(pl.col("bucket") % parts == part) for batch in self.batches]
+
+    def __sizeof__(self) -> int:
+        """Tells a cluster what it would cost to move."""
+        return int(sum(batch.estimated_size() for batch in self.batches))

@@ -1,0 +1,74 @@
+"""A model's chain run forward: the regimes of a region, which a director can nudge."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from undertile.errors import UndertileError
+from undertile.hmm import checks
+
+from .guess import position
+from .saving import saved_numbers
+
+if TYPE_CHECKING:
+    from .model import PlayModel
+
+_MASK = 0xFFFFFFFF
+
+
+class RegimeChain:
+    """The same seed and nudges give the same states here, in JavaScript and in C#."""
+
+    def __init__(self, model: "PlayModel", seed: int = 0) -> None:
+        self.model, self._transition = model, model.hmm.transition.tolist()
+        self._counter = _mixed(checks.whole("seed", seed, 0, _MASK))
+        self._keep, self._pull = 1.0, [0.0] * len(model.states)  # The next draw is from keep * row + pull.
+        self.index = self._draw(model.hmm.start.tolist())
+
+    @property
+    def state(self) -> str:
+        return self.model.states[self.index]
+
+    @property
+    def sections(self) -> dict[str, float]:
+        """This state's section weights, for `Stream.steer(sections=...)`."""
+        return dict(self.model.sections.get(self.state, {}))
+
+    def step(self) -> str:
+        """Move on, and return the new state."""
+        self.index = self._draw(self._transition[self.index])
+        return self.state
+
+    def nudge(self, state: str, strength: float = 0.5) -> None:
+        """Send the next step to `state` with probability `strength`; otherwise it goes as it would have."""
+        target = position(state, self.model.states, "there is no regime")
+        if not 0 <= strength <= 1:
+            raise UndertileError(f"a nudge's strength must be from 0 to 1, not {strength}")
+        self._keep *= 1 - strength
+        self._pull = [pull * (1 - strength) for pull in self._pull]
+        self._pull[target] += strength
+
+    def save(self) -> list[float]:
+        """Plain numbers, which `restore` takes here or in a runtime."""
+        return [self.model.fingerprint, self._counter, self.index, self._keep, *self._pull]
+
+    def restore(self, saved: Sequence[float]) -> None:
+        counter, index, keep, *pull = saved_numbers(saved, self.save(), "regime chain")
+        self._counter, self.index = int(counter) & _MASK, checks.whole("the state", int(index), 0, len(pull) - 1)
+        self._keep, self._pull = keep, pull
+
+    def _draw(self, row: list[float]) -> int:
+        self._counter = (self._counter + 0x9E3779B9) & _MASK
+        left, chosen = _mixed(self._counter) / 2**32, 0
+        for state, pull in enumerate(self._pull):
+            chance = self._keep * row[state] + pull
+            if chance > 0 and left >= 0:
+                left, chosen = left - chance, state
+        self._keep, self._pull = 1.0, [0.0] * len(row)
+        return chosen
+
+
+def _mixed(bits: int) -> int:
+    """MurmurHash3's finaliser. It needs only 32-bit arithmetic, which JavaScript does without allocating."""
+    bits = (bits ^ bits >> 16) * 0x85EBCA6B & _MASK
+    bits = (bits ^ bits >> 13) * 0xC2B2AE35 & _MASK
+    return bits ^ bits >> 16

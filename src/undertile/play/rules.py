@@ -1,0 +1,99 @@
+"""How raw events become a model's steps. Fitting, tracking and the runtimes all follow these rules."""
+
+import fnmatch
+import math
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+
+from undertile.errors import UndertileError
+from undertile.validation import known_keys_only
+
+IDLE = "idle"
+UNKNOWN, IGNORED = -1, -2  # the codes of events that have no place in the model
+
+SECOND = 1_000_000  # Time is counted in whole microseconds, so that every language puts an event in the same tick.
+DEFAULT_PAUSE, LONGEST_PAUSE = 1000, 1_000_000  # ticks: they bound the work that one wrong time can cause
+
+
+def microseconds(seconds: float) -> int:
+    return math.floor(seconds * SECOND + 0.5)
+
+
+@known_keys_only
+@dataclass(frozen=True)
+class Rules:
+    """The `[events]` table. Times are in seconds, and `*` in a pattern stands for any text."""
+
+    actions: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """Each action's patterns. The first match wins, and an event that matches none keeps its own name."""
+    ignore: tuple[str, ...] = ()
+    pause: float | None = None
+    """A longer gap between two events starts a new sequence."""
+    tick: float | None = None
+    """With this, a step is a stretch of time instead of an event."""
+    counts: dict[str, tuple[int, ...]] = field(default_factory=dict)
+    """The actions to count in each tick, a channel each, and the counts at which their levels begin."""
+
+    def __post_init__(self) -> None:
+        for name, seconds in (("tick", self.tick), ("pause", self.pause)):
+            if seconds is not None and not 1e-6 <= seconds <= 1e9:
+                raise UndertileError(f"{name} must be from 0.000001 to 1,000,000,000 seconds, not {seconds}")
+        if self.tick and self.pause and self.pause > LONGEST_PAUSE * self.tick:
+            raise UndertileError(f"pause is past the limit of {LONGEST_PAUSE:,} ticks: shorten it, or lengthen tick")
+        if self.counts and not self.tick:
+            raise UndertileError("events can only be counted in ticks: give a tick")
+        for action, edges in self.counts.items():
+            if not edges or edges[-1] > 1e9 or any(low >= high for low, high in pairwise((0, *edges))):
+                raise UndertileError(f"the counts of {action!r} must rise from 1 or more, as in [1, 2, 4]")
+
+    @property
+    def needs_time(self) -> bool:
+        return bool(self.tick or self.pause)
+
+    @cached_property
+    def tick_length(self) -> int:
+        """In microseconds; 0 without ticks."""
+        return microseconds(self.tick or 0)
+
+    @cached_property
+    def pause_length(self) -> int:
+        """In microseconds; 0 if no gap ends a sequence."""
+        return microseconds(self.pause or 0) or DEFAULT_PAUSE * self.tick_length
+
+    @property
+    def patterns(self) -> list[tuple[str, str | None]]:
+        """Each pattern with its action, or None to ignore the event, in the order that they are tried."""
+        buckets = [(None, self.ignore), *self.actions.items()]
+        return [(pattern, action) for action, patterns in buckets for pattern in patterns]
+
+    def duration(self, steps: float) -> str:
+        amount, unit = (steps * self.tick, "s") if self.tick else (steps, "events")
+        return "for good" if amount > 1e9 else f"{amount:,.{int(amount < 10)}f} {unit}"
+
+    def action(self, event: str) -> str | None:
+        """The action that a raw event stands for; None if it is ignored."""
+        return next((action for pattern, action in self._expressions if pattern.match(event)), event)
+
+    def coder(self, actions: Iterable[str]) -> Callable[[str], int]:
+        """A function from a raw event to its position among `actions`, UNKNOWN or IGNORED."""
+        codes = {None: IGNORED} | {action: code for code, action in enumerate(actions)}
+        return lambda event: codes.get(self.action(event), UNKNOWN)
+
+    def alphabets(self, actions: Iterable[str]) -> list[tuple[str, ...]]:
+        """The symbols of each channel, for a model of these actions."""
+        return [_levels(edges) for edges in self.counts.values()] or [tuple(actions)]
+
+    @cached_property
+    def _expressions(self) -> list[tuple[re.Pattern[str], str | None]]:
+        return [
+            (re.compile(fnmatch.translate(re.sub(r"[?[]", r"[\g<0>]", pattern))), action)
+            for pattern, action in self.patterns
+        ]
+
+
+def _levels(edges: tuple[int, ...]) -> tuple[str, ...]:
+    closed = (str(low) if high == low + 1 else f"{low}-{high - 1}" for low, high in pairwise((0, *edges)))
+    return (*closed, f"{edges[-1]}+")

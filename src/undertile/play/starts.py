@@ -1,0 +1,61 @@
+"""A designer's rough weights, or labelled rows, as a model to start fitting from."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import pdtr
+
+from undertile.hmm import HMM
+
+from .guess import Weights
+from .rules import Rules
+
+Floats = NDArray[np.float64]
+
+_STAY = 0.9
+_DOUBT = 0.1  # The share of a guess that is play as a whole, so that it rules nothing out.
+
+
+def guessed_model(modes: Weights, rules: Rules, actions: Sequence[str], frequencies: list[Floats]) -> HMM:
+    """States and symbols are positions. `frequencies` has the share of each symbol of each channel."""
+    weights = weight_table(modes, rules, actions)
+    if rules.counts:
+        tables = list(map(_from_rates, weights.T, rules.counts.values(), frequencies))
+    else:
+        tables = [_from_weights(weights, frequencies[0])]
+    emissions = [(1 - _DOUBT) * table + _DOUBT * overall for table, overall in zip(tables, frequencies, strict=True)]
+    count = len(modes)
+    return HMM(np.full(count, 1 / count), _STAY * np.eye(count) + (1 - _STAY) / count, emissions)
+
+
+def weight_table(modes: Weights, rules: Rules, actions: Sequence[str]) -> Floats:
+    """By mode and action. A name may also be a raw event's."""
+    table, code = np.zeros((len(modes), len(actions))), rules.coder(actions)
+    for row, weights in zip(table, modes.values(), strict=True):
+        for name, weight in weights.items():
+            if (column := actions.index(name) if name in actions else code(name)) >= 0:
+                row[column] += weight
+    return table
+
+
+def labelled_weights(labels: Counter[tuple[str, str]]) -> Weights:
+    weights: Weights = defaultdict(dict)
+    for (label, event), count in sorted(labels.items()):
+        weights[label][event] = count
+    return dict(weights)
+
+
+def _from_weights(weights: Floats, overall: Floats) -> Floats:
+    """An action that no mode mentions keeps its overall share in each."""
+    mentioned, totals = weights.any(axis=0), weights.sum(axis=1, keepdims=True)
+    shares = weights / np.where(totals > 0, totals, 1) * overall[mentioned].sum()
+    return np.where(mentioned & (totals > 0), shares, overall)
+
+
+def _from_rates(rates: Floats, edges: tuple[int, ...], overall: Floats) -> Floats:
+    """Poisson counts with the guessed means."""
+    if not rates.any():
+        return np.tile(overall, (len(rates), 1))
+    return np.asarray(np.diff(pdtr(np.array(edges) - 1, rates[:, None]), prepend=0, append=1))

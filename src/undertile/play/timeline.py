@@ -1,0 +1,54 @@
+"""One session as the director would have lived it, for a picture."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from undertile.errors import UndertileError
+
+from .director import Watch
+from .guess import position
+from .log import Log, Rows
+from .model import PlayModel
+from .plays import Integers, plays_of, with_gaps
+
+
+@dataclass(frozen=True)
+class Timeline:
+    session: str
+    steps: Integers
+    """Each step's symbol in each channel, or UNKNOWN."""
+    beliefs: NDArray[np.float64]
+    """At each step, given the past alone."""
+    triggers: list[tuple[int, str]]
+    pauses: list[int]
+    """The steps that follow a long pause."""
+
+
+def timeline_of(model: PlayModel, log: Log, session: str | None = None) -> Timeline:
+    """Without a `session`, the one with the most events."""
+    log.check(model.rules)
+    batches = [batch for source in log.sources for batch in Rows.read(source).batches]
+    sizes: Counter[str] = Counter()
+    for batch in batches:
+        sizes.update(dict(batch.group_by("session").len().iter_rows()))
+    names = sorted(sizes)
+    if not names:
+        raise UndertileError("the log has no events")
+    session = max(names, key=sizes.__getitem__) if session is None else session
+    position(session, names, "the log has no session")
+    plays = plays_of(model.rules, model.actions, (), [batch.filter(pl.col("session") == session) for batch in batches])
+    if not len(plays.steps):
+        raise UndertileError(f"the model ignores every event of session {session!r}")
+
+    firsts = (np.cumsum(plays.lengths) - plays.lengths).tolist()
+    beliefs = [model.positional.filter(with_gaps(steps)) for steps in np.split(plays.steps, firsts[1:])]
+    fired = []
+    for first, belief in zip(firsts, beliefs, strict=True):
+        for name, trigger in model.triggers.items():
+            watch, shares = Watch(trigger), belief[:, model.states.index(trigger.mode)].tolist()
+            fired += [(step, name) for step, share in enumerate(shares, first) if watch.fires(share)]
+    return Timeline(session, plays.steps, np.vstack(beliefs), sorted(fired), firsts[1:])

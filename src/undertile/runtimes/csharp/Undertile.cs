@@ -1,0 +1,437 @@
+// undertile's runtime: follows a play model inside a game. MIT licence.
+// It needs only netstandard2.1, and allocates nothing in a step.
+
+#nullable enable
+
+using System;
+using System.Collections.Generic;
+using System.Linq;
+
+namespace Undertile
+{
+    /// <summary>Fires when the belief in a mode has been over a threshold for some steps in a row.</summary>
+    public sealed class Trigger
+    {
+        public readonly string Name;
+        internal readonly int Mode, Steps, Cooldown;
+        internal readonly double Above, Release, Strength;
+        internal readonly string? Nudge;
+
+        public Trigger(
+            string name, int mode, double above, int steps, double release, int cooldown, string? nudge, double strength)
+        {
+            (Name, Mode, Above, Steps) = (name, mode, above, steps);
+            (Release, Cooldown, Nudge, Strength) = (release, cooldown, nudge, strength);
+        }
+    }
+
+    /// <summary>A fitted model. It never changes, so any number of directors, chains and threads can share one.</summary>
+    public sealed class Model
+    {
+        public const int Unknown = -1, Ignored = -2;
+
+        public readonly IReadOnlyList<string> States, Actions;
+        public readonly IReadOnlyList<Trigger> Triggers;
+        internal readonly double[] Start, Transition, LogEmission; // by symbol, of all channels, then by state
+        internal readonly int[][] Levels;
+        internal readonly int Idle;
+        internal readonly double Fingerprint, Tick, Pause;
+        internal readonly Dictionary<string, double>[] Sections;
+        readonly string[] patterns;
+        readonly int[] patternCodes;
+        readonly Dictionary<string, int> codes;
+
+        public Model(
+            double fingerprint, string[] states, string[] actions, Trigger[] triggers, double[] start,
+            double[] transition, double[] emission, int[][] levels, string[] patterns, int[] patternCodes,
+            double tick, double pause, string[][] sectionNames, double[][] sectionWeights)
+        {
+            (Fingerprint, States, Actions, Triggers) = (fingerprint, states, actions, triggers);
+            (Start, Transition, Levels, Tick, Pause) = (start, transition, levels, tick, pause);
+            (this.patterns, this.patternCodes) = (patterns, patternCodes);
+            LogEmission = Array.ConvertAll(emission, Math.Log);
+            Idle = Array.IndexOf(actions, "idle");
+            codes = Enumerable.Range(0, actions.Length).ToDictionary(code => actions[code]);
+            Sections = sectionNames.Zip(sectionWeights, (names, weights) =>
+                Enumerable.Range(0, names.Length).ToDictionary(k => names[k], k => weights[k])).ToArray();
+        }
+
+        /// <summary>A raw event's position among the actions, or Unknown, or Ignored.</summary>
+        public int Code(string? rawEvent)
+        {
+            if (rawEvent == null) return Unknown;
+            for (int k = 0; k < patterns.Length; k++)
+                if (Matches(patterns[k], rawEvent)) return patternCodes[k];
+            return codes.TryGetValue(rawEvent, out int code) ? code : Unknown;
+        }
+
+        public int IndexOf(string state)
+        {
+            for (int j = 0; j < States.Count; j++)
+                if (States[j] == state) return j;
+            throw new ArgumentException($"there is no state \"{state}\"; there are {string.Join(", ", States)}");
+        }
+
+        internal void Check(double[] saved, int size, string kind)
+        {
+            if (saved == null || saved.Length != 1 + size || saved[0] != Fingerprint || !saved.All(double.IsFinite))
+                throw new ArgumentException($"this is not a saved {kind} of this model");
+        }
+
+        // A * stands for anything. After a miss, the last * takes one more character.
+        static bool Matches(string pattern, string text)
+        {
+            int p = 0, t = 0, star = -1, taken = 0;
+            while (t < text.Length)
+            {
+                if (p < pattern.Length && pattern[p] == '*') { star = ++p; taken = t; }
+                else if (p < pattern.Length && pattern[p] == text[t]) { p++; t++; }
+                else if (star >= 0) { p = star; t = ++taken; }
+                else return false;
+            }
+            while (p < pattern.Length && pattern[p] == '*') p++;
+            return p == pattern.Length;
+        }
+    }
+
+    /// <summary>The forward algorithm. It keeps the belief as logs, so no state is lost however long play goes on.</summary>
+    public sealed class Tracker
+    {
+        const double SafeSum = 1e-280; // Terms that underflow cannot matter to a sum above this.
+        const double LogZero = -1e308; // in saved states, since JSON has no infinity
+
+        readonly Model model;
+        readonly int count;
+        readonly double[] belief, scores;
+        readonly double[] logs; // the belief now, then the prediction for the next step
+
+        public Tracker(Model model)
+        {
+            (this.model, count) = (model, model.States.Count);
+            (belief, scores, logs) = (new double[count], new double[count], new double[2 * count]);
+            Reset();
+        }
+
+        public ReadOnlySpan<double> Belief => belief;
+
+        public void Reset()
+        {
+            for (int j = 0; j < count; j++)
+            {
+                belief[j] = model.Start[j];
+                logs[j] = logs[count + j] = Math.Log(belief[j]);
+            }
+        }
+
+        /// <summary>Take in a symbol for each channel, or -1 for a missing one. False if the model rules them out.</summary>
+        public bool Step(ReadOnlySpan<int> symbols)
+        {
+            double best = double.NegativeInfinity;
+            for (int j = 0; j < count; j++)
+            {
+                double evidence = 0;
+                foreach (int symbol in symbols)
+                    if (symbol >= 0) evidence += model.LogEmission[symbol * count + j];
+                scores[j] = logs[count + j] + evidence;
+                best = Math.Max(best, scores[j]);
+            }
+            if (double.IsNegativeInfinity(best)) return false;
+
+            double total = 0;
+            for (int j = 0; j < count; j++)
+            {
+                logs[j] = scores[j] - best;
+                belief[j] = Math.Exp(logs[j]);
+                total += belief[j];
+            }
+            double logTotal = Math.Log(total);
+            for (int j = 0; j < count; j++)
+            {
+                logs[j] -= logTotal;
+                belief[j] /= total;
+            }
+            for (int j = 0; j < count; j++)
+            {
+                double mass = 0;
+                for (int i = 0; i < count; i++) mass += belief[i] * model.Transition[i * count + j];
+                logs[count + j] = mass > SafeSum ? Math.Log(mass) : PredictInLogs(j);
+            }
+            return true;
+        }
+
+        public double[] Save() => logs.Select(log => Math.Max(log, LogZero)).Prepend(model.Fingerprint).ToArray();
+
+        public void Restore(double[] saved)
+        {
+            model.Check(saved, logs.Length, "tracker");
+            for (int k = 0; k < logs.Length; k++)
+                logs[k] = saved[k + 1] <= LogZero ? double.NegativeInfinity : saved[k + 1];
+            for (int j = 0; j < count; j++) belief[j] = Math.Exp(logs[j]);
+        }
+
+        double PredictInLogs(int j)
+        {
+            double best = double.NegativeInfinity, total = 1;
+            for (int i = 0; i < count; i++)
+            {
+                double term = logs[i] + Math.Log(model.Transition[i * count + j]);
+                if (term > best) (total, best) = (total * Math.Exp(best - term) + 1, term);
+                else if (!double.IsNegativeInfinity(term)) total += Math.Exp(term - best);
+            }
+            return best + Math.Log(total);
+        }
+    }
+
+    /// <summary>Follows one player. Times are in seconds, on any clock; one that runs backwards stands still.</summary>
+    public sealed class Director
+    {
+        const double Second = 1e6; // Time is counted in whole microseconds, as it is in fitting.
+
+        // The memory holds these, then the open tick's count of each action, then three numbers for each trigger.
+        const int Started = 0, Origin = 1, Latest = 2, Tick = 3, Heard = 4, Leader = 5, Counts = 6;
+        const int Run = 0, Spent = 1, Wait = 2;
+
+        public readonly Model Model;
+        public readonly RegimeChain? Regimes;
+        readonly Tracker tracker;
+        readonly double[] memory;
+        readonly int[] symbols;
+        readonly int watches;
+        int fired;
+
+        /// <summary>Triggers that nudge do so to <paramref name="regimes"/>.</summary>
+        public Director(Model model, RegimeChain? regimes = null)
+        {
+            foreach (Trigger trigger in model.Triggers)
+                if (trigger.Nudge != null) regimes?.Model.IndexOf(trigger.Nudge);
+            (Model, Regimes, tracker) = (model, regimes, new Tracker(model));
+            watches = Counts + (model.Tick > 0 ? model.Actions.Count : 0);
+            memory = new double[watches + 3 * model.Triggers.Count];
+            symbols = new int[Math.Max(model.Levels.Length, 1)];
+            Reset();
+        }
+
+        /// <summary>Raised with a trigger's name.</summary>
+        public event Action<string>? Triggered;
+
+        /// <summary>The probability of each state after the last whole step.</summary>
+        public ReadOnlySpan<double> Belief => tracker.Belief;
+
+        /// <summary>Whether the model could make nothing of the last event, and counted it as missing.</summary>
+        public bool Unknown { get; private set; }
+
+        /// <summary>The likeliest state.</summary>
+        public string Mode
+        {
+            get
+            {
+                int best = 0;
+                for (int j = 1; j < Belief.Length; j++)
+                    if (Belief[j] > Belief[best]) best = j;
+                return Model.States[best];
+            }
+        }
+
+        public double Probability(string mode) => Belief[Model.IndexOf(mode)];
+
+        /// <summary>Begin a new sequence, as a long pause does.</summary>
+        public void Reset()
+        {
+            tracker.Reset();
+            Array.Clear(memory, 0, memory.Length);
+            memory[Leader] = Model.Unknown;
+        }
+
+        /// <summary>Take in a raw event, and return how many triggers fired. A model with ticks needs the time.</summary>
+        public int Observe(string? rawEvent, double time = double.NaN)
+        {
+            (fired, Unknown) = (0, false);
+            int code = Model.Code(rawEvent);
+            if (code == Model.Ignored) return 0;
+            if (Model.Tick > 0 || (Model.Pause > 0 && double.IsFinite(time))) KeepTime(Microseconds(time));
+            Unknown |= code == Model.Unknown;
+            if (Model.Tick > 0)
+            {
+                CloseBefore(memory[Latest]);
+                Hear(code);
+            }
+            else
+            {
+                symbols[0] = code;
+                Step();
+            }
+            return fired;
+        }
+
+        /// <summary>Let time pass, so that the ticks of a player who does nothing count too. Call it every frame.</summary>
+        public int Advance(double time)
+        {
+            (fired, Unknown) = (0, false);
+            if (Model.Tick == 0) return 0;
+            double now = Microseconds(time);
+            if (memory[Started] != 0) CloseBefore(Math.Min(now, memory[Latest] + Model.Pause));
+            return fired;
+        }
+
+        /// <summary>Count the last tick's events without waiting for its end.</summary>
+        public int Finish()
+        {
+            (fired, Unknown) = (0, false);
+            if (memory[Heard] != 0) Close();
+            return fired;
+        }
+
+        /// <summary>Plain numbers, which Python and JavaScript can restore too. The regime chain is saved on its own.</summary>
+        public double[] Save() => memory.Prepend(Model.Fingerprint).Concat(tracker.Save().Skip(1)).ToArray();
+
+        public void Restore(double[] saved)
+        {
+            Model.Check(saved, memory.Length + 2 * Model.States.Count, "director");
+            tracker.Restore(saved.Skip(1 + memory.Length).Prepend(saved[0]).ToArray());
+            Array.Copy(saved, 1, memory, 0, memory.Length);
+        }
+
+        static double Microseconds(double time) => double.IsFinite(time)
+            ? Math.Floor(time * Second + 0.5)
+            : throw new ArgumentException("a model with ticks needs the time in seconds");
+
+        void KeepTime(double now)
+        {
+            if (memory[Started] != 0 && now - memory[Latest] > Model.Pause)
+            {
+                if (memory[Heard] != 0) Close();
+                Reset();
+            }
+            if (memory[Started] == 0) (memory[Started], memory[Origin], memory[Latest]) = (1, now, now);
+            memory[Latest] = Math.Max(memory[Latest], now);
+        }
+
+        void Hear(int code)
+        {
+            memory[Heard] = 1;
+            if (code == Model.Unknown) return;
+            memory[Counts + code]++;
+            int leader = (int)memory[Leader];
+            if (leader == Model.Unknown || memory[Counts + code] > memory[Counts + leader]) memory[Leader] = code;
+        }
+
+        void CloseBefore(double now)
+        {
+            while (memory[Tick] < Math.Floor((now - memory[Origin]) / Model.Tick)) Close();
+        }
+
+        void Close()
+        {
+            int[][] levels = Model.Levels;
+            symbols[0] = memory[Heard] != 0 ? (int)memory[Leader] : Model.Idle;
+            for (int c = 0, first = 0; c < levels.Length; first += levels[c++].Length + 1)
+            {
+                int level = 0;
+                while (level < levels[c].Length && memory[Counts + c] >= levels[c][level]) level++;
+                symbols[c] = first + level;
+            }
+            memory[Tick]++;
+            Array.Clear(memory, Heard, watches - Heard);
+            memory[Leader] = Model.Unknown;
+            Step();
+        }
+
+        void Step()
+        {
+            if (!tracker.Step(symbols))
+            {
+                tracker.Step(ReadOnlySpan<int>.Empty); // The model rules it out, but the game goes on.
+                Unknown = true;
+            }
+            for (int k = 0; k < Model.Triggers.Count; k++)
+            {
+                Trigger trigger = Model.Triggers[k];
+                if (!Fires(trigger, memory.AsSpan(watches + 3 * k, 3))) continue;
+                fired++;
+                if (trigger.Nudge != null) Regimes?.Nudge(trigger.Nudge, trigger.Strength);
+                Triggered?.Invoke(trigger.Name);
+            }
+        }
+
+        bool Fires(Trigger trigger, Span<double> watch)
+        {
+            double probability = Belief[trigger.Mode];
+            watch[Run] = probability > trigger.Above ? Math.Min(watch[Run] + 1, trigger.Steps) : 0;
+            watch[Wait] = Math.Max(watch[Wait] - 1, 0);
+            if (probability <= trigger.Release) watch[Spent] = 0;
+            if (watch[Spent] != 0 || watch[Wait] != 0 || watch[Run] < trigger.Steps) return false;
+            watch[Spent] = 1;
+            watch[Wait] = trigger.Cooldown;
+            return true;
+        }
+    }
+
+    /// <summary>A model's states run forward. The same seed and nudges give the same states as in Python and JavaScript.</summary>
+    public sealed class RegimeChain
+    {
+        public readonly Model Model;
+        readonly double[] pull; // The next draw is from keep times the state's row, plus pull.
+        double keep = 1;
+        uint counter;
+
+        public RegimeChain(Model model, uint seed = 0)
+        {
+            (Model, pull, counter) = (model, new double[model.States.Count], Mixed(seed));
+            Draw(model.Start);
+        }
+
+        public int Index { get; private set; }
+
+        public string State => Model.States[Index];
+
+        /// <summary>This state's section weights for an endless level.</summary>
+        public IReadOnlyDictionary<string, double> Sections => Model.Sections[Index];
+
+        /// <summary>Move on, and return the new state.</summary>
+        public string Step()
+        {
+            Draw(Model.Transition.AsSpan(Index * pull.Length));
+            return State;
+        }
+
+        /// <summary>Send the next step to a state with this probability; otherwise it goes as it would have.</summary>
+        public void Nudge(string state, double strength = 0.5)
+        {
+            int target = Model.IndexOf(state);
+            if (!(strength >= 0 && strength <= 1)) throw new ArgumentException("a nudge's strength must be from 0 to 1");
+            keep *= 1 - strength;
+            for (int j = 0; j < pull.Length; j++) pull[j] *= 1 - strength;
+            pull[target] += strength;
+        }
+
+        public double[] Save() => new[] { Model.Fingerprint, counter, Index, keep }.Concat(pull).ToArray();
+
+        public void Restore(double[] saved)
+        {
+            Model.Check(saved, 3 + pull.Length, "regime chain");
+            (counter, Index, keep) = ((uint)saved[1], (int)saved[2], saved[3]);
+            Array.Copy(saved, 4, pull, 0, pull.Length);
+        }
+
+        void Draw(ReadOnlySpan<double> row)
+        {
+            counter = unchecked(counter + 0x9E3779B9);
+            double left = Mixed(counter) / 4294967296.0;
+            for (int state = 0; state < pull.Length; state++)
+            {
+                double chance = keep * row[state] + pull[state];
+                if (chance > 0 && left >= 0) (left, Index) = (left - chance, state);
+                pull[state] = 0;
+            }
+            keep = 1;
+        }
+
+        // MurmurHash3's finaliser.
+        static uint Mixed(uint bits)
+        {
+            bits = unchecked((bits ^ bits >> 16) * 0x85EBCA6B);
+            bits = unchecked((bits ^ bits >> 13) * 0xC2B2AE35);
+            return bits ^ bits >> 16;
+        }
+    }
+}

@@ -1,0 +1,369 @@
+// undertile's runtime: follows a play model inside a game. MIT licence.
+// It has no dependencies, and allocates nothing in a step: all that changes lives in typed arrays.
+
+const UNKNOWN = -1, IGNORED = -2;
+const SECOND = 1e6; // Time is counted in whole microseconds, as it is in fitting.
+const SAFE_SUM = 1e-280; // Terms that underflow cannot matter to a sum above this.
+const LOG_ZERO = -1e308; // in saved states, since JSON has no infinity
+const STAR = 42;
+
+/** A fitted model. It never changes, so any number of directors and chains can share one. */
+export class Model {
+  constructor(data) {
+    this.fingerprint = data.fingerprint;
+    this.states = data.states;
+    this.actions = data.actions;
+    this.triggers = data.triggers;
+    this.start = Float64Array.from(data.start);
+    this.transition = Float64Array.from(data.transition);
+    this.logEmission = Float64Array.from(data.emission, Math.log); // by symbol, of all channels, then by state
+    this.levels = data.levels;
+    this.patterns = data.patterns;
+    this.patternCodes = data.patternCodes;
+    this.codes = new Map(data.actions.map((action, code) => [action, code]));
+    this.idle = data.actions.indexOf("idle");
+    this.tick = data.tick;
+    this.pause = data.pause;
+    this.sections = data.sectionNames.map((names, state) =>
+      Object.freeze(Object.fromEntries(names.map((name, k) => [name, data.sectionWeights[state][k]]))));
+  }
+
+  /** A raw event's position among the actions; -1 if it is unknown, and -2 if it is ignored. */
+  code(event) {
+    if (typeof event !== "string") return event == null ? UNKNOWN : this.code(String(event));
+    for (let k = 0; k < this.patterns.length; k++) {
+      if (matches(this.patterns[k], event)) return this.patternCodes[k];
+    }
+    return this.codes.get(event) ?? UNKNOWN;
+  }
+
+  indexOf(state) {
+    const index = this.states.indexOf(state);
+    if (index < 0) throw new RangeError(`there is no state "${state}"; there are ${this.states.join(", ")}`);
+    return index;
+  }
+}
+
+/** The forward algorithm. It keeps the belief as logs, so no state is lost however long play goes on. */
+export class Tracker {
+  constructor(model) {
+    const count = model.states.length;
+    this.model = model;
+    this.belief = new Float64Array(count);
+    this.logs = new Float64Array(2 * count); // the belief now, then the prediction for the next step
+    this.scores = new Float64Array(count);
+    this.reset();
+  }
+
+  reset() {
+    const { start } = this.model, count = start.length;
+    for (let j = 0; j < count; j++) {
+      this.belief[j] = start[j];
+      this.logs[j] = this.logs[count + j] = Math.log(start[j]);
+    }
+  }
+
+  /** Take in a symbol for each channel, or -1 for a missing one. False if the model rules them out. */
+  step(symbols) {
+    const { logEmission, transition } = this.model, { belief, logs, scores } = this, count = belief.length;
+    let best = -Infinity;
+    for (let j = 0; j < count; j++) {
+      let evidence = 0;
+      for (let c = 0; c < symbols.length; c++) {
+        if (symbols[c] >= 0) evidence += logEmission[symbols[c] * count + j];
+      }
+      scores[j] = logs[count + j] + evidence;
+      if (scores[j] > best) best = scores[j];
+    }
+    if (best === -Infinity) return false;
+
+    let total = 0;
+    for (let j = 0; j < count; j++) {
+      logs[j] = scores[j] - best;
+      belief[j] = Math.exp(logs[j]);
+      total += belief[j];
+    }
+    const logTotal = Math.log(total);
+    for (let j = 0; j < count; j++) {
+      logs[j] -= logTotal;
+      belief[j] /= total;
+    }
+    for (let j = 0; j < count; j++) {
+      let mass = 0;
+      for (let i = 0; i < count; i++) mass += belief[i] * transition[i * count + j];
+      if (mass > SAFE_SUM) logs[count + j] = Math.log(mass);
+      else this.#predictInLogs(j);
+    }
+    return true;
+  }
+
+  #predictInLogs(j) {
+    const { transition } = this.model, { logs } = this, count = this.belief.length;
+    let best = -Infinity, total = 1;
+    for (let i = 0; i < count; i++) {
+      const term = logs[i] + Math.log(transition[i * count + j]);
+      if (term > best) {
+        total = total * Math.exp(best - term) + 1;
+        best = term;
+      } else if (term > -Infinity) total += Math.exp(term - best);
+    }
+    logs[count + j] = best + Math.log(total);
+  }
+
+  save() {
+    return [this.model.fingerprint, ...this.logs.map((log) => Math.max(log, LOG_ZERO))];
+  }
+
+  restore(saved) {
+    check(saved, this.model, this.logs.length, "tracker");
+    for (let k = 0; k < this.logs.length; k++) this.logs[k] = saved[k + 1] <= LOG_ZERO ? -Infinity : saved[k + 1];
+    for (let j = 0; j < this.belief.length; j++) this.belief[j] = Math.exp(this.logs[j]);
+  }
+}
+
+// A director's memory holds these, then the open tick's count of each action, then three numbers for each trigger.
+const STARTED = 0, ORIGIN = 1, LATEST = 2, TICK = 3, HEARD = 4, LEADER = 5, COUNTS = 6;
+const RUN = 0, SPENT = 1, WAIT = 2;
+
+/** Follows one player: raw events in; a belief, and any triggers, out. Times are in seconds, on any clock. */
+export class Director {
+  #memory; #watches; #symbols; #missing; #fired = 0;
+  #until = new Float64Array(1); // A number that is passed to a function may be boxed; one in here is not.
+
+  constructor(model, regimes = null) {
+    for (const { nudge } of model.triggers) if (regimes && nudge !== null) regimes.model.indexOf(nudge);
+    this.model = model;
+    this.regimes = regimes;
+    this.tracker = new Tracker(model);
+    this.belief = this.tracker.belief;
+    this.onTrigger = null;
+    this.unknown = false;
+    this.#watches = COUNTS + (model.tick ? model.actions.length : 0);
+    this.#memory = new Float64Array(this.#watches + 3 * model.triggers.length);
+    this.#symbols = new Int32Array(model.levels.length || 1);
+    this.#missing = new Int32Array(0);
+    this.reset();
+  }
+
+  reset() {
+    this.tracker.reset();
+    this.#memory.fill(0);
+    this.#memory[LEADER] = UNKNOWN;
+  }
+
+  get mode() {
+    let best = 0;
+    for (let j = 1; j < this.belief.length; j++) if (this.belief[j] > this.belief[best]) best = j;
+    return this.model.states[best];
+  }
+
+  probability(mode) {
+    return this.belief[this.model.indexOf(mode)];
+  }
+
+  observe(event, time = NaN) {
+    const { model } = this, memory = this.#memory, code = model.code(event);
+    this.#begin();
+    if (code === IGNORED) return 0;
+    if (model.pause && Number.isFinite(time)) {
+      const now = Math.floor(time * SECOND + 0.5);
+      if (memory[STARTED] && now - memory[LATEST] > model.pause) {
+        if (memory[HEARD]) this.#close();
+        this.reset();
+      }
+      if (!memory[STARTED]) memory[ORIGIN] = memory[LATEST] = now;
+      memory[STARTED] = 1;
+      if (now > memory[LATEST]) memory[LATEST] = now;
+    } else if (model.tick) throw needsTime();
+    if (code === UNKNOWN) this.unknown = true;
+    if (model.tick) {
+      this.#until[0] = memory[LATEST];
+      this.#closeTicks();
+      this.#hear(code);
+    } else {
+      this.#symbols[0] = code;
+      this.#step();
+    }
+    return this.#fired;
+  }
+
+  advance(time) {
+    const { model } = this, memory = this.#memory;
+    this.#begin();
+    if (model.tick && !Number.isFinite(time)) throw needsTime();
+    if (model.tick && memory[STARTED]) {
+      this.#until[0] = Math.min(Math.floor(time * SECOND + 0.5), memory[LATEST] + model.pause);
+      this.#closeTicks();
+    }
+    return this.#fired;
+  }
+
+  finish() {
+    this.#begin();
+    if (this.#memory[HEARD]) this.#close();
+    return this.#fired;
+  }
+
+  save() {
+    const [fingerprint, ...logs] = this.tracker.save();
+    return [fingerprint, ...this.#memory, ...logs];
+  }
+
+  restore(saved) {
+    const size = this.#memory.length;
+    check(saved, this.model, size + this.tracker.logs.length, "director");
+    this.tracker.restore([saved[0], ...saved.slice(1 + size)]);
+    this.#memory.set(saved.slice(1, 1 + size));
+  }
+
+  #begin() {
+    this.#fired = 0;
+    this.unknown = false;
+  }
+
+  #hear(code) {
+    const memory = this.#memory, leader = memory[LEADER] | 0;
+    memory[HEARD] = 1;
+    if (code === UNKNOWN) return;
+    memory[COUNTS + code]++;
+    if (leader === UNKNOWN || memory[COUNTS + code] > memory[COUNTS + leader]) memory[LEADER] = code;
+  }
+
+  #closeTicks() {
+    const memory = this.#memory;
+    while (memory[TICK] < Math.floor((this.#until[0] - memory[ORIGIN]) / this.model.tick)) this.#close();
+  }
+
+  #close() {
+    const { levels, idle } = this.model, memory = this.#memory;
+    this.#symbols[0] = memory[HEARD] ? memory[LEADER] | 0 : idle;
+    for (let c = 0, first = 0; c < levels.length; first += levels[c++].length + 1) {
+      let level = 0;
+      while (level < levels[c].length && memory[COUNTS + c] >= levels[c][level]) level++;
+      this.#symbols[c] = first + level;
+    }
+    memory[TICK]++;
+    for (let k = HEARD; k < this.#watches; k++) memory[k] = 0;
+    memory[LEADER] = UNKNOWN;
+    this.#step();
+  }
+
+  #step() {
+    if (!this.tracker.step(this.#symbols)) {
+      this.tracker.step(this.#missing); // The model rules it out, but the game goes on.
+      this.unknown = true;
+    }
+    const { triggers } = this.model, memory = this.#memory;
+    for (let k = 0, at = this.#watches; k < triggers.length; k++, at += 3) {
+      const trigger = triggers[k], probability = this.belief[trigger.mode];
+      memory[at + RUN] = probability > trigger.above ? Math.min(memory[at + RUN] + 1, trigger.steps) : 0;
+      if (memory[at + WAIT] > 0) memory[at + WAIT]--;
+      if (probability <= trigger.release) memory[at + SPENT] = 0;
+      if (memory[at + SPENT] || memory[at + WAIT] || memory[at + RUN] < trigger.steps) continue;
+      memory[at + SPENT] = 1;
+      memory[at + WAIT] = trigger.cooldown;
+      this.#fired++;
+      if (this.regimes && trigger.nudge !== null) this.regimes.nudge(trigger.nudge, trigger.strength);
+      if (this.onTrigger) this.onTrigger(trigger.name);
+    }
+  }
+}
+
+// A chain's memory. The next draw is from KEEP times the state's row, plus PULL.
+const COUNTER = 0, INDEX = 1, KEEP = 2, PULL = 3;
+
+/** A model's states run forward. The same seed and nudges give the same states as in Python and C#. */
+export class RegimeChain {
+  #memory;
+  #bits = new Uint32Array(1);
+
+  constructor(model, seed = 0) {
+    this.model = model;
+    this.#memory = new Float64Array(PULL + model.states.length);
+    this.#bits[0] = seed;
+    mix(this.#bits);
+    this.#memory[COUNTER] = this.#bits[0];
+    this.#memory[KEEP] = 1;
+    this.#draw(model.start, 0);
+  }
+
+  get index() {
+    return this.#memory[INDEX] | 0;
+  }
+
+  get state() {
+    return this.model.states[this.index];
+  }
+
+  get sections() {
+    return this.model.sections[this.index];
+  }
+
+  step() {
+    this.#draw(this.model.transition, this.index * this.model.states.length);
+    return this.state;
+  }
+
+  nudge(state, strength = 0.5) {
+    const memory = this.#memory, target = this.model.indexOf(state);
+    if (!(strength >= 0 && strength <= 1)) throw new RangeError("a nudge's strength must be from 0 to 1");
+    for (let k = KEEP; k < memory.length; k++) memory[k] *= 1 - strength;
+    memory[PULL + target] += strength;
+  }
+
+  save() {
+    return [this.model.fingerprint, ...this.#memory];
+  }
+
+  restore(saved) {
+    check(saved, this.model, this.#memory.length, "regime chain");
+    this.#memory.set(saved.slice(1));
+  }
+
+  #draw(table, row) {
+    const memory = this.#memory, bits = this.#bits;
+    bits[0] = memory[COUNTER] + 0x9e3779b9;
+    memory[COUNTER] = bits[0];
+    mix(bits);
+    let left = bits[0] / 4294967296;
+    for (let state = 0; PULL + state < memory.length; state++) {
+      const chance = memory[KEEP] * table[row + state] + memory[PULL + state];
+      if (chance > 0 && left >= 0) {
+        left -= chance;
+        memory[INDEX] = state;
+      }
+      memory[PULL + state] = 0;
+    }
+    memory[KEEP] = 1;
+  }
+}
+
+/** MurmurHash3's finaliser, in place. */
+function mix(bits) {
+  bits[0] = Math.imul(bits[0] ^ (bits[0] >>> 16), 0x85ebca6b);
+  bits[0] = Math.imul(bits[0] ^ (bits[0] >>> 13), 0xc2b2ae35);
+  bits[0] ^= bits[0] >>> 16;
+}
+
+/** Whether the text fits a pattern in which * stands for anything. After a miss, the last * takes one more character. */
+function matches(pattern, text) {
+  let p = 0, t = 0, star = -1, taken = 0;
+  while (t < text.length) {
+    if (p < pattern.length && pattern.charCodeAt(p) === STAR) { star = ++p; taken = t; }
+    else if (p < pattern.length && pattern.charCodeAt(p) === text.charCodeAt(t)) { p++; t++; }
+    else if (star >= 0) { p = star; t = ++taken; }
+    else return false;
+  }
+  while (p < pattern.length && pattern.charCodeAt(p) === STAR) p++;
+  return p === pattern.length;
+}
+
+function check(saved, model, size, kind) {
+  if (saved?.length !== 1 + size || saved[0] !== model.fingerprint || !Array.from(saved).every(Number.isFinite)) {
+    throw new RangeError(`this is not a saved ${kind} of this model`);
+  }
+}
+
+function needsTime() {
+  return new RangeError("a model with ticks needs the time in seconds");
+}
