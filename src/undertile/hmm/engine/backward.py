@@ -11,10 +11,10 @@ from ..kernels.floats import FLOOR
 from ..kernels.forward import LOG_LIKELIHOOD
 from ..kernels.tables import audit, drop_below
 from .evidence import Evidence
-from .forward import NOTHING, sweeper
+from .forward import NOTHING, ForwardSweep
 from .logspace import LogSpace
-from .pieces import plan_for, share_out
-from .seams import mirrored, overlapping, settle
+from .pieces import plan_for
+from .seams import Seams, mirrored
 from .threads import in_order
 
 
@@ -40,6 +40,7 @@ def expect(links: Floats, evidence: Evidence, out: Floats = NOTHING) -> Expectat
     if found:  # Their counts are already mixed with the others', so count again without them.
         doubtful, trusted = doubtful[:found], weights.copy()
         trusted[doubtful] = 0
+        out.fill(0)
         counts = _scaled(links, evidence, trusted, out)[0] if trusted.any() else zero_table(*counts.shape)
     drop_below(out if len(out) else counts, noise)
 
@@ -57,24 +58,34 @@ def _scaled(links: Floats, evidence: Evidence, weights: Floats, out: Floats) -> 
     states = len(links) - 2
     plan = plan_for(evidence.steps, states, remember=True)
     report = plan.blank_report(len(weights))
-    shares, entering, exiting = plan.shares, NOTHING, NOTHING
-    if plan.seams:
-        before_seams, pieces = plan.pieces[plan.pieces[:, EXIT] > 0], overlapping(plan.pieces)
-        entering = settle(plan, before_seams, states, sweeper(links, evidence, FLOOR, report))
-        swept = report[LOG_LIKELIHOOD, -plan.seams :].copy()
-        leftward = sweeper(transposed(links), evidence, 0.0, report, direction=-1)
-        exiting = settle(plan, mirrored(pieces), states, leftward, direction=-1)
-        shares = share_out(pieces, plan.cost, evidence.steps.total)
     steps, size = evidence.steps.as_bytes()
 
-    def count(share: Integers) -> Floats:
-        return forward_backward(share, steps, size, links, evidence.rows, weights, entering, exiting, report, out)
+    def count(seams: tuple[Floats, Floats, Floats, Floats]) -> Floats:
+        def count_share(share: Integers) -> Floats:
+            return forward_backward(share, steps, size, links, evidence.rows, weights, *seams, report, out)
 
-    parts = in_order(count, shares)
-    counts = next(parts) if shares else zero_table(len(links) + len(evidence.rows), states)
-    for part in parts:
+        if len(plan.shares) == 1:
+            return count_share(plan.shares[0])
+        parts = in_order(count_share, plan.shares)
+        counts = next(parts) if plan.shares else zero_table(len(links) + len(evidence.rows), states)
         with np.errstate(all="ignore"):  # The audit deals with overflow.
-            counts += part
-    if plan.seams:
-        report[LOG_LIKELIHOOD, -plan.seams :] = swept  # without the shared steps
-    return counts, plan.by_sequence(report)
+            for part in parts:
+                counts += part
+        return counts
+
+    if not plan.seams:
+        return count((NOTHING, NOTHING, NOTHING, NOTHING)), report
+
+    rightward = Seams(plan, plan.pieces[plan.pieces[:, EXIT] > 0], states, ForwardSweep(links, evidence, FLOOR, report))
+    leftward = Seams(
+        plan, mirrored(plan.pieces), states, ForwardSweep(transposed(links), evidence, 0.0, report, -1), direction=-1
+    )
+    seams = rightward.entering, rightward.leaving, leftward.entering, leftward.leaving
+    if rightward.look_right() and leftward.look_right():  # Then the E-step's own passes can check the guesses.
+        counts = count(seams)
+        if rightward.are_right() and leftward.are_right():
+            return counts, plan.by_sequence(report)
+        out.fill(0)
+    rightward.settle()
+    leftward.settle()
+    return count(seams), plan.by_sequence(report)

@@ -15,7 +15,7 @@ from .evidence import Steps
 
 # Rough costs in nanoseconds. They decide only how work is divided.
 _WORTH_CUTTING = 150_000
-_WORTH_A_THREAD = 100_000
+_WORTH_A_THREAD = 120_000
 _SHARE = 1_000_000
 _LONGEST_SHARE = 100_000_000  # Ctrl-C waits for a share.
 
@@ -28,7 +28,6 @@ class Plan:
     pieces: Integers  # longest first
     shares: list[Integers]
     owners: Integers  # the sequence of each seam; entry 0 is unused
-    cost: float  # of a step
 
     @property
     def seams(self) -> int:
@@ -68,7 +67,7 @@ def plan_for(steps: Steps, states: int, *, remember: bool) -> Plan:
             owners = np.zeros(seams + 1, np.int64)
             owners[pieces[:, EXIT]] = pieces[:, SEQUENCE]
         pieces = pieces if in_order else longest_first(pieces)
-        steps.plans[key] = Plan(pieces, share_out(pieces, cost, steps.total), owners, cost)
+        steps.plans[key] = Plan(pieces, share_out(pieces, cost, steps.total), owners)
     plan: Plan = steps.plans[key]
     return plan
 

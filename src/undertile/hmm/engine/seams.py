@@ -10,73 +10,77 @@ import numpy as np
 
 from ..kernels.arrays import Floats, Integers, zero_table
 from ..kernels.blocks import BEGIN, ENTRY, EXIT, LENGTH, WINDOW
-from .pieces import Plan, longest_first, share_out
+from .pieces import Plan, longest_first, share_out, step_cost
 from .threads import run_all
 
 Sweep = Callable[[Integers, Floats, Floats], None]  # pieces, entering, leaving
 
-_LONGEST_RUN_UP = 512
+_RUN_UP = 512
 
 
-def settle(
-    plan: Plan, pieces: Integers, states: int, sweep: Sweep, *, direction: int = 1, logs: bool = False
-) -> Floats:
-    """Sweep `pieces` until each began with what the one before it left. Return those vectors, a row a seam."""
-    entering, leaving = zero_table(plan.seams + 1, states), zero_table(plan.seams + 1, states)
+class Seams:
+    """For one direction, the vector that each piece enters with and the one that it leaves, a row a seam."""
 
-    def run(chosen: Integers) -> None:
-        shares = share_out(chosen, plan.cost, int(chosen[:, LENGTH].sum()))
-        run_all(lambda share: sweep(share, entering, leaving), shares)
+    def __init__(
+        self, plan: Plan, pieces: Integers, states: int, sweep: Sweep, *, direction: int = 1, logs: bool = False
+    ) -> None:
+        self._plan, self._pieces, self._states, self._sweep = plan, pieces, states, sweep
+        self._direction, self._logs = direction, logs
+        self.leaving = zero_table(plan.seams + 1, states)
+        self.entering = self._guess(1)
 
-    def differ(seams: Integers) -> np.ndarray:
-        guess, real = entering[seams, :states], leaving[seams, :states]
-        margin = 1e-9 if logs else 1e-13 * real
-        return np.asarray(((guess > real + margin) | (guess < real - margin)).any(axis=1))
+    def look_right(self) -> bool:
+        """Whether run-ups of half the length lead to the same guesses."""
+        self._guess(0.5)
+        return self.are_right()
 
-    entering[:, :states] = 0 if logs else 1 / states
-    run(_run_ups(pieces[pieces[:, EXIT] > 0], direction))
-    entering[:] = leaving
-    run(pieces)
+    def are_right(self) -> bool:
+        return not self._differ(slice(None)).any()
 
-    follower = np.full(plan.seams + 1, -1)
-    follower[pieces[:, ENTRY]] = np.arange(len(pieces))
-    stale = differ(np.arange(plan.seams + 1))
-    before, together = np.inf, True
-    while len(seams := np.flatnonzero(stale)):
-        together = together and len(seams) <= 0.75 * before
-        before = len(seams)
-        if not together:  # This chain does not forget: mend each sequence from its front.
-            seams = seams[::direction]
-            seams = seams[np.diff(plan.owners[seams], prepend=-1) != 0]
-        entering[seams], stale[seams] = leaving[seams], False
-        again = pieces[np.sort(follower[seams[follower[seams] >= 0]])]
-        run(again)
-        stale[again[:, EXIT]] = differ(again[:, EXIT])
-    return entering
+    def settle(self) -> None:
+        """Sweep the pieces until each began with what the one before it left."""
+        pieces, owners = self._pieces, self._plan.owners
+        follower = np.full(len(owners), -1)
+        follower[pieces[:, ENTRY]] = np.arange(len(pieces))
+        self._run(pieces, self.entering)
+        stale = self._differ(slice(None))
+        before, together = np.inf, True
+        while len(seams := np.flatnonzero(stale)):
+            together, before = together and len(seams) <= 0.75 * before, len(seams)
+            if not together:  # This chain does not forget: mend each sequence from its front.
+                seams = seams[:: self._direction]
+                seams = seams[np.diff(owners[seams], prepend=-1) != 0]
+            self.entering[seams], stale[seams] = self.leaving[seams], False
+            again = pieces[np.sort(follower[seams[follower[seams] >= 0]])]
+            self._run(again, self.entering)
+            stale[again[:, EXIT]] = self._differ(again[:, EXIT])
 
+    def _guess(self, share: float) -> Floats:
+        """Run the last steps of each piece, from a flat vector."""
+        run_ups = self._pieces[self._pieces[:, EXIT] > 0]
+        length = (share * np.minimum(run_ups[:, LENGTH] // 4, _RUN_UP)).astype(np.int64)
+        skipped = (run_ups[:, LENGTH] - 1 - length) // WINDOW * WINDOW
+        run_ups[:, BEGIN] += self._direction * skipped
+        run_ups[:, LENGTH] -= skipped
+        run_ups[:, ENTRY] = 1
+        flat = zero_table(2, self._states)
+        flat[:, : self._states] = 0 if self._logs else 1 / self._states
+        self._run(longest_first(run_ups), flat)
+        return self.leaving.copy()
 
-def _run_ups(pieces: Integers, direction: int) -> Integers:
-    """The last steps of each piece, begun from the flat vector that waits at the piece's exit."""
-    run_ups = pieces.copy()
-    skipped = np.maximum(pieces[:, LENGTH] * 3 // 4, pieces[:, LENGTH] - _LONGEST_RUN_UP) // WINDOW * WINDOW
-    run_ups[:, BEGIN] += direction * skipped
-    run_ups[:, LENGTH] -= skipped
-    run_ups[:, ENTRY] = pieces[:, EXIT]
-    return longest_first(run_ups)
+    def _run(self, pieces: Integers, entering: Floats) -> None:
+        shares = share_out(pieces, step_cost(self._states, remember=False), int(pieces[:, LENGTH].sum()))
+        run_all(lambda share: self._sweep(share, entering, self.leaving), shares)
 
-
-def overlapping(pieces: Integers) -> Integers:
-    """Each piece with the first step of the next, so that the transition across their seam is counted."""
-    longer = pieces.copy()
-    longer[:, LENGTH] += pieces[:, EXIT] > 0
-    return longest_first(longer)
+    def _differ(self, seams: Integers | slice) -> np.ndarray:
+        guess, real = self.entering[seams, : self._states], self.leaving[seams, : self._states]
+        margin = 1e-9 if self._logs else 1e-13 * real
+        return np.asarray(~((guess <= real + margin) & (guess >= real - margin)).all(axis=1))
 
 
 def mirrored(pieces: Integers) -> Integers:
-    """Overlapping pieces that follow a seam, to be run from their last step back to their second."""
-    pieces = pieces[pieces[:, ENTRY] > 0]
-    mirror = pieces.copy()
-    mirror[:, LENGTH] -= 1
-    mirror[:, BEGIN] += mirror[:, LENGTH]
-    mirror[:, ENTRY], mirror[:, EXIT] = pieces[:, EXIT], pieces[:, ENTRY]
+    """The pieces that follow a seam, to be run from their last step back to their first."""
+    mirror = pieces[pieces[:, ENTRY] > 0]
+    mirror[:, BEGIN] += mirror[:, LENGTH] - 1
+    mirror[:, [ENTRY, EXIT]] = mirror[:, [EXIT, ENTRY]]
     return mirror

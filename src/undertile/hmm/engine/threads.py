@@ -46,5 +46,5 @@ def in_order(task: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Res
 
 
 def run_all(task: Callable[[Job], object], jobs: Sequence[Job]) -> None:
-    for _ in in_order(task, jobs):
+    for _ in map(task, jobs) if len(jobs) == 1 else in_order(task, jobs):
         pass

@@ -9,7 +9,7 @@ from .evidence import Evidence
 from .forward import NOTHING
 from .logspace import LogSpace
 from .pieces import plan_for
-from .seams import settle
+from .seams import Seams
 from .threads import run_all
 
 _NO_TRAIL = np.empty((0, 0), np.uint16)
@@ -28,7 +28,7 @@ def decode(links: Floats, log_links: Floats, evidence: Evidence) -> tuple[Intege
         viterbi(pieces, numbers, size, log_links, log_rows, entering, leaving, report[LOG_LIKELIHOOD], path, trail)
 
     if plan.seams:
-        settle(plan, plan.pieces, states, sweep, logs=True)
+        Seams(plan, plan.pieces, states, sweep, logs=True).settle()
         trace(steps.begins, steps.ends, trail, path)
     else:
         run_all(sweep, plan.shares)

@@ -1,85 +1,128 @@
-"""The scaled backward recursion, which turns alpha into expected counts as it goes."""
+"""The backward pass, which turns alpha into expected counts as it goes."""
+
+from collections.abc import Callable
 
 import numpy as np
 
 from .arrays import END, START, Floats, Integers, row_dot, row_sum, set_row, transposed, zero_table
-from .blocks import BEGIN, ENTRY, EXIT, LANES, LENGTH, SEQUENCE, WINDOW, next_block, result_slot
+from .blocks import BEGIN, ENTRY, EXIT, LANES, LENGTH, SEQUENCE, SPAN, WINDOW, next_block, result_slot
 from .floats import FLOOR, FLUSH_DENORMALS, TINY, set_mode
-from .forward import LARGEST, forward_block, workspace
-from .jit import inline, kernel, part, unfixed
-from .products import add_outer_products, move, weigh
-from .tiles import WIDTH, load, store
+from .forward import LARGEST, Workspace, forward_block, workspace
+from .jit import inline, kernel, unfixed
+from .recursion import bands_of, recurse
+from .tiles import WIDTH, load, spread, store
 
 
 @inline
-def _add_posterior(out: Floats, to: int, alpha: Floats, at: int, beta: Floats, lane: int, states: int) -> None:
+def _add_posterior(out: Floats, to: int, alpha: Floats, beta: Floats, at: int, states: int) -> None:
     for j in range(0, states, WIDTH):
-        store(out, to, j, load(out, to, j, 1, 1) + load(alpha, at + lane, j, 1, 1) * load(beta, lane, j, 1, 1))
+        store(out, to, j, load(out, to, j, 1, 1) + load(alpha, at, j, 1, 1) * load(beta, at, j, 1, 1))
 
 
-@part
+@inline
+def _add_posteriors(
+    counts: Floats, numbers: Integers, alpha: Floats, beta: Floats, first: int, stop: int, states: int
+) -> None:
+    for j in range(0, states, WIDTH):
+        for at in range(first, stop):
+            row = numbers[np.uint64(at)]
+            store(counts, row, j, load(counts, row, j, 1, 1) + load(alpha, at, j, 1, 1) * load(beta, at, j, 1, 1))
+
+
+def _pairs_in_tiles(span: int) -> Callable[..., int]:
+    @inline
+    def add(pairs: Floats, alpha: Floats, ahead: Floats, lanes: int, first: int, stop: int, states: int, j: int) -> int:
+        """pairs[i, j] += alpha[t - 1, i] * ahead[t, j], over some rows and as many columns from j on as fill tiles."""
+        while j + (span - 1) * WIDTH < states:
+            for i in range(0, states, LANES):
+                tile = load(pairs, i, j, LANES, span)
+                for at in range(first, stop):
+                    tile = tile + spread(alpha, at - lanes, i, LANES, True) * load(ahead, at, j, 1, span)
+                store(pairs, i, j, tile)
+            j += span * WIDTH
+        return j
+
+    return add
+
+
+_add_pairs_in_spans, _add_pairs_in_vectors = _pairs_in_tiles(SPAN), _pairs_in_tiles(1)
+
+
+@inline
 def _backward_block(
     block: Integers,
     lanes: int,
     back_links: Floats,
+    bands: Integers,
     rows: Floats,
     weights: Floats,
     exiting: Floats,
+    back_leaving: Floats,
     report: Floats,
     counts: Floats,
     posteriors: Floats,
-    work: tuple[Floats, Integers, Floats, Floats, Floats],
+    work: Workspace,
     beta: Floats,
     ahead: Floats,
     pairs: Floats,
 ) -> None:
-    """ahead[t] = beta * row[t], then beta = transition @ ahead[t]. Beta is scaled so that alpha * beta is a count.
+    """Run a block from its last step to its first, with beta scaled so that alpha * beta is a count.
 
-    Two pieces share the step at their seam, so that no transition falls between them. The earlier one counts it.
+    `ahead` is beta times the step's likelihoods. Within a window, step t begins at row `(t + 1) * lanes`. A lane's beta
+    is 0 until its last step is reached.
     """
-    alpha, numbers, factors, _, largest = work
+    all_alpha, all_numbers, factors, _, largest, _, _ = work
     states, length, running = len(back_links) - 2, block[0, LENGTH], 0
     first_row = len(back_links)
     for lane in range(lanes):
         set_row(beta, lane, back_links, 0, states, 0.0, 0.0)
-        largest[lane] = 0.0
 
     for window in range((length - 1) // WINDOW * WINDOW, -1, -WINDOW):
-        stop = min(window + WINDOW, length)
-        for t in range(stop - 1, window - 1, -1):
-            at = t * lanes
-            while running < len(block) and block[running, LENGTH] == t + 1:
-                lane, running = running, running + 1
-                seam = block[lane, EXIT]
+        alpha, numbers = all_alpha[window * lanes :], all_numbers[window * lanes :]
+        left = size = min(WINDOW, length - window)
+        for lane in range(lanes):
+            set_row(beta, size * lanes + lane, beta, lane, states, 1.0, 0.0)
+        while True:
+            while running < len(block) and block[running, LENGTH] == window + left:
+                lane, at, seam, running = running, left * lanes + running, block[running, EXIT], running + 1
                 source, row = (exiting, seam) if seam else (back_links, first_row + START)
-                factor = weights[block[lane, SEQUENCE]] / max(row_dot(alpha, at + lane, source, row, states), TINY)
-                set_row(beta, lane, source, row, states, factor, 0.0)
-                largest[lane] = factor
+                largest[lane] = weights[block[lane, SEQUENCE]] / max(row_dot(alpha, at, source, row, states), TINY)
+                set_row(beta, at, source, row, states, largest[lane], 0.0)
                 if not seam:
-                    _add_posterior(counts, first_row + END, alpha, at, beta, lane, states)
+                    _add_posterior(counts, first_row + END, alpha, beta, at, states)
+            joins = block[running, LENGTH] - window if running < len(block) else 0  # where the next lane does
+            stop = max(joins, 0 if window else 1)
+            recurse((beta, ahead, numbers, bands), left * lanes, -lanes, left - stop, back_links, rows, 0.0)
+            left = stop
+            if joins < 1:
+                break
 
+        for lane in range(running):
+            at = lanes + lane
+            if window:
+                factor = factors[window // WINDOW * lanes + lane]
+                set_row(ahead, at, ahead, at, states, factor, 0.0)
+                set_row(beta, lane, beta, lane, states, factor, 0.0)
+                largest[lane] = max(largest[lane], row_sum(ahead, at, states))
+            elif block[lane, ENTRY]:  # The earlier piece counts the shared step.
+                set_row(
+                    back_leaving, block[lane, ENTRY], beta, at, states, 1 / max(row_sum(beta, at, states), TINY), 0.0
+                )
+                set_row(beta, at, back_links, 0, states, 0.0, 0.0)
+            else:
+                _add_posterior(counts, first_row + START, alpha, beta, at, states)
+
+        if len(posteriors):
             for lane in range(running):
-                if t == 0:
-                    if block[lane, ENTRY]:
-                        continue
-                    _add_posterior(counts, first_row + START, alpha, at, beta, lane, states)
-                if len(posteriors):
-                    _add_posterior(posteriors, block[lane, BEGIN] + t, alpha, at, beta, lane, states)
-                else:
-                    _add_posterior(counts, first_row + numbers[np.uint64(at + lane)], alpha, at, beta, lane, states)
-
-            here = at - window * lanes
-            weigh(ahead, here, beta, lanes, rows, numbers, at, states)
-            if t == window:
-                for lane in range(running):
-                    set_row(ahead, lane, ahead, lane, states, factors[at // WINDOW + lane], 0.0)
-                    largest[lane] = max(largest[lane], row_sum(ahead, lane, states))
-            if t:
-                move(beta, ahead, here, lanes, back_links, 0.0)
-
-        if not len(posteriors):
-            skip = 0 if window else lanes  # Nothing leads to the first step.
-            add_outer_products(pairs, alpha, (window - 1) * lanes, ahead, skip, (stop - window) * lanes, states)
+                for t in range(window == 0 and block[lane, ENTRY] > 0, min(size, block[lane, LENGTH] - window)):
+                    _add_posterior(
+                        posteriors, block[lane, BEGIN] + window + t, alpha, beta, (t + 1) * lanes + lane, states
+                    )
+        else:
+            first, stop = lanes if window else 2 * lanes, (size + 1) * lanes  # Nothing leads to the first step.
+            _add_posteriors(counts[first_row:], numbers, alpha, beta, lanes, stop, states)
+            done = _add_pairs_in_spans(pairs, alpha, ahead, lanes, first, stop, states, unfixed(0))
+            _add_pairs_in_vectors(pairs, alpha, ahead, lanes, first, stop, states, done)
 
     for lane in range(len(block)):
         report[LARGEST, result_slot(block, lane)] = largest[lane]
@@ -94,27 +137,47 @@ def forward_backward(
     rows: Floats,
     weights: Floats,
     entering: Floats,
+    leaving: Floats,
     exiting: Floats,
+    back_leaving: Floats,
     report: Floats,
     posteriors: Floats,
 ) -> Floats:
-    """Expected counts in the shape of `links` above `rows`; or, if `posteriors` is not empty, those of each step."""
+    """Expected counts in the shape of `links` above `rows`; or, if `posteriors` is not empty, those of each step.
+
+    At each seam, the forward pass takes `entering` and gives `leaving`; the backward pass, `exiting` and `back_leaving`.
+    """
     states = len(links) - 2
     counts = zero_table(len(links) + (0 if len(posteriors) else len(rows)), states)
-    work = workspace(pieces[0, LENGTH], states)
-    beta, ahead = zero_table(LANES, states), zero_table(WINDOW * LANES, states)
+    work = workspace(pieces[0, LENGTH], links)
+    size_of_window = (WINDOW + 1) * LANES
+    beta, ahead = zero_table(size_of_window, states), zero_table(size_of_window, states)
     pairs, back_links = zero_table(links.shape[1], states), transposed(links)
-    nothing, rightward = beta[:0], unfixed(1)
+    nothing, rightward, bands = beta[:0], unfixed(1), bands_of(back_links)
     mode = set_mode(FLUSH_DENORMALS)
     first = unfixed(0)
     while first < len(pieces):
         stop, lanes = next_block(pieces, first)
         block = pieces[first:stop]
         forward_block(
-            block, lanes, steps, size, rightward, links, rows, FLOOR, entering, nothing, report, nothing, work
+            block, lanes, steps, size, rightward, links, rows, FLOOR, entering, leaving, report, nothing, work, True
         )
         _backward_block(
-            block, lanes, back_links, rows, weights, exiting, report, counts, posteriors, work, beta, ahead, pairs
+            block,
+            lanes,
+            back_links,
+            bands,
+            rows,
+            weights,
+            exiting,
+            back_leaving,
+            report,
+            counts,
+            posteriors,
+            work,
+            beta,
+            ahead,
+            pairs,
         )
         first = stop
     for i in range(states):

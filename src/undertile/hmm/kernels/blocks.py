@@ -1,16 +1,20 @@
 """Blocks: pieces of sequences that take their steps together, so that a step is a matrix product.
 
 A piece is a row of five numbers. It is a whole sequence, or a stretch of a long one between two seams. Seams are
-numbered from 1; 0 stands for a sequence's own start or end. The kernels take pieces longest first.
+numbered from 1; 0 stands for a sequence's own start or end. Two pieces share the step at their seam, so that no
+transition falls between them. The kernels take pieces longest first.
 """
 
 import numpy as np
 
 from .arrays import Integers
 from .jit import inline, kernel
+from .tiles import WIDTH
 
 BEGIN, LENGTH, SEQUENCE, ENTRY, EXIT = range(5)
 LANES = 8  # pieces in a block: enough independent sums to keep the multipliers busy
+SPAN = 2 if WIDTH == 8 else 1  # vectors across a block's tile: AVX-512 has the registers for two
+LONE_SPAN = 4  # A lone piece finds its independent sums along the row instead.
 WINDOW = 16  # steps between rescalings
 
 
@@ -29,13 +33,13 @@ def cut(begins: Integers, ends: Integers, longest: int) -> tuple[Integers, bool]
         if size > longest:
             size = -(-size // (-(-size // longest) * WINDOW)) * WINDOW
         while begin < end:
-            is_last = end - begin <= size + 1  # A seam needs two steps after it.
-            length = end - begin if is_last else size
+            is_last = end - begin <= size + 1
+            length = end - begin if is_last else size + 1
             seams += not is_last
             pieces[piece, BEGIN], pieces[piece, LENGTH], pieces[piece, SEQUENCE] = begin, length, sequence
             pieces[piece, ENTRY], pieces[piece, EXIT] = entry, 0 if is_last else seams
             in_order = in_order and (piece == 0 or length <= pieces[piece - 1, LENGTH])
-            piece, begin, entry = piece + 1, begin + length, seams
+            piece, begin, entry = piece + 1, end if is_last else begin + size, seams
     return pieces[:piece], in_order
 
 

@@ -1,4 +1,4 @@
-"""The scaled forward recursion."""
+"""The forward pass."""
 
 import math
 
@@ -7,22 +7,28 @@ import numpy as np
 from .arrays import END, START, Floats, Integers, empty_table, row_dot, row_sum, set_row, zero_table
 from .blocks import BEGIN, ENTRY, EXIT, LANES, LENGTH, WINDOW, next_block, read_window, result_slot
 from .floats import FLUSH_DENORMALS, TINY, binary_scale, set_mode
-from .jit import inline, kernel, part, unfixed
-from .products import move, weigh
+from .jit import inline, kernel, unfixed
+from .recursion import bands_of, recurse
+from .tiles import WIDTH, load, minimum, store
 
 LOG_LIKELIHOOD, SMALLEST, LARGEST = range(3)  # the rows of a report
+Workspace = tuple[Floats, Integers, Floats, Floats, Floats, Integers, Floats]
 
 
 @kernel
-def workspace(steps: int, states: int) -> tuple[Floats, Integers, Floats, Floats, Floats]:
-    """Room for a block to remember `steps` steps."""
-    windows = -(-steps // WINDOW)
-    alpha = empty_table(windows * WINDOW * LANES, states)
-    numbers = np.zeros(windows * WINDOW * LANES, np.uint32)
-    return alpha, numbers, np.empty(windows * LANES), zero_table(LANES, states), np.empty(2 * LANES)
+def workspace(steps: int, links: Floats) -> Workspace:
+    """Room for a block to remember `steps` steps. Alpha and the row numbers have a spare step at each end."""
+    states, windows = len(links) - 2, -(-steps // WINDOW)
+    size = (windows * WINDOW + 2) * LANES
+    alpha, numbers = empty_table(size, states), np.zeros(size, np.uint32)
+    predicted, lowest = zero_table((WINDOW + 1) * LANES, states), empty_table(LANES, states)
+    for lane in range(LANES):
+        set_row(predicted, lane, links, len(links) + START, states, 1.0, 0.0)  # Lanes that stay idle need some start.
+        set_row(lowest, lane, links, 0, states, 0.0, 1.0)
+    return alpha, numbers, np.empty(windows * LANES), predicted, np.empty(2 * LANES), bands_of(links), lowest
 
 
-@part
+@inline
 def forward_block(
     block: Integers,
     lanes: int,
@@ -36,61 +42,75 @@ def forward_block(
     leaving: Floats,
     report: Floats,
     beliefs: Floats,
-    work: tuple[Floats, Integers, Floats, Floats, Floats],
+    work: Workspace,
+    keep: bool,
 ) -> None:
-    """alpha[t] = predicted * row[t], then predicted = alpha[t] @ transition, for each piece of a block.
+    """Run a block from its first step to its last, rescaling between windows.
 
-    Alpha is kept for all steps if the workspace has room, and otherwise for one window at a time.
+    Step t's alpha begins at row `(t + 1) * lanes` if it is to `keep`; otherwise each window overwrites the last.
     """
-    alpha, numbers, factors, predicted, tallies = work
+    alpha, numbers, factors, predicted, tallies, bands, lowest = work
     exponents, smallest = tallies[:LANES], tallies[LANES:]
     states, length, running = len(links) - 2, block[0, LENGTH], len(block)
-    keep = length * LANES <= len(alpha)
     for lane in range(running):
-        if block[lane, ENTRY]:
-            set_row(predicted, lane, entering, block[lane, ENTRY], states, 1.0, floor)
-        else:
-            set_row(predicted, lane, links, len(links) + START, states, 1.0, floor)
+        seam = block[lane, ENTRY]
+        source, row = (entering, seam) if seam else (links, len(links) + START)
+        set_row(predicted, lane, source, row, states, 1.0, floor)
         exponents[lane], smallest[lane] = 0.0, 1.0
 
     for window in range(0, length, WINDOW):
-        first = window * lanes if keep else 0
+        first = (window * keep + 1) * lanes
         read_window(numbers, first, lanes, block, window, direction, steps, size, len(rows))
-        for lane in range(running):
-            mass = row_sum(predicted, lane, states)
+        for lane in range(running if window else 0):
+            mass = row_sum(predicted, WINDOW * lanes + lane, states)
             exponent, factor = binary_scale(mass)
-            set_row(predicted, lane, predicted, lane, states, factor, 0.0)
-            factors[first // WINDOW + lane] = factor
+            set_row(predicted, lane, predicted, WINDOW * lanes + lane, states, factor, 0.0)
+            factors[window // WINDOW * lanes * keep + lane] = factor
             exponents[lane] += exponent
             smallest[lane] = min(smallest[lane], mass)
 
-        at = first
-        for t in range(window, min(window + WINDOW, length)):
-            weigh(alpha, at, predicted, lanes, rows, numbers, at, states)
-            move(predicted, alpha, at, lanes, links, floor)
-
-            while running and block[running - 1, LENGTH] == t + 1:
-                running = lane = running - 1
-                if block[lane, EXIT]:
-                    mass = row_sum(predicted, lane, states)
-                    if len(leaving):
-                        set_row(leaving, block[lane, EXIT], predicted, lane, states, 1 / max(mass, TINY), 0.0)
+        t = 0
+        while running and t < WINDOW:
+            stop = min(WINDOW, block[running - 1, LENGTH] - 1 - window)  # where the next lane ends
+            recurse((predicted, alpha[first:], numbers[first:], bands), t * lanes, lanes, stop - t, links, rows, floor)
+            t = stop
+            while running and t < WINDOW and block[running - 1, LENGTH] - 1 == window + t:
+                running -= 1
+                lane, at, seam = running, t * lanes + running, block[running, EXIT]
+                if seam:  # The next piece scores the shared step.
+                    mass = row_sum(predicted, at, states)
+                    set_row(leaving, seam, predicted, at, states, 1 / max(mass, TINY), 0.0)
                 else:
-                    mass = row_dot(alpha, at + lane, links, len(links) + END, states) + floor
+                    mass = row_dot(alpha, first + at, links, len(links) + END, states) + floor
+                    lowest[0, 0] = min(lowest[0, 0], mass)
                 slot = result_slot(block, lane)
                 report[LOG_LIKELIHOOD, slot] = exponents[lane] * math.log(2) + math.log(mass)
                 report[SMALLEST, slot] = min(smallest[lane], mass)
-            at += lanes
 
+        if not keep:
+            _note_lowest(lowest, predicted, lanes, t, states)
         if len(beliefs):
             _write_beliefs(beliefs, block, lanes, window, alpha, first)
+
+
+@inline
+def _note_lowest(lowest: Floats, predicted: Floats, lanes: int, steps: int, states: int) -> None:
+    for j in range(0, states, WIDTH):
+        if lanes == LANES:
+            low = load(lowest, 0, j, LANES, 1)
+            for t in range(1, steps + 1):
+                low = minimum(low, load(predicted, t * LANES, j, LANES, 1))
+            store(lowest, 0, j, low)
+        else:
+            for t in range(1, steps + 1):
+                store(lowest, t % LANES, j, minimum(load(lowest, t % LANES, j, 1, 1), load(predicted, t, j, 1, 1)))
 
 
 @inline
 def _write_beliefs(beliefs: Floats, block: Integers, lanes: int, window: int, alpha: Floats, first: int) -> None:
     states = beliefs.shape[1]
     for lane in range(len(block)):
-        for t in range(min(WINDOW, block[lane, LENGTH] - window)):
+        for t in range(min(WINDOW, block[lane, LENGTH] - (block[lane, EXIT] > 0) - window)):
             at = first + t * lanes + lane
             factor = 1 / max(row_sum(alpha, at, states), TINY)
             for j in range(states):
@@ -110,16 +130,24 @@ def forward(
     leaving: Floats,
     report: Floats,
     beliefs: Floats,
-) -> None:
-    """Report each piece's log-likelihood, and fill `leaving` and `beliefs` unless they are empty."""
-    work = workspace(WINDOW, len(links) - 2)
+) -> float:
+    """Report each piece's log-likelihood and its prediction at its exit seam. Fill `beliefs` unless it is empty.
+
+    Return the lowest prediction that followed a step, or total: if that is far above the floor, nothing was lost.
+    """
+    work = workspace(unfixed(WINDOW), links)
     mode = set_mode(FLUSH_DENORMALS)
     first = unfixed(0)
     while first < len(pieces):
         stop, lanes = next_block(pieces, first)
         block = pieces[first:stop]
         forward_block(
-            block, lanes, steps, size, direction, links, rows, floor, entering, leaving, report, beliefs, work
+            block, lanes, steps, size, direction, links, rows, floor, entering, leaving, report, beliefs, work, False
         )
         first = stop
     set_mode(mode)
+    lowest = 1.0
+    for lane in range(LANES):
+        for j in range(len(links) - 2):
+            lowest = min(lowest, work[-1][lane, j])
+    return lowest

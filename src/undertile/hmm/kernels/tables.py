@@ -41,18 +41,6 @@ def normalised(counts: Floats, fallback: Floats, channels: Integers, has_end: bo
 
 
 @kernel
-def floor_may_matter(links: Floats, report: Floats) -> bool:
-    """Each prediction is at least the rarest transition times the smallest scale. Is that near the floor?"""
-    states, rarest, smallest = len(links) - 2, 1.0, 1.0
-    for i in range(states):
-        for j in range(states):
-            rarest = min(rarest, links[i, j])
-    for scale in report[SMALLEST]:
-        smallest = min(smallest, scale)
-    return rarest * smallest < 1e30 * FLOOR
-
-
-@kernel
 def audit(report: Floats, weights: Floats, steps: int, doubtful: Integers) -> tuple[int, float, float]:
     """List the sequences whose scaled counts cannot be trusted.
 

@@ -60,6 +60,12 @@ def _locator(context: Any, builder: Any, signature: Any, arguments: Any) -> Call
     return lambda down, right: builder.gep(corner, [builder.add(builder.mul(stride, row.type(down)), row.type(right))])
 
 
+def _read(context: Any, builder: Any, table: Any, address: Any) -> Any:
+    source = ir.VectorType(context.get_data_type(table.dtype), WIDTH)
+    vector = builder.load(builder.bitcast(address, source.as_pointer()), align=1)
+    return vector if source == _VECTOR else builder.uitofp(vector, _VECTOR)
+
+
 @_operation
 def filled(_: Any, number: Any, height: Any, span: Any) -> Any:
     tile = Tile(height.literal_value, span.literal_value)
@@ -77,15 +83,27 @@ def load(_: Any, table: Any, row: Any, column: Any, height: Any, span: Any) -> A
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         at = _locator(context, builder, signature, arguments)
-        source = ir.VectorType(context.get_data_type(table.dtype), WIDTH)
+        return tile.pack(builder, lambda r, v: _read(context, builder, table, at(r, v * WIDTH)))
+
+    return tile(table, types.intp, types.intp, height, span), emit
+
+
+@_operation
+def gather(_: Any, table: Any, numbers: Any, at: Any, column: Any, height: Any, span: Any) -> Any:
+    """The tile of the rows `numbers[at : at + height]`, from `column` on."""
+    tile = Tile(height.literal_value, span.literal_value)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = builder.gep(context.make_array(numbers)(context, builder, arguments[1]).data, [arguments[2]])
 
         def cell(r: int, v: int) -> Any:
-            vector = builder.load(builder.bitcast(at(r, v * WIDTH), source.as_pointer()), align=1)
-            return vector if source == _VECTOR else builder.uitofp(vector, _VECTOR)
+            row = builder.zext(builder.load(builder.gep(first, [_INDEX(r)])), arguments[3].type)
+            address = _locator(context, builder, signature, (arguments[0], row, arguments[3]))(0, v * WIDTH)
+            return _read(context, builder, table, address)
 
         return tile.pack(builder, cell)
 
-    return tile(table, types.intp, types.intp, height, span), emit
+    return tile(table, numbers, types.intp, types.intp, height, span), emit
 
 
 @_operation
@@ -99,6 +117,19 @@ def spread(_: Any, table: Any, row: Any, column: Any, height: Any, across: Any) 
         return tile.pack(builder, lambda r, _: _repeat(builder, builder.load(at(r * down, r * right))))
 
     return tile(table, types.intp, types.intp, height, across), emit
+
+
+@_operation
+def column_of(_: Any, tile: Any, column: Any) -> Any:
+    """`spread` from a tile that is one vector wide, without a trip through memory."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def cell(r: int, v: int) -> Any:
+            return _repeat(builder, builder.extract_element(tile.unpack(builder, arguments[0], r, v), arguments[1]))
+
+        return tile.pack(builder, cell)
+
+    return tile(tile, types.intp), emit
 
 
 @_operation
@@ -157,6 +188,11 @@ def _multiply(_: Any, a: Any, b: Any) -> Any:
 @_operation
 def _divide(_: Any, a: Any, b: Any) -> Any:
     return _elementwise(lambda builder, a, b: builder.fdiv(a, b), a, b)
+
+
+@_operation
+def minimum(_: Any, a: Any, b: Any) -> Any:
+    return _elementwise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b), a, b)
 
 
 @_operation

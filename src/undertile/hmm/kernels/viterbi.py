@@ -1,15 +1,76 @@
 """The Viterbi recursion. It adds logs, so nothing underflows."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from .arrays import END, START, Floats, Integers, set_row, zero_table
-from .blocks import BEGIN, ENTRY, EXIT, LANES, LENGTH, WINDOW, next_block, read_window, result_slot
-from .jit import inline, kernel, part, unfixed
-from .products import best_move
-from .tiles import WIDTH, load, store
+from .blocks import BEGIN, ENTRY, EXIT, LANES, LENGTH, LONE_SPAN, WINDOW, next_block, read_window, result_slot
+from .jit import inline, kernel, unfixed
+from .tiles import WIDTH, column_of, filled, gather, if_greater, load, spread, store
+
+Workspace = tuple[Integers, Integers, Floats, Floats]  # pointers, row numbers, predicted and delta
 
 
-@part
+@inline
+def _better(score: Any, state: int, best: Any, origin: Any) -> tuple[Any, Any]:
+    return if_greater(score, best, score, best), if_greater(score, best, filled(state, 1, 1), origin)
+
+
+def _step_in_tiles(lanes: int, span: int) -> Callable[..., int]:
+    @inline
+    def step(predicted: Floats, delta: Floats, pointers: Integers, at: int, log_links: Floats, j: int) -> int:
+        states = len(log_links) - 2
+        while j + (span - 1) * WIDTH < states:
+            best = spread(delta, 0, 0, lanes, False) + load(log_links, 0, j, 1, span)
+            origin = filled(0.0, lanes, span)
+            for i in range(1, states):
+                score = spread(delta, 0, i, lanes, False) + load(log_links, i, j, 1, span)
+                best, origin = _better(score, i, best, origin)
+            store(predicted, 0, j, best)
+            store(pointers, at, j, origin)
+            j += span * WIDTH
+        return j
+
+    return step
+
+
+def _recursion_for(lanes: int, span: int) -> Callable[..., None]:
+    step_in_spans, step_in_vectors = _step_in_tiles(lanes, span), _step_in_tiles(lanes, 1)
+
+    @inline
+    def run(work: Workspace, window: int, first: int, stop: int, log_links: Floats, log_rows: Floats) -> None:
+        """delta = predicted + log row of step t, then predicted[j] = max over i of delta[i] + log transition[i, j]."""
+        pointers, numbers, predicted, delta = work
+        states = len(log_links) - 2
+        if states <= WIDTH:  # The narrow form, which stays in registers.
+            best = load(predicted, 0, 0, lanes, 1)
+            for t in range(first, stop):
+                current = best + gather(log_rows, numbers, t * lanes, 0, lanes, 1)
+                best, origin = column_of(current, 0) + load(log_links, 0, 0, 1, 1), filled(0.0, lanes, 1)
+                for i in range(1, WIDTH):  # A fixed count unrolls.
+                    if i == states:
+                        break
+                    best, origin = _better(column_of(current, i) + load(log_links, i, 0, 1, 1), i, best, origin)
+                store(pointers, (window + t) * lanes, 0, origin)
+            store(predicted, 0, 0, best)
+            return
+
+        for t in range(first, stop):
+            for j in range(0, states, WIDTH):
+                store(delta, 0, j, load(predicted, 0, j, lanes, 1) + gather(log_rows, numbers, t * lanes, j, lanes, 1))
+            done = step_in_spans(predicted, delta, pointers, (window + t) * lanes, log_links, 0)
+            if span > 1:
+                step_in_vectors(predicted, delta, pointers, (window + t) * lanes, log_links, done)
+
+    return run
+
+
+_run_block, _run_alone = _recursion_for(LANES, 1), _recursion_for(1, LONE_SPAN)
+
+
+@inline
 def _climb(
     block: Integers,
     lanes: int,
@@ -21,54 +82,52 @@ def _climb(
     leaving: Floats,
     scores: Floats,
     path: Integers,
-    pointers: Integers,
-    numbers: Integers,
-    predicted: Floats,
-    delta: Floats,
+    work: Workspace,
 ) -> None:
-    """delta = predicted + row[t], then predicted[j] = max over i of delta[i] + transition[i, j]."""
+    """Fill a block's pointers, and note each piece's score and its last state or what it leaves."""
+    _, numbers, predicted, _ = work
     states, length, running = len(log_links) - 2, block[0, LENGTH], len(block)
     for lane in range(running):
-        if block[lane, ENTRY]:
-            set_row(predicted, lane, entering, block[lane, ENTRY], states, 1.0, 0.0)
-        else:
-            set_row(predicted, lane, log_links, len(log_links) + START, states, 1.0, 0.0)
+        seam = block[lane, ENTRY]
+        source, row = (entering, seam) if seam else (log_links, len(log_links) + START)
+        set_row(predicted, lane, source, row, states, 1.0, 0.0)
 
     for window in range(0, length, WINDOW):
-        read_window(numbers, 0, lanes, block, window, 1, steps, size, len(log_rows))
-        for t in range(window, min(window + WINDOW, length)):
-            for j in range(0, states, WIDTH):
-                for lane in range(LANES):  # A fixed count unrolls.
-                    row = load(log_rows, numbers[np.uint64((t - window) * lanes + lane)], j, 1, 1)
-                    store(delta, lane, j, load(predicted, lane, j, 1, 1) + row)
-                    if lanes == 1:
-                        break
-            best_move(predicted, pointers, t * lanes, delta, lanes, log_links)
-
-            while running and block[running - 1, LENGTH] == t + 1:
-                running = lane = running - 1
-                seam, best, last = block[lane, EXIT], -np.inf, 0
+        read_window(numbers, unfixed(0), lanes, block, window, unfixed(1), steps, size, len(log_rows))
+        t = unfixed(0)
+        while running and t < WINDOW:
+            stop = min(WINDOW, block[running - 1, LENGTH] - 1 - window)  # where the next lane ends
+            if lanes == LANES:
+                _run_block(work, window, t, stop, log_links, log_rows)
+            else:
+                _run_alone(work, window, t, stop, log_links, log_rows)
+            t = stop
+            while running and t < WINDOW and block[running - 1, LENGTH] - 1 == window + t:
+                running -= 1
+                lane, seam, best, last = running, block[running, EXIT], -np.inf, 0
                 for j in range(states):
-                    score = predicted[lane, j] if seam else delta[lane, j] + log_links[END, j]
+                    score = predicted[lane, j]
+                    if not seam:  # Otherwise the next piece scores the shared step.
+                        score += log_rows[numbers[t * lanes + lane], j] + log_links[END, j]
                     if score > best:
                         best, last = score, j
                 if seam:
                     set_row(leaving, seam, predicted, lane, states, 1.0, -best if best > -np.inf else 0.0)
                 else:
-                    path[block[lane, BEGIN] + t] = last
+                    path[block[lane, BEGIN] + window + t] = last
                 scores[result_slot(block, lane)] = best
 
 
 @inline
 def _trace_block(block: Integers, lanes: int, pointers: Integers, path: Integers) -> None:
-    # The lanes take turns, because each look-up must wait for the one before it.
-    running = 0
-    for t in range(block[0, LENGTH] - 2, -1, -1):
-        while running < len(block) and block[running, LENGTH] > t + 1:
-            running += 1
-        for lane in range(running):
-            at = np.uint64(block[lane, BEGIN] + t)
-            path[at] = pointers[np.uint64(t * lanes + lane), np.uint32(path[at + np.uint64(1)])]
+    # The lanes take turns, a window each, because every look-up must wait for the one before it.
+    for window in range((block[0, LENGTH] - 2) // WINDOW * WINDOW, -1, -WINDOW):
+        for lane in range(len(block)):
+            begin, stop = block[lane, BEGIN], min(window + WINDOW, block[lane, LENGTH] - 1)
+            state = np.uint16(path[begin + stop])
+            for t in range(stop - 1, window - 1, -1):
+                state = pointers[np.uint64(t * lanes + lane), state]
+                path[np.uint64(begin + t)] = state
 
 
 @kernel
@@ -87,8 +146,7 @@ def viterbi(
     """Score each piece, and trace its path; or, if `trail` is not empty, leave the pointers there for `trace`."""
     states = len(log_links) - 2
     pointers = np.empty((pieces[0, LENGTH] * LANES, log_links.shape[1]), np.uint16)
-    numbers = np.zeros(WINDOW * LANES, np.uint32)
-    predicted, delta = zero_table(LANES, states), zero_table(LANES, states)
+    work = pointers, np.zeros(WINDOW * LANES, np.uint32), zero_table(LANES, states), zero_table(LANES, states)
     first = unfixed(0)
     while first < len(pieces):
         stop, lanes = next_block(pieces, first)
@@ -104,14 +162,11 @@ def viterbi(
             leaving,
             scores,
             path,
-            pointers,
-            numbers,
-            predicted,
-            delta,
+            work,
         )
         if len(trail):
             for lane in range(len(block)):
-                for t in range(block[lane, LENGTH]):
+                for t in range(block[lane, LENGTH] - 1):
                     for j in range(0, states, WIDTH):
                         store(trail, block[lane, BEGIN] + t, j, load(pointers, t * lanes + lane, j, 1, 1))
         else:
