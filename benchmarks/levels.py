@@ -9,12 +9,12 @@ takes every measure of quality here.
 import argparse
 import random
 import runpy
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
+from timing import seconds
 
 from undertile.formats.game_file import read_game
 from undertile.formats.level_files import read_levels
@@ -31,16 +31,6 @@ def columns_of(level: Level) -> list[str]:
 
 def level_of(columns: list[str]) -> Level:
     return Level.from_rows(list(zip(*columns, strict=True)))
-
-
-def seconds(work: Callable[[], object], repeats: int = 5) -> float:
-    """The best of a few runs."""
-    times = []
-    for _ in range(repeats):
-        began = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - began)
-    return min(times)
 
 
 class Bench:
@@ -115,7 +105,7 @@ class Bench:
                 levels = style.generate(10, LENGTH, sections=[style.names[first], style.names[second]])
                 plan = np.repeat([first, second], LENGTH // 2)
                 followed.append(np.mean([style.explain(level).sections == plan for level in levels]))
-        yield f"plans of two sections are followed in {np.mean(followed):.1%} of columns; the worst, {min(followed):.1%}"
+        yield f"plans of two sections followed: {np.mean(followed):.1%} of columns; the worst, {min(followed):.1%}"
         pieces = [level.crop(50, 70) for level in style.generate(50, seed=self.seed + 1)]
         edited = [style.generate(pins={90: piece})[0] for piece in pieces]
         edited += [style.reroll(level, (20 + 3 * i, 45 + 3 * i)) for i, level in enumerate(edited)]
@@ -133,7 +123,7 @@ class Bench:
             while made < COUNT:
                 made += self.judge.completable(self.trigram.sample(LENGTH, rng), self.rules)
 
-        theirs, ours = seconds(finished_by_trigram, 2) / COUNT, seconds(lambda: style.generate(COUNT, LENGTH)) / COUNT
+        theirs, ours = seconds(finished_by_trigram) / COUNT, seconds(lambda: style.generate(COUNT, LENGTH)) / COUNT
         yield f"a finished level: {ours * 1e6:.0f} µs, {theirs / ours:.1f} times as fast as the trigram's"
         short, long = (seconds(lambda length=length: style.generate(10, length)) / 10 for length in (1_000, 10_000))
         yield f"10,000 columns: {long * 1e3:.1f} ms, {long / short:.1f} times what 1,000 take"
@@ -145,7 +135,7 @@ class Bench:
             "load and generate one level": lambda: Style.from_data(data).generate(),
             "fit": lambda: fit_levels(self.levels, game=self.game),
         }.items():
-            yield f"{name}: {seconds(work, 2 if name == 'fit' else 9) * 1e3:.1f} ms"
+            yield f"{name}: {seconds(work) * 1e3:.1f} ms"
 
 
 def main() -> None:

@@ -150,8 +150,7 @@ class Alphabet:
         """What each column does, apart from how it looks. In a game without roles, every tile counts as ground."""
         if self.game.tiles.solid or self.game.objects.solid or self.game.objects.solid_layers:
             return self.roles & np.uint8(FOOTING | Role.DEADLY)
-        outlines: Cells = self.columns.any(axis=1).astype(np.uint8)
-        return outlines
+        return np.asarray(self.columns.any(axis=1), np.uint8)
 
     @cached_property
     def outline_keys(self) -> Ints:

@@ -29,9 +29,9 @@ MOST_FAVOUR = 8.0
 def balanced(style: Style, seed: int) -> Floats:
     corpus, dice = style.corpus, dice_for_levels(seed)
     size, length = len(corpus.alphabet), int(np.clip(np.median(corpus.lengths), 100, 400))
-    wanted = np.bincount(corpus.columns, minlength=size) ** EVENNESS
-    wanted /= wanted.sum()
     favour, sampler = np.ones(size), Sampler(corpus, style.memberships)
+    wanted = np.bincount(corpus.columns, minlength=size) ** EVENNESS * sampler.kit.allowed
+    wanted /= wanted.sum() or 1
     paths = partial(free_path, chain=style.chain, length=length)
     for _ in range(ROUNDS):
         drafter = Drafter(sampler.favouring(favour), sampler.kit, np.full(length, -1), Steering(), style.copy_cap)

@@ -17,8 +17,8 @@ from .level import NOTHING, Level
 from .structure import Structure
 
 NEAR_AN_END = 16
-MOST_TILES = 6_000
-"""Tables of touching tiles grow with the square of this."""
+MOST_TILES, MOST_COLUMNS = 6_000, 100_000
+"""Distinct ones. The tables of which may touch grow with their squares."""
 
 
 class Corpus:
@@ -31,6 +31,8 @@ class Corpus:
             raise UndertileError("there is nothing to learn: every column of these levels is the same")
         if sum(symbol.layer is not None for symbol in self.alphabet.symbols) > MOST_TILES:
             raise UndertileError(f"these levels use more than {MOST_TILES:,} different tiles")
+        if len(self.alphabet) > MOST_COLUMNS:
+            raise UndertileError(f"these levels have more than {MOST_COLUMNS:,} different columns")
         self.columns = np.concatenate(self.sequences)
         self.lengths = np.array([len(sequence) for sequence in self.sequences])
         self.offsets = self.lengths.cumsum() - self.lengths

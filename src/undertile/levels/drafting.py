@@ -11,16 +11,19 @@ from undertile.errors import UndertileError
 from .arrays import Flags, Floats, Ints
 from .corpus import spans
 from .dice import Dice
-from .ends import Choice
+from .ends import Choice, End, trimmed
 from .game import Role
 from .kernels import drawing, reaching
-from .kernels.drawing import Brief, Stock, draw
+from .kernels.choosing import Brief, Stock
+from .kernels.drawing import draw
 from .kit import HORIZON, Kit
 from .physics import Physics
 from .sampler import Sampler
 from .steering import Steering
 
 ATTEMPTS = 20
+"""Drafts that may fail in one place."""
+FAR = 100
 KEPT_NUMBERS = 4_000_000
 JOIN = 4
 """Columns left free between an end and what follows, where there is room."""
@@ -42,7 +45,8 @@ class Drafter:
         self.kit, self.fixed, self._cap = kit, fixed, cap
         self._ends, self._planned = sampler.ends, bool(steering.plan)
         self._followers, self._copies = sampler.followers(steering.temperature), sampler.copies(cap)
-        self._tagged, self._tilts = steering.tilts(kit.alphabet, kit.stock.usable, len(fixed))
+        tagged, self._tilts = steering.tilts(kit.alphabet, kit.stock.usable, len(fixed))
+        self._promise = kit.promise(tagged)
         self._own = fixed >= 0
         self._use(kit.physics_round(fixed))
         self._height = kit.alphabet.height
@@ -61,29 +65,41 @@ class Drafter:
     def add_ends(self, strict: bool) -> None:
         """Open and finish as approved levels do. If `strict`, a start or a goal that has no room is a conflict."""
         own, length = np.flatnonzero(self._own), len(self.fixed)
-        rooms = (own[0], length - 1 - own[-1]) if len(own) else (length // 3, length - length // 3)
+        rooms = (own[0], length - 1 - own[-1]) if len(own) else (length // 2, length - length // 2)
         self._openings = self._fitting(Role.START, rooms[0], strict)
         self._finishes = self._fitting(Role.GOAL, rooms[1], strict)
 
-    def carry_on(self, player: tuple[int, int] | None) -> None:
+    def carry_on(self, player: tuple[int, int] | None, chunk: int) -> None:
         """Draw with no finish: from a cell that the player has got to, or else from an opening."""
         if player is None:
-            self._openings = self._fitting(Role.START, len(self.fixed), strict=True)
+            self._openings = self._fitting(Role.START, chunk + 1, strict=True)
         self._own[:] = False
         self._use(self.kit.physics_round(self.fixed[:0]))
         self._endless, self._start = True, player or self._start
 
     def draft(self, rng: Dice, paths: Callable[[Dice], Ints]) -> Ints:
         """Draw until a draft is whole and completable."""
-        failures = []
-        for _ in range(ATTEMPTS):
-            brief = self._brief(rng, paths(rng))
-            columns, dice = np.empty(len(self.fixed), np.int64), np.array([rng.getrandbits(64)], np.uint64)
-            kit = self.kit
-            outcome = draw(self._followers, kit.seams, self._copies, self._stock, kit.moves, brief, dice, columns)
-            if outcome[0] == drawing.DRAWN:
+        failures: list[Failure] = []
+        kit, columns, kept = self.kit, np.empty(len(self.fixed), np.int64), 0
+        while len(failures) < ATTEMPTS:
+            if not kept:
+                sections = paths(rng)
+                opening = self._openings.choose(rng, sections[0])
+            else:  # Go over to another path where it meets this one, so that no change of section is made up.
+                other = paths(rng)
+                sections = np.where(np.cumsum((other == sections) & (np.arange(len(other)) >= kept)), other, sections)
+            brief = self._brief(sections, opening, self._finishes.choose(rng, sections[-1]))
+            brief.fixed[:kept] = columns[:kept]
+            dice = np.array([rng.getrandbits(64)], np.uint64)
+            cause, at = draw(self._followers, kit.seams, self._copies, self._stock, kit.moves, brief, dice, columns)
+            if cause == drawing.DRAWN:
                 return columns
-            failures.append(Failure(*outcome))
+            if failures and at > max(failure.column for failure in failures) + FAR:
+                failures.clear()
+            failures.append(Failure(cause, at))
+            # A long level keeps what lies well before the trouble, so that time stays linear in length.
+            kept = max(at - FAR * len(failures) ** 2, 0)
+            kept *= kept > len(opening.columns)
         raise UndertileError(self._conflict(Counter(failures).most_common(1)[0][0]))
 
     def _use(self, physics: Physics | None) -> None:
@@ -96,21 +112,21 @@ class Drafter:
         markers, ends = (kit.starts, self._ends.openings) if opening else (kit.goals, self._ends.finishes)
         if markers[self.fixed[self._own]].any():
             return Choice([])
-        width = min(room - JOIN, PLANNED_END if self._planned else 2 * self._cap // 3)
-        fitting = [end._replace(columns=end.columns[: max(end.core, width)]) for end in ends if end.core < room]
+        width = min(room - JOIN, PLANNED_END if self._planned else self._cap * 5 // 6)
+        fitting = [trimmed(end, width, kit.counts) for end in ends if end.core < room]
         fitting = [end for end in fitting if kit.alphabet.tops[end.columns].max() <= self._height]
         chosen = [end for end in fitting if end.core < self._cap] or fitting
         if strict and not chosen and (kit.alphabet.column_roles & role).any():
             if not ends:
                 raise UndertileError(f"no approved level has a {name} that is allowed and playable: pin one")
-            cause = "the pins leave" if self._own.any() else f"a level of {len(self.fixed)} columns leaves"
             need = min(end.core for end in ends) + 1
-            raise UndertileError(f"the {name} needs {need} columns at its end of the level, but {cause} {room}")
+            if self._own.any():
+                raise UndertileError(f"the {name} needs {need} columns at its end of the level; the pins leave {room}")
+            raise UndertileError(f"too short to have a {name}: ask for at least {2 * need} columns")
         return Choice(chosen)
 
-    def _brief(self, rng: Dice, sections: Ints) -> Brief:
+    def _brief(self, sections: Ints, opening: End, finish: End) -> Brief:
         fixed, start = self.fixed.copy(), self._start
-        opening, finish = self._openings.choose(rng, sections[0]), self._finishes.choose(rng, sections[-1])
         fixed[: len(opening.columns)], fixed[::-1][: len(finish.columns)] = opening.columns, finish.columns
         if opening.marker >= 0:
             start = (opening.marker, reaching.MARKER)
@@ -128,7 +144,7 @@ class Drafter:
             guide_of,
             guides,
             taste,
-            self._tagged,
+            self._promise,
             self._tilts,
             np.array(start),
             aim,
@@ -138,7 +154,7 @@ class Drafter:
     def _layout(self, fixed: Ints, opening: int, finish: int) -> tuple[Flags, Ints, Floats, int]:
         exempt = self._own.copy()
         # An end that is essential and still longer than the cap has to be let off.
-        exempt[:opening], exempt[::-1][:finish] = opening >= self._cap, finish >= self._cap
+        exempt[:opening], exempt[::-1][:finish] = opening > self._cap, finish > self._cap
         aim = drawing.LAST_COLUMN if self._endless or self._own[-1] else drawing.LAST_FLOOR
         aim = (drawing.GOAL if self.physics.has_goal(fixed) else aim) if self.physics else drawing.UNCHECKED
         return exempt, *self._guides(fixed), aim

@@ -15,7 +15,8 @@ from .kernels import counting as cell
 # A step is a column with what came before it.
 COLUMN, BACK_1, BACK_2, BACK_3, BACK_4, BACK_5, OUTLINE = range(7)
 
-MOST_TUNING_EVENTS = 30_000
+MOST_TUNING_EVENTS = 50_000
+LEAST_LOG = -600
 
 
 class Experts(NamedTuple):
@@ -29,30 +30,33 @@ class Experts(NamedTuple):
         return np.tile(USUAL_WEIGHTS, (sum(map(len, self)), 1))
 
 
+_CORNER = (cell.LEFT, cell.BELOW, cell.LEFT_BELOW)
 TILE_EXPERTS = Experts(
     overall=[
         (cell.PLANE, *places)
         for places in [
             (),
             (cell.LEFT,),
-            (cell.BELOW, cell.ROW),
-            (cell.LEFT, cell.BEHIND),
-            (cell.LEFT, cell.BELOW, cell.LEFT_BELOW),
-            (cell.LEFT, cell.BELOW, cell.LEFT_BELOW, cell.LEFT_ABOVE, cell.UNCHANGED, cell.BEHIND),
-            (cell.LEFT, cell.BELOW, cell.LEFT_BELOW, cell.LEFT_2, cell.LEFT_2_BELOW),
-            (cell.LEFT, cell.BELOW, cell.BELOW_2, cell.GROUND, cell.ROW),
-            (cell.LEFT, cell.BELOW, cell.LEFT_ABOVE, cell.LEFT_ABOVE_2, cell.LEFT_2, cell.ROW),
-            tuple(range(cell.ROW, cell.NEIGHBOURHOOD)),
+            (cell.BELOW, cell.GROUND, cell.ROW),
+            (cell.LEFT, cell.LEFT_ABOVE_2, cell.LEFT_2, cell.BEHIND),
+            (*_CORNER, cell.LEFT_2),
+            (*_CORNER, cell.BELOW_2, cell.GROUND),
+            (*_CORNER, cell.BELOW_2, cell.LEFT_ABOVE, cell.LEFT_2_BELOW, cell.CHANGES, cell.STEADY, cell.BEHIND),
+            (*_CORNER, cell.GROUND, cell.LEFT_2_BELOW, cell.LEFT_HIGHER, cell.CHANGES, cell.ROW),
+            (cell.LEFT, cell.BELOW, cell.BELOW_2, cell.LEFT_ABOVE, cell.LEFT_ABOVE_2, cell.LEFT_2, cell.RUNS, cell.ROW),
+            tuple(range(cell.BELOW, cell.NEIGHBOURHOOD)),
         ]
     ],
     by_section=[
-        (cell.PLANE, cell.LEFT, cell.BELOW, cell.LEFT_BELOW),
+        (cell.PLANE, *_CORNER),
         (cell.PLANE, cell.LEFT, cell.BELOW, cell.ROW),
     ],
 )
 
 _COLUMN_CONTEXTS = [(OUTLINE,), (BACK_1, BACK_2), (BACK_1, BACK_2, BACK_3, BACK_4, BACK_5)]
-COLUMN_EXPERTS = Experts(overall=_COLUMN_CONTEXTS, by_section=[(BACK_1,)], this_level=_COLUMN_CONTEXTS)
+COLUMN_EXPERTS = Experts(
+    overall=[*_COLUMN_CONTEXTS, (BACK_1, BACK_2, BACK_3)], by_section=[(BACK_1,)], this_level=_COLUMN_CONTEXTS
+)
 
 
 @dataclass(frozen=True)
@@ -143,15 +147,19 @@ class Emission:
         self.tiles.weigh(smoothing.tiles)
         self.columns.weigh(smoothing.columns)
 
+    def by_tiles(self, events: Events) -> Floats:
+        """Each column's log-probability by the chain of tiles alone."""
+        above, below = self.tiles.terms(events.neighbourhoods)
+        return events.to_steps(np.log((self.any_tile + above) / below))
+
     def log_rows(self, events: Events) -> Floats:
         """log P(column | section, the columns before it): (steps, sections)."""
-        above, below = self.tiles.terms(events.neighbourhoods)
-        by_tiles = events.to_steps(np.log((self.any_tile + above) / below))
+        by_tiles = self.by_tiles(events)
         above, below = self.columns.terms(events.steps, events.lengths)
         with np.errstate(divide="ignore"):
             rows: Floats = np.log((np.exp(by_tiles) + above) / below)
         # A tall column of nonsense can be less likely than the smallest float.
-        return np.where(rows < -600, by_tiles - np.log(below), rows)
+        return np.where(rows < LEAST_LOG, by_tiles - np.log(below), rows)
 
 
 class HeldOut(NamedTuple):
@@ -162,35 +170,24 @@ class HeldOut(NamedTuple):
     sections: Ints
 
 
-def choose_smoothing(folds: Sequence[HeldOut], rounds: int = 2) -> Smoothing:
-    """The weights under which held-out levels are likeliest. The two tiers are tuned in turn."""
-    tiles, columns = TILE_EXPERTS.usual_weights(), COLUMN_EXPERTS.usual_weights()
+def choose_smoothing(folds: Sequence[HeldOut]) -> Smoothing:
+    """The weights under which held-out levels are likeliest: first those of the tiles, then those of the columns."""
     if not folds:
-        return Smoothing(tiles, columns)
-    column_evidence = _joined(
-        [emission.columns.evidence(events.steps, at, events.lengths) for emission, events, at in folds]
-    )
-    shares = np.ones(len(column_evidence.totals))
-    starts = np.cumsum([len(fold.sections) for fold in folds])[:-1]
-    for _ in range(rounds):
-        parts, repeats = [], []
-        for (emission, events, at), share in zip(folds, np.split(shares, starts), strict=True):
-            mass = events.to_cells(np.eye(at.max() + 1)[at] * share[:, None])
-            cells, sections, weight = _thinned(mass, MOST_TUNING_EVENTS // len(folds))
-            parts.append(emission.tiles.evidence(events.neighbourhoods[cells], sections))
-            repeats.append(weight)
-        weight = np.concatenate(repeats)
-        tiles, _ = tune(_joined(parts), np.full(len(weight), folds[0].emission.any_tile), weight, tiles)
-        bases = []
-        for emission, events, at in folds:
-            emission.tiles.weigh(tiles)
-            above, below = emission.tiles.terms(events.neighbourhoods)
-            bases.append(events.to_steps(np.log((emission.any_tile + above) / below))[np.arange(len(at)), at])
-        base = np.exp(np.maximum(np.concatenate(bases), -600))
-        columns, _ = tune(column_evidence, base, np.ones(len(base)), columns)
-        # The tiles' next round weighs each column by how far the blend of columns leaves it to them.
-        shares = base / (base + column_evidence.terms(columns)[0][:, 0])
-    return Smoothing(tiles, columns)
+        return Smoothing(TILE_EXPERTS.usual_weights(), COLUMN_EXPERTS.usual_weights())
+    parts, repeats = [], []
+    for emission, events, at in folds:
+        cells, sections, times = _thinned(events.to_cells(np.eye(at.max() + 1)[at]), MOST_TUNING_EVENTS // len(folds))
+        parts.append(emission.tiles.evidence(events.neighbourhoods[cells], sections))
+        repeats.append(times)
+    times = np.concatenate(repeats)
+    tiles = tune(_joined(parts), np.full(len(times), folds[0].emission.any_tile), times)
+    parts, bases = [], []
+    for emission, events, at in folds:
+        emission.tiles.weigh(tiles)
+        bases.append(emission.by_tiles(events)[np.arange(len(at)), at])
+        parts.append(emission.columns.evidence(events.steps, at, events.lengths))
+    base = np.exp(np.maximum(np.concatenate(bases), LEAST_LOG))
+    return Smoothing(tiles, tune(_joined(parts), base, np.ones(len(base))))
 
 
 def _joined(parts: Sequence[Evidence]) -> Evidence:

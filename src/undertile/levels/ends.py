@@ -12,8 +12,8 @@ from .game import Role
 from .kernels import reaching
 from .kit import Kit
 
-OPENING, FINISH = 6, 14
-"""How many columns are taken where there is room."""
+OPENING, FINISH = 8, 20
+"""The most columns that are taken."""
 SURROUNDINGS = 40
 """An end suits the section of this many columns round it."""
 
@@ -28,6 +28,13 @@ class End(NamedTuple):
     suits: Floats
     level: int
     """Which approved level it comes from."""
+
+
+def trimmed(end: End, width: int, counts: Ints) -> End:
+    """The end within a width, cut after a column that is common, and so is likely to be part of no structure."""
+    stops = np.arange(min(max(end.core, width // 2), len(end.columns)), min(max(end.core, width), len(end.columns)) + 1)
+    merit = counts[end.columns[stops - 1]] * stops**2
+    return end._replace(columns=end.columns[: stops[merit.argmax()]])
 
 
 NO_END = End(np.empty(0, np.int64), 0, -1, np.empty(0), -1)

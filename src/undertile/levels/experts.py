@@ -20,8 +20,11 @@ from .kernels.counting import Table, add_terms, count_so_far, gather_rows, scatt
 Contexts = Sequence[tuple[int, ...]]
 """For each expert, the places of an event that it looks at. Place 0 is the outcome."""
 
-USUAL_WEIGHTS = (0.0, -0.5, -1.0)
+USUAL_WEIGHTS = (0.0, -0.8, -1.0)
 """An expert's (bias, a, b) before any tuning."""
+TUNING_STEPS = 16
+FIRMNESS = 0.5
+"""The precision of a Gaussian prior about the usual weights."""
 
 
 class Evidence(NamedTuple):
@@ -100,31 +103,32 @@ def recall(contexts: Contexts, events: Ints, lengths: Ints) -> Evidence:
     return evidence
 
 
-def tune(evidence: Evidence, base: Floats, repeats: Floats, weights: Floats, steps: int = 12) -> tuple[Floats, Floats]:
-    """The weights that make held-out events likeliest, by damped Fisher scoring, and the events' probabilities.
+def tune(evidence: Evidence, base: Floats, repeats: Floats) -> Floats:
+    """The weights that make held-out events likeliest, by damped Fisher scoring.
 
-    A unit Gaussian prior about the usual weights keeps them sane where there are few events.
+    The prior about the usual weights keeps them sane where there are few events.
     """
     totals, hits, kinds = evidence
     features = np.stack([np.ones_like(totals), np.log1p(totals), np.log(np.maximum(kinds, 1))], axis=2)
 
-    def evaluate(weights: Floats) -> tuple[float, Floats, Floats]:
+    def evaluate(weights: Floats) -> tuple[float, Floats]:
         gain = np.exp(np.einsum("ekf,kf->ek", features, weights))
         above, below = base + (gain * hits).sum(axis=1), 1 + (gain * totals).sum(axis=1)
-        score = repeats @ np.log(above / below) - np.square(weights - USUAL_WEIGHTS).sum() / 2
-        return float(score), above / below, gain * (hits / above[:, None] - totals / below[:, None])
+        score = repeats @ np.log(above / below) - FIRMNESS * np.square(weights - USUAL_WEIGHTS).sum() / 2
+        return float(score), gain * (hits / above[:, None] - totals / below[:, None])
 
-    score, probabilities, pull = evaluate(weights)
-    for _ in range(steps):
+    weights = np.tile(USUAL_WEIGHTS, (totals.shape[1], 1))
+    score, pull = evaluate(weights)
+    for _ in range(TUNING_STEPS):
         slopes = (pull[:, :, None] * features).reshape(len(base), -1)
-        information = (slopes.T * repeats) @ slopes + np.eye(weights.size)
-        gradient = repeats @ slopes - (weights - USUAL_WEIGHTS).ravel()
+        information = (slopes.T * repeats) @ slopes + FIRMNESS * np.eye(weights.size)
+        gradient = repeats @ slopes - FIRMNESS * (weights - USUAL_WEIGHTS).ravel()
         step = np.linalg.solve(information, gradient).reshape(weights.shape)
         step /= max(1.0, np.abs(step).max() / 2)
         for size in (1, 0.3, 0.1):
             if (trial := evaluate(weights + size * step))[0] > score:
-                weights, (score, probabilities, pull) = weights + size * step, trial
+                weights, (score, pull) = weights + size * step, trial
                 break
         else:
             break
-    return weights, probabilities
+    return weights.round(4)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from .alphabet import EMPTY
-from .arrays import Flags, Floats
+from .arrays import Flags, Floats, Ints
 from .corpus import Corpus
 from .game import Game, Objects, Player, Role, Tiles
 from .level import NOTHING, Level
@@ -44,9 +44,11 @@ def _by_tiles(corpus: Corpus, objects: Objects) -> Game:
     def share(where: Flags) -> Floats:
         return np.bincount(cells[where], minlength=len(totals)) / np.maximum(totals, 1)
 
+    def neighbours(step: int, axis: int) -> Ints:
+        return np.roll(np.pad(cells, ((0, 0), (0, 0), (0, 1))), -step, axis)[:, :, :-1]
+
     def touches_another(step: int, axis: int) -> Flags:
-        neighbours = np.roll(np.pad(cells, ((0, 0), (0, 0), (0, 1))), -step, axis)[:, :, :-1]
-        return np.asarray((neighbours != EMPTY) & (neighbours != cells))
+        return np.asarray((neighbours(step, axis) != EMPTY) & (neighbours(step, axis) != cells))
 
     def tiles(chosen: Flags) -> tuple[str, ...]:
         return tuple(sorted({alphabet.symbols[symbol].tile for symbol in np.flatnonzero(chosen) if symbol != EMPTY}))
@@ -57,6 +59,11 @@ def _by_tiles(corpus: Corpus, objects: Objects) -> Game:
     once = (totals > 0) & (totals <= len(corpus.levels))
     start, goal = (once & np.isin(np.arange(len(totals)), corpus.landmarks[role]) for role in (Role.START, Role.GOAL))
     solid = ((on_floor > 0.02) | (carries > 0.05) | (built_in > 0.25)) & ~start & ~goal
+    # What hangs in the air is solid too if enemies stand on it, or if it often adjoins what is solid.
+    walkers = (totals > 0) & ~solid & (rests >= 0.5)
+    bears = share(walkers[neighbours(1, 2)] & (neighbours(1, 2) != EMPTY)) > 0.01
+    solid[EMPTY] = False
+    solid |= (bears | (share(solid[neighbours(1, 0)] | solid[neighbours(-1, 0)]) > 0.15)) & (rests < 0.5) & ~once
     loose = (totals > 0) & ~solid & ~start & ~goal
     tags = {"enemy": tiles(loose & (rests >= 0.5)), "coin": tiles(loose & (rests < 0.5))}
     roles = Tiles(solid=tiles(solid), start=tiles(start)[:1], goal=tiles(goal)[:1])
@@ -66,7 +73,8 @@ def _by_tiles(corpus: Corpus, objects: Objects) -> Game:
 def _object_roles(levels: Sequence[Level]) -> Objects:
     """Editors' layers and object types usually say what they are."""
     types = _sorted_by_words(item.type for level in levels for item in level.objects)
-    untyped = (item.layer for level in levels for item in level.objects if not item.type)
+    objects = [item for level in levels for item in level.objects]
+    untyped = {item.layer for item in objects} - {item.layer for item in objects if item.type}
     layers = _sorted_by_words([*untyped, *(layer for level in levels for layer in level.layers)])
     return Objects(
         solid=types["solid"],

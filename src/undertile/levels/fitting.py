@@ -63,13 +63,15 @@ def fit_levels(
     )
     memberships = memberships[:, order]
     lengths = [len(sequence) for fold in folds for sequence in fold.held_out.sequences]
+    # With nothing to hold out, all that is known is how much a column can say at most.
+    scores = trained.held_out / lengths if folds else -np.log([len(corpus.alphabet)])
     held_out = float(trained.held_out.sum() / len(corpus.columns)) if folds else None
     record = StyleRecord(
         sections=tuple(named(trained.outline.names, corpus, memberships)),
         start=chain.start[order].tolist(),
         transition=chain.transition[np.ix_(order, order)].tolist(),
         report=FitReport(0.0, held_out, trained.choices, _stuck(corpus), unfound_levels(corpus)),
-        standards=standards_of(corpus, folds, trained.held_out / lengths),
+        standards=standards_of(corpus, folds, scores),
         copy_cap=natural_copy_cap(corpus, family),
         game=corpus.game,
         levels=[

@@ -10,7 +10,9 @@ from .alphabet import Alphabet
 from .arrays import Flags, Ints
 from .corpus import Corpus, run_keys
 
-FOLDS = 5
+FOLDS, MOST_FOLDS = 5, 12
+FOLD_COLUMNS = 40_000
+"""Small sets get more folds, so that each is fitted to nearly all there is: as many as this many columns allow."""
 PHRASE = 12
 SHORTEST_PART = 4
 COPY_CAPS = range(12, 25)
@@ -59,7 +61,8 @@ def families(corpus: Corpus) -> Ints:
 def folds_of(corpus: Corpus, family: Ints) -> Iterator[Fold]:
     """Hold out whole families. Where there is only one, hold out each fifth of its levels in turn."""
     if family.max() > 0:
-        parts = list(zip(corpus.sequences, family % FOLDS, strict=True))
+        count = min(max(FOLD_COLUMNS // len(corpus.columns), FOLDS), MOST_FOLDS)
+        parts = list(zip(corpus.sequences, family % count, strict=True))
     else:
         count = max(min(FOLDS, int(corpus.lengths.min()) // SHORTEST_PART), 1)
         parts = [(part, i) for level in corpus.sequences for i, part in enumerate(np.array_split(level, count))]

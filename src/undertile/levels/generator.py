@@ -21,7 +21,9 @@ from .verdict import Judge, Reason
 
 ROUNDS = 50
 """Drafts of one level that may be turned down before the request is refused."""
-BATCH_COLUMNS = 10_000
+PLAN_ROUNDS, MOST_STRAYING = 10, 0.08
+"""A draft that reads as other sections than the planned ones is drawn again, so many times at most."""
+BATCH_COLUMNS = 20_000
 LONGEST_LEVEL = 1_000_000
 MOST_COLUMNS = 100_000_000
 
@@ -51,13 +53,22 @@ class Generator:
         alphabet, fixed = self._pinned(pins, length)
         drafter = Drafter(self.sampler, self.sampler.kit_for(alphabet), fixed, steering, cap)
         drafter.add_ends(strict=True)
-        paths = self._paths(alphabet, fixed, steering)
+        planned = steering.sections(self.names, self.model.chain.transition, length)
+        paths = self._paths(alphabet, fixed, planned)
 
-        def objections(drafts: Sequence[Ints]) -> list[Reason | None]:
-            if pins:
-                return [next(self._judge.faults(alphabet, draft), None) for draft in drafts]
-            if steering.active:  # Structure and completability hold by construction.
-                return [None] * len(drafts)
+        def steered(draft: Ints, attempt: int) -> Reason | None:
+            """Drawn columns are whole and completable by construction. Pinned ones may not be whole."""
+            if pins and (fault := next(self._judge.faults(alphabet, draft), None)):
+                return fault
+            if planned is not None and attempt < PLAN_ROUNDS:
+                strays = (self.model.sections(alphabet, draft) != planned) & (fixed < 0)
+                if strays.mean() > MOST_STRAYING:
+                    return Reason((0, length), "it strays from the plan", "surprising")
+            return None
+
+        def objections(drafts: Sequence[Ints], attempt: int) -> list[Reason | None]:
+            if pins or steering.active:
+                return [steered(draft, attempt) for draft in drafts]
             scores = self.model.log_probabilities(alphabet, drafts)
             return [next(self._judge.overall(alphabet, *pair), None) for pair in zip(drafts, scores, strict=True)]
 
@@ -85,7 +96,7 @@ class Generator:
         if planned is not None:
             sections[window] = planned
 
-        def objections(drafts: Sequence[Ints]) -> list[Reason | None]:
+        def objections(drafts: Sequence[Ints], attempt: int) -> list[Reason | None]:
             if np.array_equal(drafts[0], original):
                 return [Reason((window.start, window.stop), "nothing else fits there", "dull")]
             faults = self._judge.faults(alphabet, drafts[0])
@@ -108,10 +119,10 @@ class Generator:
             fixed[first : first + len(piece)] = piece
         return alphabet, fixed
 
-    def _paths(self, alphabet: Alphabet, fixed: Ints, steering: Steering) -> Callable[[Dice], Ints]:
+    def _paths(self, alphabet: Alphabet, fixed: Ints, planned: Ints | None) -> Callable[[Dice], Ints]:
         """How each column's section is chosen: by the plan, by the chain given the pins, or by the chain alone."""
         chain, length = self.model.chain, len(fixed)
-        if (planned := steering.sections(self.names, chain.transition, length)) is not None:
+        if planned is not None:
             return lambda _: planned
         if (pinned := fixed >= 0).any():
             rows = np.zeros((length, len(self.names)))
@@ -124,15 +135,16 @@ class Generator:
 def _passing(
     drafter: Drafter,
     paths: Callable[[Dice], Ints],
-    objections: Callable[[Sequence[Ints]], list[Reason | None]],
+    objections: Callable[[Sequence[Ints], int], list[Reason | None]],
     rngs: Sequence[Dice],
 ) -> list[Ints]:
     """For each source of random numbers, its first draft that meets no objection."""
     drafts: dict[int, Ints] = {}
     waiting = list(range(len(rngs)))
-    for _ in range(ROUNDS):
+    for attempt in range(ROUNDS):
         drafts |= {i: drafter.draft(rngs[i], paths) for i in waiting}
-        refused = {i: why for i, why in zip(waiting, objections([drafts[i] for i in waiting]), strict=True) if why}
+        found = objections([drafts[i] for i in waiting], attempt)
+        refused = {i: why for i, why in zip(waiting, found, strict=True) if why}
         if not (waiting := list(refused)):
             return list(drafts.values())
     why = refused[waiting[0]]

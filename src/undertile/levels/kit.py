@@ -8,16 +8,16 @@ import numpy as np
 from .alphabet import Alphabet
 from .arrays import Flags, Floats, Ints
 from .corpus import Corpus, spans
-from .game import Role
-from .kernels.drawing import Stock, fit_pairs
+from .game import Forbid, Role
+from .kernels.choosing import PLAIN_RUN, Stock
 from .kernels.reaching import ANYWHERE, Moves
+from .kernels.seams import fit_pairs
 from .physics import Physics
 from .structure import LEFT, RIGHT, forbidden
 
 HORIZON = 12
 """A fixed column starts to draw the level toward it this many columns ahead."""
 DETOUR = 0.02
-TASTE = 0.5
 KEPT_GUIDES = 128
 
 
@@ -31,12 +31,15 @@ class Kit:
         for columns, width, _ in forbidden(alphabet, np.arange(len(alphabet))):
             if width == 1:
                 self.allowed &= ~columns
+        if corpus.game.forbid != Forbid():
+            self._bar_dead_ends()
         player = corpus.game.player
         self.physics = Physics(player, alphabet) if player else None
         self.moves = self.physics.moves if self.physics else Moves(np.empty((0, 5), np.int64), 0, 0, 0, 0)
         self.starts, self.goals = (_markers(corpus, alphabet, role) for role in (Role.START, Role.GOAL))
         usable = self.allowed & ~self.starts & ~self.goals
         repeats = np.pad(corpus.repeats, (0, len(alphabet) - len(corpus.alphabet)))
+        self.counts = np.bincount(corpus.columns, minlength=len(alphabet))
         self.stock = Stock(alphabet.outline_keys, alphabet.look_keys, usable, repeats, np.zeros((0, 0), np.uint8))
         self._guides: OrderedDict[int, Floats] = OrderedDict()
 
@@ -59,10 +62,23 @@ class Kit:
 
     @cached_property
     def tastes(self) -> Floats:
-        """A leaning toward each approved level's own columns, which gives a new level one character. The last is none."""
+        """A leaning toward each approved level's columns, which gives a new level one character. The last is none."""
         counts = [np.bincount(sequence, minlength=len(self.alphabet)) for sequence in self._corpus.sequences]
         shares = np.array(counts) / self._corpus.lengths[:, None]
-        return np.vstack([((shares / self._shares + 1) / 2) ** TASTE, np.ones(len(self.alphabet))])
+        heights = np.array([max(level.height, self._corpus.height) for level in self._corpus.levels])
+        # Where heights vary, a level that opens low all but never turns into a tower.
+        tastes = np.sqrt((shares / self._shares + 1) / 2) * np.where(self.alphabet.tops > heights[:, None], 1e-9, 1)
+        return np.vstack([tastes, np.ones(len(self.alphabet))])
+
+    def promise(self, tagged: Flags) -> Floats:
+        """For (columns, tags): 1 where a column has the tag, or else the chance that its structure soon brings it."""
+        lefts, rights, chances = self._steps
+        chances = chances * (self.stock.repeats[lefts] < PLAIN_RUN)
+        promise = tagged.astype(float)
+        for row, has in zip(promise.T, tagged.T, strict=True):
+            for _ in range(PLAIN_RUN):
+                row[:] = np.bincount(lefts, chances * row[rights], len(row)).clip(has, 1)
+        return promise
 
     def guides(self, target: int) -> Floats:
         """Row k favours the columns from which `target` can come k + 1 columns later. A target of -1 is the edge."""
@@ -84,6 +100,18 @@ class Kit:
         self._guides[target] = guides
         return guides
 
+    def _bar_dead_ends(self) -> None:
+        """If half of a structure is forbidden, do not begin the other half."""
+        lefts, rights, _ = self._corpus.structure.neighbours
+        fitting = self.fit(lefts, rights)
+        while True:
+            goes_on = np.bincount(lefts, fitting & self.allowed[rights], len(self.allowed)) > 0
+            others, doubtful = np.flatnonzero(self.allowed), np.flatnonzero(self.allowed & ~goes_on)
+            dead = [column for column in doubtful if not self.fit(np.full(len(others), column), others).any()]
+            if not dead:
+                return
+            self.allowed[dead] = False
+
     @cached_property
     def _indoors(self) -> Physics | None:
         """Physics without footing on roofs, if nearly all the approved levels that can be finished need none."""
@@ -94,7 +122,7 @@ class Kit:
 
     @cached_property
     def _shares(self) -> Floats:
-        return (np.bincount(self._corpus.columns, minlength=len(self.alphabet)) + 0.5) / len(self._corpus.columns)
+        return (self.counts + 0.5) / len(self._corpus.columns)
 
     @cached_property
     def _steps(self) -> tuple[Ints, Ints, Floats]:

@@ -111,6 +111,11 @@ class Level:
         objects = tuple(moved(item, -first, 0) for item in inside)
         return Level(self.tiles, self.cells[:, :, first:stop], self.layers, objects, self.name, self.source)
 
+    def flipped(self) -> Level:
+        """The level upside down."""
+        objects = tuple(moved(item, 0, self.height - 2 * item.y - item.height) for item in self.objects)
+        return Level(self.tiles, self.cells[:, ::-1], self.layers, objects, self.name, self.source)
+
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Level):
             return NotImplemented

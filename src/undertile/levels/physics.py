@@ -106,7 +106,7 @@ def moves_of(player: Player) -> Moves:
     if player.jump_height and player.jump_distance:
         # A fall drifts no faster than a jump comes down, or it would lengthen the jump.
         drop = math.ceil(2 * player.jump_height / player.jump_distance)
-        jumps = list(_arcs(player.jump_height, player.jump_distance))
+        jumps = list(_arcs(player.jump_height, player.jump_distance, drop))
     drift = [(0, -row) for row in range(1, drop)] + [(1, -drop)]
     steps: list[tuple[int, ...]] = []
     sizes = []
@@ -120,7 +120,7 @@ def moves_of(player: Player) -> Moves:
     return Moves(table, sizes[0], sizes[1], int(across.max()), int((across - table[:, reaching.LAST_X]).max()))
 
 
-def _arcs(height: int, distance: int) -> Iterator[Arc]:
+def _arcs(height: int, distance: int, drop: int) -> Iterator[Arc]:
     """A parabola to each height, with a rise that goes straight up, for ledges, and one that leans, for low roofs."""
     for peak in range(1, height + 1):
         gap = max(int(distance * math.sqrt(peak / height)), 1)
@@ -128,7 +128,7 @@ def _arcs(height: int, distance: int) -> Iterator[Arc]:
         descent: list[Cell] = []
         y = peak
         for x in range(apex, gap + 1):  # After a gap of x cells comes column x + 1.
-            lower = 4 * peak * x * (gap - x) // gap**2
+            lower = min(4 * peak * x * (gap - x) // gap**2, (distance - x + 1) * drop - 1)
             descent += [*((x, row) for row in range(y - 1, lower, -1)), (x + 1, lower)]
             y = lower
         for lean in (0, 1):

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
-from pydantic import TypeAdapter, ValidationError
 
 from undertile.errors import UndertileError
+from undertile.validation import adapter
 
 from .arrays import Floats
 from .game import Game, Table
 from .level import Level, LevelObject
 
-Shape = TypeVar("Shape")
 Matrix = list[list[float]]
 
 WHOLE = 100
@@ -43,7 +40,7 @@ class Standards(Table):
     """What the approved levels did when each was held out."""
 
     surprise: float
-    """Their mean surprise, in nats a column."""
+    """Their median surprise, in nats a column."""
     spread: float
     least_support: int
     """A structural rule counts if the approved levels show it this often."""
@@ -123,18 +120,6 @@ def table(values: Any, shape: tuple[int, ...], name: str, least: float = 0, most
     return array
 
 
-def parse(shape: type[Shape], data: Any, name: str) -> Shape:
-    try:
-        parsed: Shape = _adapter(shape).validate_python(data)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise UndertileError(f"{name} is damaged at {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
-    return parsed
-
-
 def plain_data(record: Any) -> dict[str, Any]:
-    data: dict[str, Any] = _adapter(type(record)).dump_python(record, mode="json")
+    data: dict[str, Any] = adapter(type(record)).dump_python(record, mode="json")
     return data
-
-
-_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)

@@ -9,20 +9,23 @@ from copy import copy
 import numpy as np
 
 from .alphabet import Alphabet
-from .arrays import Floats
+from .arrays import Floats, Ints
 from .corpus import Corpus
-from .emission import BACK_1, BACK_2, COLUMN, OUTLINE, steps_of
+from .emission import BACK_1, COLUMN, OUTLINE, steps_of
 from .ends import Ends
 from .experts import scatter
 from .index import Index, row_hashes
-from .kernels import drawing
-from .kernels.drawing import Copies, Followers
+from .kernels import choosing
+from .kernels.choosing import PLAIN_RUN, Followers
+from .kernels.drawing import Copies
 from .kit import Kit
 
 ESCAPES = np.array([0.06, 0.02, 0.2, 0.0])
 """For each context, the count that stands for followers not yet seen."""
-LEAK = 1e-3
-"""A section may borrow this much from the others, to finish a structure that it does not know."""
+LEAKS = np.array([1e-3, 1e-3, 1e-7, 1e-7])
+"""For each context, what a section may borrow from the others: enough to finish a structure that it does not know."""
+MID_STRUCTURE = 0.05
+"""With no context, a column is less likely if it was not seen to follow plain ground."""
 
 
 class Sampler:
@@ -30,15 +33,7 @@ class Sampler:
         self.corpus = corpus
         self.kit = Kit(corpus, corpus.alphabet)
         self.ends = Ends(corpus, memberships, self.kit)
-        steps = steps_of(corpus.alphabet, corpus.sequences)
-        keep = (steps[:, BACK_1] < 0) | self.kit.fit(np.maximum(steps[:, BACK_1], 0), steps[:, COLUMN])
-        mass = (memberships + LEAK)[keep]
-        steps = steps[keep]
-        contexts = np.zeros((drawing.NO_CONTEXT + 1, len(steps), 4), np.int64)
-        contexts[..., 0], contexts[..., 3] = np.arange(len(contexts))[:, None], steps[:, COLUMN]
-        contexts[drawing.TWO_COLUMNS, :, 1:3] = steps[:, [BACK_1, BACK_2]]
-        contexts[drawing.ONE_COLUMN, :, 1], contexts[drawing.OUTLINE, :, 1] = steps[:, BACK_1], steps[:, OUTLINE]
-        rows = contexts.reshape(-1, 4)
+        rows, mass = _counted(corpus, self.kit, memberships)
         seen, pairs = Index(row_hashes(rows[:, :3])), Index(row_hashes(rows))
         context_of = seen.numbers[pairs.examples()]
         order = np.argsort(context_of, kind="stable")
@@ -47,7 +42,7 @@ class Sampler:
             seen.keys,
             offsets=np.searchsorted(context_of[order], np.arange(seen.size + 1)),
             columns=rows[pairs.examples()[order], 3],
-            mass=scatter(pairs.numbers, np.tile(mass, (len(contexts), 1)), pairs.size)[order].T.copy(),
+            mass=scatter(pairs.numbers, mass, pairs.size)[order].T.copy(),
             escapes=ESCAPES,
         )
         self._copies: dict[int, Copies] = {}
@@ -76,3 +71,20 @@ class Sampler:
 
     def kit_for(self, alphabet: Alphabet) -> Kit:
         return self.kit if alphabet is self.corpus.alphabet else Kit(self.corpus, alphabet)
+
+
+def _counted(corpus: Corpus, kit: Kit, memberships: Floats) -> tuple[Ints, Floats]:
+    """A row (order, two keys of context, column) for each order and approved column, and its mass by section."""
+    steps = steps_of(corpus.alphabet, corpus.sequences)
+    columns, last, places = steps[:, COLUMN], steps[:, BACK_1], np.arange(len(steps))
+    plain = corpus.repeats[last] >= PLAIN_RUN
+    # The step at which the last column's run began. That step's own last column is the one before the run.
+    began = np.where(plain, places - 1, np.roll(np.maximum.accumulate(places * (columns != last)), 1))
+    rows = np.zeros((choosing.NO_CONTEXT + 1, len(steps), 4), np.int64)
+    rows[..., 0], rows[..., 3] = np.arange(len(rows))[:, None], columns
+    rows[choosing.TWO_COLUMNS, :, 2] = last[began] * PLAIN_RUN + places - began
+    rows[: choosing.OUTLINE, :, 1], rows[choosing.OUTLINE, :, 1] = last, steps[:, OUTLINE]
+    mass = memberships + LEAKS[:, None, None]
+    mass[: choosing.OUTLINE, ~kit.fit(np.maximum(last, 0), columns)] = 0  # The game forbids that join.
+    mass[choosing.NO_CONTEXT, ~plain] *= MID_STRUCTURE
+    return rows.reshape(-1, 4), mass.reshape(-1, memberships.shape[1])

@@ -26,9 +26,12 @@ def standards_of(corpus: Corpus, folds: Sequence[Fold], scores: Floats) -> Stand
             supports.append(max(inner, default=0))
             newcomers.append(structure.has_new_tile(alphabet, sequence))
     support = np.quantile(supports or [0], STRICTNESS, method="lower")
+    # A level whose theme no other shares is very surprising when held out. That should not excuse nonsense.
+    middle = float(np.median(scores))
+    spread = float(min(scores.std(), 2 * np.median(np.abs(scores - middle))))
     return Standards(
-        surprise=float(-scores.mean()),
-        spread=float(scores.std(ddof=1)) if len(scores) > 1 else 0.0,
+        surprise=-middle,
+        spread=spread,
         least_support=max(int(support) + 1, LEAST_SUPPORT),
         closed=bool(folds and np.mean(newcomers) <= 1 - STRICTNESS),
     )

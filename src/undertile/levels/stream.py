@@ -7,21 +7,23 @@ from typing import Any
 import numpy as np
 
 from undertile.errors import UndertileError
+from undertile.validation import validated
 
 from .arrays import Floats, Ints
 from .corpus import run_edges
 from .dice import Dice
 from .drafting import Drafter
-from .generator import Generator, check_size
+from .generator import Generator
 from .kernels import reaching
 from .level import Level
 from .physics import Physics
-from .record import parse, plain_data
+from .record import plain_data
 from .steering import Steering, section_number, wander
 
 LOOK_AHEAD = 48
 """Each chunk is drawn with this many more columns, which are dropped: they show that it leads somewhere."""
 TAIL = 48
+CHUNKS = range(8, 100_001)
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class Stream:
         self._generator, self._cap = generator, cap
         self._at = Position(identity, seed, chunk, 0, (), (0, 0), 0, 0, {}, {}, 1.0)
         if state is not None:
-            self._at = at = parse(Position, state, "the stream's state")
+            self._at = at = validated(Position, state, "the stream's state")
             if at.style != identity:
                 raise UndertileError("this stream was saved from another model")
             kit = generator.sampler.kit
@@ -58,11 +60,12 @@ class Stream:
             if not (
                 all(0 <= column < len(kit.alphabet) for column in at.tail)
                 and 0 <= at.player[0] < max(len(at.tail), 1)
-                and reaching.MARKER <= at.player[1] < rows
+                and 0 <= at.player[1] < rows
                 and 0 <= at.section < len(generator.names)
             ):
                 raise UndertileError("the stream's state is damaged")
-        check_size(1, self._at.chunk)
+        if self._at.chunk not in CHUNKS:
+            raise UndertileError(f"a chunk must be from {CHUNKS[0]} to {CHUNKS[-1]:,} columns")
         self.steer()
 
     @property
@@ -120,7 +123,7 @@ class Stream:
         path = np.full(len(fixed), section)
         path[first:] = wander(rng, self._transition, section, len(fixed) - first, at.held)
         drafter = Drafter(sampler, sampler.kit, fixed, self._steering, self._cap)
-        drafter.carry_on(at.player if at.tail else None)
+        drafter.carry_on(at.player if at.tail else None, at.chunk)
         columns = drafter.draft(rng, lambda _: path)
 
         player = self._player(drafter.physics, columns, stop)

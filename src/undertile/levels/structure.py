@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .alphabet import EMPTY, Alphabet
+from .alphabet import EMPTY, FOOTING, Alphabet
 from .arrays import Flags, Ints
 from .game import matches
-from .kernels.drawing import Seams
+from .kernels.seams import Seams
 
 WAYS = ("on its right", "on its left", "above it", "below it")
 RIGHT, LEFT, UP, DOWN = range(4)
@@ -45,10 +45,15 @@ class Structure:
         upward = self._count(faces[used, :, :-1], faces[used, :, 1:], repeats)
         counts = (beside, beside.T, upward, upward.T)
         self._seen = [count > 0 for count in counts]
+        # An enemy or a coin holds nothing up: a tile that has had one for a neighbour may have nothing there.
+        loose = alphabet.named(tile for tiles in alphabet.game.tags.values() for tile in tiles)
+        loose = (loose & (alphabet.symbol_roles & FOOTING == 0))[self._symbols]
+        loose = np.append(loose, False) | (np.arange(self._unknown + 1) == EMPTY)
+        self._needs_something = [~seen[:, loose].any(axis=1) for seen in self._seen]
         self._support = [count.sum(axis=1) for count in counts]
         self._usual = [count.argmax(axis=1) for count in counts]
         self._rigid = [
-            (usual != EMPTY) & (usual != np.arange(len(usual))) & (count.max(axis=1) >= RIGID * count.sum(axis=1))
+            ~loose[usual] & (usual != np.arange(len(usual))) & (count.max(axis=1) >= RIGID * count.sum(axis=1))
             for count, usual in zip(counts, self._usual, strict=True)
         ]
         # A tile may stand at an edge of a level if it did so before, or if it can have nothing on that side.
@@ -70,7 +75,8 @@ class Structure:
         for left, right in alphabet.game.forbid.beside:
             may_touch[np.ix_(self._named(left), self._named(right))] = False
         faces = np.ascontiguousarray(self.faces(alphabet, slice(None)).reshape(len(alphabet), -1))
-        return Seams(faces, may_touch, *_crossings(alphabet))
+        fitting = np.zeros((len(alphabet), len(alphabet) // 32 + 1), np.uint32)
+        return Seams(faces, may_touch, *_crossings(alphabet), fitting, np.zeros(len(alphabet), bool))
 
     def whole_at_edge(self, seams: Seams, way: int) -> Flags:
         """Which columns cut no structure if they are a level's last (RIGHT) or first (LEFT)."""
@@ -82,7 +88,9 @@ class Structure:
         for way, (axis, step) in enumerate([(0, 1), (0, -1), (2, 1), (2, -1)]):
             neighbours = np.roll(faces, -step, axis)
             edge = (*(slice(None),) * axis, -1 if step > 0 else 0)
-            broken = ~self._seen[way][faces, neighbours] & ((neighbours == EMPTY) | self._rigid[way][faces])
+            broken = np.asarray(~self._seen[way][faces, neighbours]) & (
+                (neighbours == EMPTY) & self._needs_something[way][faces] | self._rigid[way][faces]
+            )
             broken[edge] = ~self._at_edge[way][faces[edge]] if axis == 0 else False
             neighbours[edge] = EMPTY
             broken &= (faces != EMPTY) & (self._support[way][faces] >= least_support)

@@ -12,6 +12,7 @@ import numpy as np
 
 from undertile.errors import UndertileError
 from undertile.hmm import HMM, Chain
+from undertile.validation import validated
 
 from .arrays import Floats, Ints
 from .corpus import Corpus
@@ -22,7 +23,7 @@ from .generator import Generator, check_size
 from .level import Level
 from .models import Model, PlainModel, SectionModel
 from .physics import Route
-from .record import StyleRecord, parse, plain_data, table
+from .record import StyleRecord, plain_data, table
 from .sampler import Sampler
 from .steering import Amounts, Plan, Steering, tags_of
 from .stream import Stream
@@ -79,7 +80,7 @@ class Style:
 
     @classmethod
     def from_data(cls, data: Any) -> Style:
-        return cls(parse(StyleRecord, data, "the model"))
+        return cls(validated(StyleRecord, data, "the model"))
 
     def generate(
         self,

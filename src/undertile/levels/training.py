@@ -13,7 +13,7 @@ from .folds import Fold, whole
 from .hints import Hints
 from .sections import Outline, Progress, Search, Sections, Trained, step
 
-RESTARTS, FOLD_RESTARTS = 24, 6
+RESTARTS, FOLD_RESTARTS = 24, 3
 """For a few thousand columns. More columns get fewer, as each start then sees more."""
 SLACK, NAMED_SLACK = 0.05, 0.15
 """The share of the best held-out gain that is given up for fewer sections: more, to keep to the designer's own."""

@@ -18,12 +18,14 @@ from .physics import Physics
 from .record import Standards
 from .structure import forbidden
 
-SPREADS = 2.5
+SPREADS = 3.0
 """A level may lie this many standard deviations beyond the approved ones, before any margin."""
 LEAST_SPREAD = 0.15
 MEMORY = 32
 """A column is fresh if none of this many before it is the same."""
 STRETCH = 16
+UPSIDE_DOWN = 0.15
+"""Nats a column by which a level must gain from being turned over."""
 
 Kind = Literal["surprising", "dull", "stuck", "broken", "forbidden"]
 
@@ -99,6 +101,13 @@ class Judge:
             yield Reason(
                 (first, first + width), f"too unlike the approved levels ({bits}), most of all here", "surprising"
             )
+        if -score / length > standards.surprise and length >= MEMORY:
+            # A row order mixed up on export leaves each platform whole, and costs less than an unusual theme does.
+            turned = self._corpus.alphabet.encode([alphabet.decode(sequence, height=self._corpus.height).flipped()])
+            if (self._model.log_probabilities(*turned)[0] - score) / length > UPSIDE_DOWN:
+                yield Reason(
+                    (0, length), "it looks upside down: turned over, it is far more like the others", "surprising"
+                )
         least = math.exp(min(self._least_variety - margin * self._variety_spread, 0))
         if (variety := _variety(sequence)) < least and (length >= MEMORY or (not variety and length >= STRETCH / 2)):
             message = f"too dull: {variety:.0%} of its columns bring something new, and {least:.0%} are needed"

@@ -10,9 +10,9 @@ from undertile.levels.arrays import Floats, Ints, Keys
 from .hashing import fold, slot_of, subset_key
 
 # A cell's neighbourhood: the tile, and all that is known of its surroundings when it is emitted.
-TILE, PLANE, ROW, BELOW, BELOW_2, GROUND, BEHIND, UNCHANGED = range(8)
-LEFT, LEFT_BELOW, LEFT_ABOVE, LEFT_ABOVE_2, LEFT_2, LEFT_2_BELOW = range(8, 14)
-NEIGHBOURHOOD = 14
+TILE, PLANE, ROW, BELOW, BELOW_2, GROUND, BEHIND, CHANGES = range(8)
+LEFT, LEFT_BELOW, LEFT_ABOVE, LEFT_ABOVE_2, LEFT_2, LEFT_2_BELOW, LEFT_HIGHER, STEADY, RUNS = range(8, 17)
+NEIGHBOURHOOD = 17
 OUTSIDE = -1
 
 
@@ -42,12 +42,14 @@ def describe_cells(columns: Ints, triples: Ints, keys: Keys, numbers: Ints, neig
         column, left, left_2 = triples[i, 0], triples[i, 1], triples[i, 2]
         cell = 0
         for plane in range(columns.shape[1]):
-            ground, unchanged = 0, 1
+            ground = changes = runs = higher = 0
+            for row in range(columns.shape[2]):
+                higher += _cell(columns, left, plane, row) > 0
             for row in range(columns.shape[2]):
                 known[TILE], known[PLANE], known[ROW] = columns[column, plane, row], plane, row
                 known[BELOW] = _cell(columns, column, plane, row - 1)
                 known[BELOW_2] = _cell(columns, column, plane, row - 2)
-                known[GROUND], known[UNCHANGED] = ground, unchanged
+                known[GROUND], known[CHANGES], known[RUNS] = ground, min(changes, 2), min(runs, 2)
                 known[BEHIND] = columns[column, plane - 1, row] if plane else OUTSIDE
                 known[LEFT] = _cell(columns, left, plane, row)
                 known[LEFT_BELOW] = _cell(columns, left, plane, row - 1)
@@ -55,6 +57,8 @@ def describe_cells(columns: Ints, triples: Ints, keys: Keys, numbers: Ints, neig
                 known[LEFT_ABOVE_2] = _cell(columns, left, plane, row + 2)
                 known[LEFT_2] = _cell(columns, left_2, plane, row)
                 known[LEFT_2_BELOW] = _cell(columns, left_2, plane, row - 1)
+                higher -= known[LEFT] > 0
+                known[LEFT_HIGHER], known[STEADY] = min(higher, 1), left == left_2
                 key = np.uint64(0)
                 for j in range(NEIGHBOURHOOD):
                     if len(numbers):
@@ -64,8 +68,8 @@ def describe_cells(columns: Ints, triples: Ints, keys: Keys, numbers: Ints, neig
                 cell += 1
                 if known[TILE] != 0:
                     ground = known[TILE]
-                if known[TILE] != known[LEFT]:
-                    unchanged = 0
+                    runs += known[BELOW] <= 0
+                changes += known[TILE] != known[LEFT]
 
 
 @kernel

@@ -21,8 +21,6 @@ FIRST_COLUMNS, MORE_COLUMNS = 3, 8
 SIZE, FURTHEST, FOOTING, WON = range(4)
 UNREACHED, FIRST = -1, -2
 
-LOOK_BACK = 8
-
 
 class Moves(NamedTuple):
     """Falls are steps[:walks], walks are steps[walks:jumps], and jumps are the rest."""
@@ -50,7 +48,7 @@ def new_flood(cells: int) -> Flood:
     for cell in range(cells):
         came_from[cell] = UNREACHED
     tally[SIZE], tally[FURTHEST], tally[FOOTING], tally[WON] = 0, -1, -1, -1
-    return Flood(came_from, np.empty(cells, np.int32), np.empty(cells, np.int32), np.empty(cells, np.int32), tally)
+    return Flood(came_from, np.empty(cells, np.int32), np.empty(cells, np.int32), np.empty(2 * cells, np.int32), tally)
 
 
 @inline
@@ -98,7 +96,7 @@ def _start(terrain: Cells, columns: Ints, limit: int, x: int, row: int, flood: F
 
 @inline
 def _move(
-    terrain: Cells, columns: Ints, limit: int, steps: Ints, step: int, stop: int, cell: int, flood: Flood
+    terrain: Cells, columns: Ints, left: int, limit: int, steps: Ints, step: int, stop: int, cell: int, flood: Flood
 ) -> None:
     """Follow each move in steps[step:stop] from a cell, until it is blocked."""
     rows = terrain.shape[1]
@@ -106,7 +104,7 @@ def _move(
     from_y = cell - from_x * rows
     while step < stop:
         x, y = from_x + steps[step, X], from_y + steps[step, Y]
-        kind = terrain[columns[x], y] if 0 <= x < limit and 0 <= y < rows else 0
+        kind = terrain[columns[x], y] if left <= x < limit and 0 <= y < rows else 0
         last_x, last_y = from_x + steps[step, LAST_X], from_y + steps[step, LAST_Y]
         if (
             not kind & FREE
@@ -122,17 +120,19 @@ def _move(
 
 @part
 def spread(
-    terrain: Cells, columns: Ints, moves: Moves, start: Ints, known: int, limit: int, enough: int, flood: Flood
+    terrain: Cells, columns: Ints, moves: Moves, start: Ints, known: int, limit: int, hasty: bool, flood: Flood
 ) -> None:
     """Extend a flood of columns[:known] toward columns[:limit]. It jumps only when walking and falling give out.
 
-    If column `enough` lies within the limit, the flood is hasty: it jumps from its newest cell first, and stops there.
+    A hasty flood jumps from its newest cell first, never goes far back, and stops on reaching an unfinished edge.
     """
     rows, steps, trail, tally, ledges = terrain.shape[1], moves.steps, flood.trail, flood.tally, flood.ledges
+    enough = limit - 1 if hasty and limit < len(columns) else limit
     walked, oldest, newest = tally[SIZE], 0, 0
     if known <= start[0] < limit:
         _start(terrain, columns, limit, start[0], start[1], flood)
-    again, floor = known * rows, max(known - moves.reach - LOOK_BACK, 0) * rows
+    nearby = max(known - moves.reach, 0)
+    again, floor, left = known * rows, nearby * rows, nearby if hasty else 0
     while tally[WON] < 0 and tally[FURTHEST] < enough:
         if walked < tally[SIZE] or oldest == newest:
             if walked < tally[SIZE]:
@@ -149,17 +149,18 @@ def spread(
             if terrain[columns[cell // rows], cell % rows] & STANDING:
                 first, stop, ledges[newest] = moves.walks, moves.jumps, cell
                 newest += 1
-        elif enough < limit:
+        elif hasty:
             newest -= 1
             cell, first, stop = ledges[newest], moves.jumps, len(steps)
         else:
             cell, first, stop = ledges[oldest], moves.jumps, len(steps)
             oldest += 1
-        _move(terrain, columns, limit, steps, first, stop, cell, flood)
+        _move(terrain, columns, left, limit, steps, first, stop, cell, flood)
 
 
 @kernel
 def flood_level(terrain: Cells, columns: Ints, moves: Moves, start: Ints) -> Flood:
     flood = new_flood(len(columns) * terrain.shape[1])
-    spread(terrain, columns, moves, start, 0, len(columns), len(columns), flood)
+    # From 0 and not hasty. Numba would compile `spread` a second time for literals.
+    spread(terrain, columns, moves, start, flood.tally[SIZE], len(columns), len(columns) < 0, flood)
     return flood
