@@ -65,6 +65,9 @@ class Alphabet:
         values = sequences.values
         if isinstance(values, range) and len(values) <= self.plain:
             return None
+        if len(self.channels) == 1:
+            with suppress(KeyError):  # Usually every value is one of the names.
+                return np.array([self.indexes[0][value] for value in values], np.int64)[:, None]
         codes = np.full((len(values), len(self.channels)), self.missing)
         present, errors = list(sequences.present()), {}
         rows = []
@@ -95,7 +98,9 @@ def sorted_names(values: Iterable[Any]) -> tuple[Name, ...]:
     """Leaves out what cannot be a name, so that it is reported, with its place, as unknown."""
     distinct = {value for value in values if not is_missing(value)}
     words = sorted(str(value) for value in distinct if isinstance(value, str))
-    numbers = sorted(int(v) for v in distinct if isinstance(v, int | float | np.integer) and v >= 0 and v % 1 == 0)
+    numbers = sorted(
+        int(v) for v in distinct if isinstance(v, int | float | np.integer | np.floating) and v >= 0 and v % 1 == 0
+    )
     if numbers and not words and numbers[-1] < LARGEST_PLAIN:
         return tuple(range(numbers[-1] + 1))
     return (*numbers, *words)

@@ -11,6 +11,12 @@ from ..errors import UndertileError
 from .kernels.arrays import Integers
 
 LARGEST_PLAIN = 1 << 20  # Larger integers are ids rather than positions in a table.
+# Seen as unsigned, a negative number is a large one, so one maximum checks both ends.
+_INTEGERS = {
+    np.dtype(f"{kind}{size}"): (np.dtype(f"u{size}"), min(LARGEST_PLAIN, int(np.iinfo(f"{kind}{size}").max) + 1))
+    for kind in "iu"
+    for size in (1, 2, 4, 8)
+}
 
 
 class Encoded(NamedTuple):
@@ -20,6 +26,8 @@ class Encoded(NamedTuple):
 
 def encode(sequences: Any) -> tuple[Encoded, Integers]:
     """All steps end to end, and the offset of each sequence and of the end."""
+    if type(sequences) is list and len(sequences) == 1 and type(sequences[0]) is np.ndarray and sequences[0].ndim:
+        return _from_array(sequences[0]), np.array((0, len(sequences[0])))  # A short call is all overhead.
     if isinstance(sequences, np.ndarray) and sequences.ndim > 1:
         count, length = sequences.shape[:2]
         flat = sequences.reshape(count * length, *sequences.shape[2:])
@@ -71,19 +79,20 @@ def _from_arrays(arrays: list[np.ndarray]) -> Encoded:
 
 
 def _from_array(array: np.ndarray) -> Encoded:
+    if array.ndim == 1 and type(array) is np.ndarray and array.dtype in _INTEGERS:
+        unsigned, limit = _INTEGERS[array.dtype]
+        numbers = np.ascontiguousarray(array).view(unsigned)
+        highest = numbers.item(numbers.argmax()) if 0 < len(numbers) < 1000 else int(numbers.max(initial=0))
+        if highest < limit:
+            return Encoded(numbers, range(highest + 1 if len(numbers) else 0))
     if array.ndim > 2:
         raise UndertileError("a step is a symbol, or one symbol for each channel, but here it is a table")
     if array.dtype.kind not in "iubf" or (type(array) is not np.ndarray and np.ma.isMaskedArray(array)):
         return _from_objects([array.tolist()])
     if array.ndim == 2:
         return _from_array(array[:, 0]) if array.shape[1] == 1 else zipped([_from_array(column) for column in array.T])
-    if array.dtype.kind != "f" and array.dtype.isnative:
-        unsigned = np.ascontiguousarray(array).view(f"u{array.itemsize}")
-        highest = int(unsigned.max()) if len(array) else -1
-        if highest < min(LARGEST_PLAIN, 1 << 8 * array.itemsize - (array.dtype.kind == "i")):  # so none is negative
-            return Encoded(unsigned, range(highest + 1))
-    values, numbers = np.unique(array, return_inverse=True)
-    return Encoded(numbers.astype(np.int32), values.tolist())
+    values, inverse = np.unique(array, return_inverse=True)
+    return Encoded(inverse.astype(np.int32), values.tolist())
 
 
 def _from_objects(items: list[Any]) -> Encoded:

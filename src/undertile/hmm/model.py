@@ -182,11 +182,11 @@ class HMM(Chain):
         return binding.evidence(self._rows, lambda: self._log_rows)
 
     def _one(self, sequence: Any) -> Evidence:
-        if isinstance(sequence, Likelihoods | Sequences):
+        if isinstance(sequence, (Likelihoods, Sequences)):
             return super()._one(sequence)
         if not hasattr(sequence, "__len__") or getattr(sequence, "ndim", 1) == 0:
             raise UndertileError(f"a sequence is a list, tuple, string, array or series, not {type(sequence).__name__}")
-        return self._evidence([sequence])
+        return self._bind(Sequences([sequence])).evidence(self._rows, lambda: self._log_rows)
 
     def _require_one_channel(self, instead: str) -> None:
         if len(self.alphabets) > 1:

@@ -145,7 +145,7 @@ def forward_backward(
 ) -> Floats:
     """Expected counts in the shape of `links` above `rows`; or, if `posteriors` is not empty, those of each step.
 
-    At each seam, the forward pass takes `entering` and gives `leaving`; the backward pass, `exiting` and `back_leaving`.
+    At seams, the forward pass takes `entering` and gives `leaving`; the backward pass, `exiting` and `back_leaving`.
     """
     states = len(links) - 2
     counts = zero_table(len(links) + (0 if len(posteriors) else len(rows)), states)

@@ -14,9 +14,10 @@ from .em import Problem, Run
 from .squarem import Squarem
 from .starts import from_counts, random_starts, reseeded
 
-_ENOUGH_STEPS = 100_000  # to tell good starts from bad ones, unless the model is large
+_FINALISTS = 4
 _FIRST_HEAT = 6  # steps before any climb is dropped
 _HEAT_TOLERANCE = 1e-6
+_SAME_HEIGHT = 0.5
 _BUDGET = 3e7  # rough nanoseconds for one pass of all the starts
 
 
@@ -32,28 +33,29 @@ class Search:
     tolerance: float
 
     def run(self, rng: np.random.Generator, report: Callable[[float], object]) -> tuple[Run, list[Run]]:
-        """The best climb, and all of them."""
+        """The best climb, and all of them: random starts, then rounds of changes to the leader while those help."""
         problem, shape, count = self.problem, self.shape, len(self.shape.states)
         trial = self._trial()
         restarts = self.restarts
         if restarts is None:
-            restarts = 1 if count == 1 else int(np.clip(_BUDGET / (trial.corpus.steps * step_cost(count, True)), 8, 36))
+            restarts = 1 if count == 1 else int(np.clip(_BUDGET / (trial.corpus.steps * step_cost(count, True)), 8, 27))
 
-        # Random starts first, then rounds of changes to the leader.
         runs = self._race(trial, islice(random_starts(problem, shape, self.frequencies, rng), restarts))
-        rounds = restarts // 9 if count > 2 else 0
+        rounds, patience = restarts // 2 if count > 2 else 0, restarts // 4
         for done in range(rounds):
             report((done + 1) / (rounds + 2))
-            counts = _best(runs).point.counts
-            assert counts is not None
-            runs += self._race(trial, (reseeded(problem, shape, counts, self.weak_prior, rng) for _ in range(8)))
-        report((rounds + 1) / (rounds + 2))
+            if not patience:
+                break
+            leader = _best(runs).point
+            assert leader.counts is not None
+            runs += self._race(trial, (reseeded(problem, shape, leader.counts, self.weak_prior, rng) for _ in range(8)))
+            patience = restarts // 4 if _best(runs).point.objective > leader.objective + _SAME_HEIGHT else patience - 1
 
-        finalists = [_best(runs)] if runs else []
-        if runs and trial is not problem:
-            counts = finalists[0].point.counts
-            assert counts is not None
-            runs = finalists = [_begin(problem, from_counts(problem, shape, counts, self.weak_prior))]
+        if trial is not problem:  # Optima that are close on part of the data may change places on all of it.
+            runs = [_begin(problem, self._smoothed(run)) for run in _distinct(runs)[:_FINALISTS]]
+            for run in runs:
+                self._climb(run, 1, self.tolerance)
+        finalists = _distinct(runs)[:1]
         if self.is_guess:
             labelled = from_counts(problem, shape, problem.corpus.counts(shape, hard=True)[0], self.weak_prior)
             guessed = [_begin(problem, shape), _begin(problem, labelled)]
@@ -65,9 +67,14 @@ class Search:
     def on(self, corpus: Corpus) -> "Search":
         return replace(self, problem=replace(self.problem, corpus=corpus))
 
+    def _smoothed(self, run: Run) -> HMM:
+        assert run.point.counts is not None
+        return from_counts(self.problem, self.shape, run.point.counts, self.weak_prior)
+
     def _trial(self) -> Problem:
         """The problem on as much of the data as it takes to compare starts."""
-        share = max(_ENOUGH_STEPS, 100 * self.shape.free_parameters) / self.problem.corpus.steps
+        steps = self.problem.corpus.steps
+        share = 100 * max(steps**0.5, self.shape.free_parameters) / steps
         return self.problem if share > 0.5 else replace(self.problem, corpus=self.problem.corpus.thinned(share))
 
     def _race(self, problem: Problem, starts: Iterable[HMM]) -> list[Run]:
@@ -91,3 +98,10 @@ def _begin(problem: Problem, start: HMM) -> Run:
 
 def _best(runs: list[Run]) -> Run:
     return max(runs, key=lambda run: run.point.objective)
+
+
+def _distinct(runs: list[Run]) -> list[Run]:
+    """Best first, without those that have reached the same height as the one before."""
+    ranked = sorted(runs, key=lambda run: -run.point.objective)
+    heights = [np.inf, *(run.point.objective for run in ranked)]
+    return [run for run, above in zip(ranked, heights, strict=False) if above - run.point.objective > _SAME_HEIGHT]
