@@ -1,6 +1,6 @@
 """The quality and speed of the level model on a folder of text levels, beside a column trigram.
 
-    python benchmarks/levels.py DATA [--sets smb mario-land]
+    python benchmarks/levels.py DATA [--sets smb mario-land] [--parts quality held_out control speed ideas]
 
 DATA holds `data/SET/*.txt` with a game.toml, and `tools/level_judge.py`, which shares no code with undertile and
 takes every measure of quality here.
@@ -9,16 +9,21 @@ takes every measure of quality here.
 import argparse
 import random
 import runpy
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import numpy as np
 from timing import seconds
 
 from undertile.formats.game_file import read_game
 from undertile.formats.level_files import read_levels
+from undertile.levels import balance, emission
+from undertile.levels.experts import USUAL_WEIGHTS, Evidence, tune
 from undertile.levels.fitting import fit_levels
+from undertile.levels.kit import Kit
 from undertile.levels.level import Level
 from undertile.levels.style import Style
 
@@ -31,6 +36,22 @@ def columns_of(level: Level) -> list[str]:
 
 def level_of(columns: list[str]) -> Level:
     return Level.from_rows(list(zip(*columns, strict=True)))
+
+
+def without(experts: np.ndarray) -> Callable[..., np.ndarray]:
+    """Tuning that silences these experts, in whichever blend has as many experts as there are flags."""
+
+    def tuning(evidence: Evidence, *rest: np.ndarray) -> np.ndarray:
+        if evidence.totals.shape[1] != len(experts):
+            return tune(evidence, *rest)
+        weights = tune(Evidence(*(part * ~experts for part in evidence)), *rest)
+        return np.where(experts[:, None], (-20, -1, 0), weights)
+
+    return tuning
+
+
+def usual_weights(evidence: Evidence, *_: np.ndarray) -> np.ndarray:
+    return np.tile(USUAL_WEIGHTS, (evidence.totals.shape[1], 1))
 
 
 class Bench:
@@ -58,18 +79,13 @@ class Bench:
         yield f"\nsections: {', '.join(self.style.names)}; copy cap {self.style.copy_cap}"
 
     def held_out(self) -> Iterator[str]:
-        """On the judge's folds. Each fit chooses its sections and smoothing from its training levels alone."""
-        rng, folds = random.Random(self.seed), self.judge.FOLDS
-        total, tallies = 0.0, {}
-        for fold in range(folds):
-            training = [level for i, level in enumerate(self.levels) if i % folds != fold]
-            style = fit_levels(training, game=self.game, seed=self.seed)
-            for columns in self.approved[fold::folds]:
-                total += style.judge(level_of(columns)).log_probability
-                for name, passed in self._trials(style, columns, rng):
+        rng, total, tallies = random.Random(self.seed), 0.0, {}
+        for style, levels in self._folds():
+            for level in levels:
+                total += style.judge(level).log_probability
+                for name, passed in self._trials(style, columns_of(level), rng):
                     tallies.setdefault(name, []).append(passed)
-        bits = -total / sum(map(len, self.approved)) / np.log(2)
-        trigram = self.judge.trigram_held_out_bits(self.approved)
+        bits, trigram = self._bits(total), self.judge.trigram_held_out_bits(self.approved)
         yield f"held-out bits a column: {bits:.3f}, which is {bits / trigram:.3f} of the trigram's {trigram:.3f}"
         for name, results in tallies.items():
             yield f"{name}: {sum(results)} of {len(results)}"
@@ -90,6 +106,49 @@ class Bench:
             for x in (x for x, column in enumerate(columns) if "<" in column or ">" in column):
                 halved = columns[x].translate(dict.fromkeys(map(ord, "<>[]"), style.empty))
                 yield "half pipes found in place", rejected([*columns[:x], halved, *columns[x + 1 :]], x, x + 1)
+
+    def ideas(self) -> Iterator[str]:
+        """What is lost without each idea. The smoothing is chosen afresh each time."""
+        overall, by_section, _ = map(len, emission.COLUMN_EXPERTS)
+        columns = np.arange(len(emission.COLUMN_EXPERTS.usual_weights()))
+        tiles = np.arange(len(emission.TILE_EXPERTS.usual_weights()))
+        trigram = self.judge.trigram_held_out_bits(self.approved)
+        yield "| scoring | bits, as a share of the trigram's |\n| --- | --- |"
+        for name, (tuning, states) in {
+            "everything": (tune, None),
+            "one section": (tune, 1),
+            "no memory of the level so far": (without(columns >= overall + by_section), None),
+            "no whole columns, only tiles": (without(columns >= 0), None),
+            "no wide neighbourhoods of a tile": (without(np.isin(tiles, range(3, len(tiles) - 2))), None),
+            "weights not learned": (usual_weights, None),
+        }.items():
+            with patch.object(emission, "tune", tuning):
+                total = sum(v.log_probability for style, rest in self._folds(states) for v in style.judge_all(rest))
+            yield f"| {name} | {self._bits(total) / trigram:.3f} |"
+        yield "\n| drawing | pattern KL | persistence | distinct columns |\n| --- | --- | --- | --- |"
+        no_taste = np.ones((len(self.levels) + 1, len(self.style.corpus.alphabet)))
+        for name, (change, states) in {
+            "everything": (nullcontext(), None),
+            "one section": (nullcontext(), 1),
+            "no leaning toward one level": (patch.object(Kit, "tastes", no_taste), None),
+            "no balancing": (patch.object(balance, "ROUNDS", 0), None),
+        }.items():
+            with change:
+                style = fit_levels(self.levels, game=self.game, states=states, seed=self.seed)
+                levels = list(map(columns_of, style.generate(5 * COUNT, LENGTH, seed=self.seed)))
+            divergence = self.judge.pattern_divergence(self.approved, levels)
+            persistence = self.judge.theme_persistence(levels, self.rules)
+            yield f"| {name} | {divergence:.3f} | {persistence:.2f} | {np.mean([len(set(x)) for x in levels]):.1f} |"
+
+    def _folds(self, states: int | None = None) -> Iterator[tuple[Style, list[Level]]]:
+        """The judge's folds. Each fit chooses its sections and smoothing from its training levels alone."""
+        for fold in range(self.judge.FOLDS):
+            training = [level for i, level in enumerate(self.levels) if i % self.judge.FOLDS != fold]
+            held_out = list(map(level_of, self.approved[fold :: self.judge.FOLDS]))
+            yield fit_levels(training, game=self.game, states=states, seed=self.seed), held_out
+
+    def _bits(self, log_probability: float) -> float:
+        return -log_probability / sum(map(len, self.approved)) / np.log(2)
 
     def control(self) -> Iterator[str]:
         style = self.style
@@ -143,7 +202,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--sets", nargs="+", default=["smb", "mario-land"])
-    parser.add_argument("--parts", nargs="+", default=parts, choices=parts)
+    parser.add_argument("--parts", nargs="+", default=parts, choices=[*parts, "ideas"])
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     judge = SimpleNamespace(**runpy.run_path(str(options.data / "tools" / "level_judge.py")))

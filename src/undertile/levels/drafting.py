@@ -45,8 +45,7 @@ class Drafter:
         self.kit, self.fixed, self._cap = kit, fixed, cap
         self._ends, self._planned = sampler.ends, bool(steering.plan)
         self._followers, self._copies = sampler.followers(steering.temperature), sampler.copies(cap)
-        tagged, self._tilts = steering.tilts(kit.alphabet, kit.stock.usable, len(fixed))
-        self._promise = kit.promise(tagged)
+        self._tagged, self._tilts = steering.tilts(kit.alphabet, kit.stock.usable, len(fixed))
         self._own = fixed >= 0
         self._use(kit.physics_round(fixed))
         self._height = kit.alphabet.height
@@ -102,6 +101,10 @@ class Drafter:
             kept *= kept > len(opening.columns)
         raise UndertileError(self._conflict(Counter(failures).most_common(1)[0][0]))
 
+    def embolden(self) -> None:
+        """Make new joins likelier from now on."""
+        self._followers = self._followers._replace(escapes=self._followers.escapes * 2)
+
     def _use(self, physics: Physics | None) -> None:
         self.physics = physics
         self._stock = self.kit.stock._replace(terrain=physics.terrain) if physics else self.kit.stock
@@ -144,7 +147,7 @@ class Drafter:
             guide_of,
             guides,
             taste,
-            self._promise,
+            self._tagged,
             self._tilts,
             np.array(start),
             aim,

@@ -7,9 +7,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import IntFlag
 from fnmatch import fnmatchcase
-from typing import Any, ClassVar
+from typing import Any
 
 from undertile.errors import UndertileError
+from undertile.validation import known_keys_only
 
 GAP = "gap"
 """The one tag that every game has: a column with nothing to stand on at its foot."""
@@ -28,10 +29,9 @@ class Role(IntFlag):
     GOAL = 16
 
 
+@known_keys_only
 class Table:
     """Read from a file, a misspelt key is an error."""
-
-    __pydantic_config__: ClassVar[Any] = {"extra": "forbid", "allow_inf_nan": False}
 
 
 def matches(name: str, patterns: Iterable[str]) -> bool:

@@ -98,6 +98,7 @@ class Generator:
 
         def objections(drafts: Sequence[Ints], attempt: int) -> list[Reason | None]:
             if np.array_equal(drafts[0], original):
+                drafter.embolden()
                 return [Reason((window.start, window.stop), "nothing else fits there", "dull")]
             faults = self._judge.faults(alphabet, drafts[0])
             return [next((fault for fault in faults if free[slice(*fault.columns)].any()), None)]

@@ -9,7 +9,7 @@ from .alphabet import Alphabet
 from .arrays import Flags, Floats, Ints
 from .corpus import Corpus, spans
 from .game import Forbid, Role
-from .kernels.choosing import PLAIN_RUN, Stock
+from .kernels.choosing import Stock
 from .kernels.reaching import ANYWHERE, Moves
 from .kernels.seams import fit_pairs
 from .physics import Physics
@@ -69,16 +69,6 @@ class Kit:
         # Where heights vary, a level that opens low all but never turns into a tower.
         tastes = np.sqrt((shares / self._shares + 1) / 2) * np.where(self.alphabet.tops > heights[:, None], 1e-9, 1)
         return np.vstack([tastes, np.ones(len(self.alphabet))])
-
-    def promise(self, tagged: Flags) -> Floats:
-        """For (columns, tags): 1 where a column has the tag, or else the chance that its structure soon brings it."""
-        lefts, rights, chances = self._steps
-        chances = chances * (self.stock.repeats[lefts] < PLAIN_RUN)
-        promise = tagged.astype(float)
-        for row, has in zip(promise.T, tagged.T, strict=True):
-            for _ in range(PLAIN_RUN):
-                row[:] = np.bincount(lefts, chances * row[rights], len(row)).clip(has, 1)
-        return promise
 
     def guides(self, target: int) -> Floats:
         """Row k favours the columns from which `target` can come k + 1 columns later. A target of -1 is the edge."""

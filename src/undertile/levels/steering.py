@@ -19,7 +19,7 @@ Plan = Sequence[str | tuple[str, float]]
 Amounts = Mapping[str, float | Sequence[float]]
 """For each tag, how much more (1) or less (-1) of it: one amount, or a curve's points from left to right."""
 
-ODDS = 5.0
+ODDS = 8.0
 """An amount of 1 multiplies the odds of a column with the tag by this."""
 MOST_AMOUNT = 10
 TEMPERATURES = (0.1, 10)

@@ -52,7 +52,7 @@ class Stream:
         self._generator, self._cap = generator, cap
         self._at = Position(identity, seed, chunk, 0, (), (0, 0), 0, 0, {}, {}, 1.0)
         if state is not None:
-            self._at = at = validated(Position, state, "the stream's state")
+            self._at = at = validated(Position, state, "the stream's state is damaged")
             if at.style != identity:
                 raise UndertileError("this stream was saved from another model")
             kit = generator.sampler.kit

@@ -44,20 +44,20 @@ class Structure:
         beside = self._count(faces[lefts], faces[rights], times)
         upward = self._count(faces[used, :, :-1], faces[used, :, 1:], repeats)
         counts = (beside, beside.T, upward, upward.T)
-        self._seen = [count > 0 for count in counts]
+        self._seen: list[Flags] = [count > 0 for count in counts]
         # An enemy or a coin holds nothing up: a tile that has had one for a neighbour may have nothing there.
         loose = alphabet.named(tile for tiles in alphabet.game.tags.values() for tile in tiles)
         loose = (loose & (alphabet.symbol_roles & FOOTING == 0))[self._symbols]
         loose = np.append(loose, False) | (np.arange(self._unknown + 1) == EMPTY)
-        self._needs_something = [~seen[:, loose].any(axis=1) for seen in self._seen]
+        self._needs_something = [np.asarray(~seen[:, loose].any(axis=1)) for seen in self._seen]
         self._support = [count.sum(axis=1) for count in counts]
         self._usual = [count.argmax(axis=1) for count in counts]
-        self._rigid = [
+        self._rigid: list[Flags] = [
             ~loose[usual] & (usual != np.arange(len(usual))) & (count.max(axis=1) >= RIGID * count.sum(axis=1))
             for count, usual in zip(counts, self._usual, strict=True)
         ]
         # A tile may stand at an edge of a level if it did so before, or if it can have nothing on that side.
-        self._at_edge = [self._seen[way][:, EMPTY].copy() for way in (RIGHT, LEFT)]
+        self._at_edge: list[Flags] = [self._seen[way][:, EMPTY].copy() for way in (RIGHT, LEFT)]
         for sequence in sequences:
             self._at_edge[RIGHT][faces[sequence[-1]]] = self._at_edge[LEFT][faces[sequence[0]]] = True
         for tiles in self._at_edge:
@@ -88,10 +88,11 @@ class Structure:
         for way, (axis, step) in enumerate([(0, 1), (0, -1), (2, 1), (2, -1)]):
             neighbours = np.roll(faces, -step, axis)
             edge = (*(slice(None),) * axis, -1 if step > 0 else 0)
-            broken = np.asarray(~self._seen[way][faces, neighbours]) & (
-                (neighbours == EMPTY) & self._needs_something[way][faces] | self._rigid[way][faces]
-            )
-            broken[edge] = ~self._at_edge[way][faces[edge]] if axis == 0 else False
+            bare = (neighbours == EMPTY) & self._needs_something[way][faces]
+            broken = np.asarray(~self._seen[way][faces, neighbours] & (bare | self._rigid[way][faces]))
+            broken[edge] = False
+            if axis == 0:
+                broken[edge] = ~self._at_edge[way].take(faces[edge])
             neighbours[edge] = EMPTY
             broken &= (faces != EMPTY) & (self._support[way][faces] >= least_support)
             for x in np.flatnonzero(broken.any(axis=(1, 2))).tolist():

@@ -80,7 +80,7 @@ class Style:
 
     @classmethod
     def from_data(cls, data: Any) -> Style:
-        return cls(validated(StyleRecord, data, "the model"))
+        return cls(validated(StyleRecord, data, "the model is damaged"))
 
     def generate(
         self,

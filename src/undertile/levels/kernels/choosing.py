@@ -48,7 +48,7 @@ class Brief(NamedTuple):
     guide_of: Ints  # A row of `guides`, which favour the columns that lead to a fixed one, or -1.
     guides: Floats
     taste: Floats  # A factor for each column, all along the level.
-    promise: Floats  # (columns, tags): how surely a column brings each steered tag.
+    tagged: Flags  # (columns, steered tags)
     tilts: Floats  # (level's columns, tags): the odds of each tag.
     start: Ints
     finish: int
@@ -90,8 +90,10 @@ def choose(
 ) -> int:
     """Draw column t, or -1. A context is used with the odds of its followers' weight against its escape."""
     sums, options, dice = draft.sums, draft.options, draft.dice
-    last, before = draft.columns[t - 1] if t > 0 else -1, -1
+    last = before = worn = -1
     if t > 0:
+        last = draft.columns[t - 1]
+        worn = last if draft.runs[t - 1] >= stock.repeats[last] else -1
         run = draft.runs[t - 1] if stock.repeats[last] < PLAIN_RUN else 1
         before = (draft.columns[t - 1 - run] if t > run else -1) * PLAIN_RUN + min(run, PLAIN_RUN - 1)
     section, guide = draft.sections[t], brief.guide_of[t]
@@ -114,12 +116,13 @@ def choose(
                 if not fitting and order == NO_CONTEXT:  # Here the columns are all there, and in order.
                     i += 31 - (column & 31)
                 continue
-            if column == barred or not stock.usable[column]:
+            if column in (barred, worn) or not stock.usable[column]:
                 continue
             if guide >= 0:
                 weight *= brief.guides[guide, column]
-            for tag in range(brief.promise.shape[1]):
-                weight *= 1 - brief.promise[column, tag] + brief.promise[column, tag] * brief.tilts[t, tag]
+            for tag in range(brief.tagged.shape[1]):
+                if brief.tagged[column, tag]:
+                    weight *= brief.tilts[t, tag]
             total += weight * brief.taste[column]
             sums[count], options[count] = total, column
             count += 1

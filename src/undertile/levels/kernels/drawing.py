@@ -95,8 +95,7 @@ def draw(
     tallies = np.empty((length // BLOCK + 2, len(flood.tally)), np.int64)  # At the start of each block.
     t = flooded = failures = worst = length - length  # Numba would compile each part again for a literal 0.
     while t < length:
-        barred = columns[t - 1] if t > 0 and runs[t - 1] >= stock.repeats[columns[t - 1]] else -1
-        fault, orders = DRAWN, NO_CONTEXT + 1
+        fault, barred, orders = DRAWN, -1, NO_CONTEXT + 1
         draft.sections[t] = _section(stock, brief, draft, t)
         for _ in range(2):
             column = brief.fixed[t]
