@@ -9,6 +9,7 @@ import numpy as np
 
 from ..errors import UndertileError
 from .kernels.arrays import Integers
+from .layout import Layout, even_layout
 
 LARGEST_PLAIN = 1 << 20  # Larger integers are ids rather than positions in a table.
 # Seen as unsigned, a negative number is a large one, so one maximum checks both ends.
@@ -24,14 +25,14 @@ class Encoded(NamedTuple):
     values: Sequence[Any]  # what each number stands for; a range if the caller's integers stand for themselves
 
 
-def encode(sequences: Any) -> tuple[Encoded, Integers]:
-    """All steps end to end, and the offset of each sequence and of the end."""
+def encode(sequences: Any) -> tuple[Encoded, Layout]:
+    """All steps end to end, and where each sequence lies."""
     if type(sequences) is list and len(sequences) == 1 and type(sequences[0]) is np.ndarray and sequences[0].ndim:
-        return _from_array(sequences[0]), np.array((0, len(sequences[0])))  # A short call is all overhead.
+        return _from_array(sequences[0]), even_layout(1, len(sequences[0]))
     if isinstance(sequences, np.ndarray) and sequences.ndim > 1:
         count, length = sequences.shape[:2]
         flat = sequences.reshape(count * length, *sequences.shape[2:])
-        return _from_array(flat), np.arange(0, count * length + 1, length) if length else np.zeros(count + 1, np.int64)
+        return _from_array(flat), even_layout(count, length)
     if hasattr(sequences, "columns"):
         raise UndertileError(
             "a data frame is not a list of sequences: pass one series, or one frame, for each sequence"
@@ -45,7 +46,7 @@ def encode(sequences: Any) -> tuple[Encoded, Integers]:
         raise UndertileError(
             "expected a list of sequences, each a list, string or array; write [sequence] for one"
         ) from None
-    return _from_items(items), offsets
+    return _from_items(items), even_layout(1, len(items[0])) if len(items) == 1 else Layout(offsets)
 
 
 def _from_items(items: list[Any]) -> Encoded:

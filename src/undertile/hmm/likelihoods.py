@@ -8,7 +8,7 @@ from ..errors import UndertileError
 from . import checks
 from .engine.evidence import evidence_from_logs
 from .kernels.arrays import Floats
-from .sequences import offsets_of, steps_of
+from .layout import layout_of
 
 
 class Likelihoods:
@@ -39,9 +39,9 @@ class Likelihoods:
             raise UndertileError("steps must be one list of row numbers; divide it into sequences with lengths")
         for step in np.flatnonzero((numbers < 0) | (numbers >= len(logs))):
             raise UndertileError(f"step {step} names row {numbers[step]}, but the table has {len(logs)} rows")
-        offsets = offsets_of([len(numbers)] if lengths is None else lengths, len(numbers))
+        layout = layout_of([len(numbers)] if lengths is None else lengths, len(numbers))
         self.states = logs.shape[1]
-        self.evidence = evidence_from_logs(steps_of(numbers.astype(np.int32), offsets, weights), logs)
+        self.evidence = evidence_from_logs(layout.steps(numbers.astype(np.int32), weights), logs)
 
     def __repr__(self) -> str:
         steps = self.evidence.steps

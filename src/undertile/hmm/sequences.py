@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 
 from ..errors import UndertileError
-from . import checks
 from .encoding import Encoded, encode, is_missing, zipped
-from .engine.evidence import Steps
-from .kernels.arrays import Floats, Integers
+from .kernels.arrays import Integers
+from .layout import layout_of
 
 _CHUNK = 1 << 20
 
@@ -25,15 +24,17 @@ class Sequences:
     """
 
     def __init__(self, sequences: Any, *, lengths: Any = None, weights: Any = None, labels: Any = None) -> None:
-        encoded, offsets = encode(sequences if lengths is None else [sequences])
         if lengths is not None:
-            offsets = offsets_of(lengths, len(encoded.numbers))
+            sequences, labels = [sequences], None if labels is None else [labels]
+        encoded, layout = encode(sequences)
         self.values = encoded.values  # what each row number stands for
         self.labels: list[Any] | None = None  # and the state that it is labelled with
         if labels is not None:
-            encoded = zipped([encoded, _encode_labels(labels, offsets, flat=lengths is not None)])
+            encoded = zipped([encoded, _encode_labels(labels, layout.lengths)])
             self.values, self.labels = ([pair[side] for pair in encoded.values] for side in (0, 1))
-        self.steps = steps_of(encoded.numbers, offsets, weights)
+        if lengths is not None:
+            layout = layout_of(lengths, len(encoded.numbers))
+        self.steps = layout.steps(encoded.numbers, weights)
 
     @classmethod
     def of(cls, sequences: Any, *, weights: Any = None, labels: Any = None) -> "Sequences":
@@ -67,33 +68,10 @@ class Sequences:
         return int(self.steps.numbers[position]), f"sequence {sequence}, step {position - self.steps.begins[sequence]}"
 
 
-def steps_of(numbers: Integers, offsets: Integers, weights: Any) -> Steps:
-    count = len(offsets) - 1
-    if weights is None:
-        checked: Floats = np.empty(count)
-        checked.fill(1)
-    else:
-        checked = checks.numbers("weights", weights, count).copy()
-    return Steps(numbers, offsets[:-1], offsets[1:], checked, len(numbers))
-
-
-def offsets_of(lengths: Any, total: int) -> Integers:
-    sizes = checks.numbers("lengths", lengths, None)
-    if sizes.sum() != total or (sizes % 1).any():
-        raise UndertileError(
-            f"lengths must be whole numbers that add up to the {total:,} steps, not to {sizes.sum():g}"
-        )
-    return np.concatenate([[0], np.cumsum(sizes.astype(np.int64))])
-
-
-def _encode_labels(labels: Any, offsets: Integers, *, flat: bool) -> Encoded:
-    lengths = offsets[-1:] if flat else np.diff(offsets)
-    rows = [labels] if flat else labels
-    if not hasattr(rows, "__len__") or len(rows) != len(lengths):
+def _encode_labels(labels: Any, lengths: Integers) -> Encoded:
+    if not hasattr(labels, "__len__") or len(labels) != len(lengths):
         raise UndertileError(f"labels must have an entry, or None, for each of the {len(lengths)} sequences")
-    encoded, label_offsets = encode(
-        [[None] * size if row is None else row for row, size in zip(rows, lengths, strict=True)]
-    )
-    for wrong in np.flatnonzero(np.diff(label_offsets) != lengths):
-        raise UndertileError(f"sequence {wrong} has {lengths[wrong]} steps, but {np.diff(label_offsets)[wrong]} labels")
+    encoded, layout = encode([[None] * size if row is None else row for row, size in zip(labels, lengths, strict=True)])
+    for wrong in np.flatnonzero(layout.lengths != lengths):
+        raise UndertileError(f"sequence {wrong} has {lengths[wrong]} steps, but {layout.lengths[wrong]} labels")
     return Encoded(encoded.numbers, [None if is_missing(value) else value for value in encoded.values])
