@@ -11,8 +11,9 @@ from ..engine import backward, forward, viterbi
 from ..engine.evidence import Steps
 from ..kernels.arrays import Floats, Integers, zero_table
 from ..kernels.tables import count_paths, counts_by_parameter
+from ..layout import Layout
 from ..model import HMM
-from ..sequences import Sequences, steps_of
+from ..sequences import Sequences
 
 _BLOCK = 2000  # steps: long enough that the made-up starts hardly matter
 
