@@ -60,7 +60,8 @@ class LocalCorpus:
             shifts = accumulate(map(len, codes), initial=0)
             numbers = [each.astype(np.int32) + shift for each, shift in zip(numbers, shifts, strict=False)]
         offsets = np.cumsum(np.concatenate([[0], *(each.steps.ends - each.steps.begins for each in bindings)]))
-        steps = steps_of(np.concatenate(numbers), offsets, np.concatenate([each.steps.weights for each in bindings]))
+        weights = np.concatenate([each.steps.weights for each in bindings])
+        steps = Layout(offsets).steps(np.concatenate(numbers), weights)
         all_codes, all_allowed = np.vstack(codes) if codes else None, np.vstack(allowed) if allowed else None
         return cls(Binding(steps, bindings[0].states, all_codes, all_allowed))
 
