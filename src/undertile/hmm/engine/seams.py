@@ -49,7 +49,7 @@ class Seams:
             together, before = together and len(seams) <= 0.75 * before, len(seams)
             if not together:  # This chain does not forget: mend each sequence from its front.
                 seams = seams[:: self._direction]
-                seams = seams[np.diff(owners[seams], prepend=-1) != 0]
+                seams = seams[np.concatenate(([True], owners[seams[1:]] != owners[seams[:-1]]))]
             self.entering[seams], stale[seams] = self.leaving[seams], False
             again = pieces[np.sort(follower[seams[follower[seams] >= 0]])]
             self._run(again, self.entering)

@@ -25,7 +25,9 @@ def decode(links: Floats, log_links: Floats, evidence: Evidence) -> tuple[Intege
     numbers, size = steps.as_bytes()
 
     def sweep(pieces: Integers, entering: Floats = NOTHING, leaving: Floats = NOTHING) -> None:
-        viterbi(pieces, numbers, size, log_links, log_rows, entering, leaving, report[LOG_LIKELIHOOD], path, trail)
+        viterbi(
+            pieces, numbers, size, links, log_links, log_rows, entering, leaving, report[LOG_LIKELIHOOD], path, trail
+        )
 
     if plan.seams:
         Seams(plan, plan.pieces, states, sweep, logs=True).settle()

@@ -5,11 +5,12 @@ from collections.abc import Callable
 import numpy as np
 
 from .arrays import END, START, Floats, Integers, row_dot, row_sum, set_row, transposed, zero_table
+from .bands import bands_of
 from .blocks import BEGIN, ENTRY, EXIT, LANES, LENGTH, SEQUENCE, SPAN, WINDOW, next_block, result_slot
 from .floats import FLOOR, FLUSH_DENORMALS, TINY, set_mode
 from .forward import LARGEST, Workspace, forward_block, workspace
 from .jit import inline, kernel, unfixed
-from .recursion import bands_of, recurse
+from .recursion import recurse
 from .tiles import WIDTH, load, spread, store
 
 

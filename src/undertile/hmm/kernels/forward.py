@@ -5,10 +5,11 @@ import math
 import numpy as np
 
 from .arrays import END, START, Floats, Integers, empty_table, row_dot, row_sum, set_row, zero_table
+from .bands import bands_of
 from .blocks import BEGIN, ENTRY, EXIT, LANES, LENGTH, WINDOW, next_block, read_window, result_slot
 from .floats import FLUSH_DENORMALS, TINY, binary_scale, set_mode
 from .jit import inline, kernel, unfixed
-from .recursion import bands_of, recurse
+from .recursion import recurse
 from .tiles import WIDTH, load, minimum, store
 
 LOG_LIKELIHOOD, SMALLEST, LARGEST = range(3)  # the rows of a report

@@ -9,29 +9,13 @@ Going forward, `weighed` is alpha. Going backward along the transposed transitio
 
 from collections.abc import Callable
 
-import numpy as np
-
 from .arrays import Floats, Integers
+from .bands import band
 from .blocks import LANES, LONE_SPAN, SPAN
-from .jit import inline, kernel
-from .tiles import WIDTH, column_of, filled, gather, load, spread, store, total
+from .jit import inline
+from .tiles import WIDTH, column_of, filled, gather, load, spread, store
 
 Tables = tuple[Floats, Floats, Integers, Integers]  # predicted, weighed, the row numbers, and the bands
-
-
-@kernel
-def bands_of(links: Floats) -> Integers:
-    """For each vector of columns, the rows outside which it is all zeros. Left-to-right chains gain the most."""
-    states = len(links) - 2
-    bands = np.empty((-(-states // WIDTH), 2), np.int64)
-    for vector in range(len(bands)):
-        first, stop = 0, states
-        while first < stop and total(load(links, first, vector * WIDTH, 1, 1)) == 0:
-            first += 1
-        while first < stop and total(load(links, stop - 1, vector * WIDTH, 1, 1)) == 0:
-            stop -= 1
-        bands[vector, 0], bands[vector, 1] = first, stop
-    return bands
 
 
 def _step_in_tiles(lanes: int, span: int) -> Callable[..., int]:
@@ -40,9 +24,7 @@ def _step_in_tiles(lanes: int, span: int) -> Callable[..., int]:
         predicted, weighed, numbers, bands = tables
         states = len(links) - 2
         while j + (span - 1) * WIDTH < states:
-            first, stop = states, 0
-            for vector in range(j // WIDTH, j // WIDTH + span):
-                first, stop = min(first, bands[np.uint64(vector), 0]), max(stop, bands[np.uint64(vector), 1])
+            first, stop = band(bands, j, span)
             tile = filled(floor, lanes, span)
             for i in range(first, stop):
                 tile = tile + spread(weighed, at, i, lanes, False) * load(links, i, j, 1, span)

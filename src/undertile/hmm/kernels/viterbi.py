@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from .arrays import END, START, Floats, Integers, set_row, zero_table
+from .bands import band, bands_of
 from .blocks import BEGIN, ENTRY, EXIT, LANES, LENGTH, LONE_SPAN, WINDOW, next_block, read_window, result_slot
 from .jit import inline, kernel, unfixed
 from .tiles import WIDTH, column_of, filled, gather, if_greater, load, spread, store
 
-Workspace = tuple[Integers, Integers, Floats, Floats]  # pointers, row numbers, predicted and delta
+Workspace = tuple[Integers, Integers, Floats, Floats, Integers]  # pointers, row numbers, predicted, delta, bands
 
 
 @inline
@@ -20,12 +21,12 @@ def _better(score: Any, state: int, best: Any, origin: Any) -> tuple[Any, Any]:
 
 def _step_in_tiles(lanes: int, span: int) -> Callable[..., int]:
     @inline
-    def step(predicted: Floats, delta: Floats, pointers: Integers, at: int, log_links: Floats, j: int) -> int:
-        states = len(log_links) - 2
-        while j + (span - 1) * WIDTH < states:
-            best = spread(delta, 0, 0, lanes, False) + load(log_links, 0, j, 1, span)
-            origin = filled(0.0, lanes, span)
-            for i in range(1, states):
+    def step(work: Workspace, at: int, log_links: Floats, j: int) -> int:
+        pointers, _, predicted, delta, bands = work
+        while j + (span - 1) * WIDTH < len(log_links) - 2:
+            first, stop = band(bands, j, span)
+            best, origin = filled(-np.inf, lanes, span), filled(0.0, lanes, span)
+            for i in range(first, stop):
                 score = spread(delta, 0, i, lanes, False) + load(log_links, i, j, 1, span)
                 best, origin = _better(score, i, best, origin)
             store(predicted, 0, j, best)
@@ -42,7 +43,7 @@ def _recursion_for(lanes: int, span: int) -> Callable[..., None]:
     @inline
     def run(work: Workspace, window: int, first: int, stop: int, log_links: Floats, log_rows: Floats) -> None:
         """delta = predicted + log row of step t, then predicted[j] = max over i of delta[i] + log transition[i, j]."""
-        pointers, numbers, predicted, delta = work
+        pointers, numbers, predicted, delta, _ = work
         states = len(log_links) - 2
         if states <= WIDTH:  # The narrow form, which stays in registers.
             best = load(predicted, 0, 0, lanes, 1)
@@ -60,9 +61,9 @@ def _recursion_for(lanes: int, span: int) -> Callable[..., None]:
         for t in range(first, stop):
             for j in range(0, states, WIDTH):
                 store(delta, 0, j, load(predicted, 0, j, lanes, 1) + gather(log_rows, numbers, t * lanes, j, lanes, 1))
-            done = step_in_spans(predicted, delta, pointers, (window + t) * lanes, log_links, 0)
+            done = step_in_spans(work, (window + t) * lanes, log_links, 0)
             if span > 1:
-                step_in_vectors(predicted, delta, pointers, (window + t) * lanes, log_links, done)
+                step_in_vectors(work, (window + t) * lanes, log_links, done)
 
     return run
 
@@ -85,7 +86,7 @@ def _climb(
     work: Workspace,
 ) -> None:
     """Fill a block's pointers, and note each piece's score and its last state or what it leaves."""
-    _, numbers, predicted, _ = work
+    _, numbers, predicted, _, _ = work
     states, length, running = len(log_links) - 2, block[0, LENGTH], len(block)
     for lane in range(running):
         seam = block[lane, ENTRY]
@@ -135,6 +136,7 @@ def viterbi(
     pieces: Integers,
     steps: Integers,
     size: int,
+    links: Floats,
     log_links: Floats,
     log_rows: Floats,
     entering: Floats,
@@ -146,7 +148,13 @@ def viterbi(
     """Score each piece, and trace its path; or, if `trail` is not empty, leave the pointers there for `trace`."""
     states = len(log_links) - 2
     pointers = np.empty((pieces[0, LENGTH] * LANES, log_links.shape[1]), np.uint16)
-    work = pointers, np.zeros(WINDOW * LANES, np.uint32), zero_table(LANES, states), zero_table(LANES, states)
+    work = (
+        pointers,
+        np.zeros(WINDOW * LANES, np.uint32),
+        zero_table(LANES, states),
+        zero_table(LANES, states),
+        bands_of(links),
+    )
     first = unfixed(0)
     while first < len(pieces):
         stop, lanes = next_block(pieces, first)
