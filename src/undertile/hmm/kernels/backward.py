@@ -1,6 +1,7 @@
 """The backward pass, which turns alpha into expected counts as it goes."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,18 @@ from .forward import LARGEST, Workspace, forward_block, workspace
 from .jit import inline, kernel, unfixed
 from .recursion import recurse
 from .tiles import WIDTH, load, spread, store
+
+
+class Backward(NamedTuple):
+    """Within a window, step t begins at row `(t + 1) * lanes`. A lane's beta is 0 until its last step is reached."""
+
+    links: Floats  # transposed
+    bands: Integers
+    beta: Floats  # scaled so that alpha * beta is a count
+    ahead: Floats  # beta times the step's likelihoods
+    largest: Floats  # each lane's greatest beta so far
+    pairs: Floats  # the transition counts, before the transitions are multiplied in
+    counts: Floats
 
 
 @inline
@@ -53,33 +66,24 @@ _add_pairs_in_spans, _add_pairs_in_vectors = _pairs_in_tiles(SPAN), _pairs_in_ti
 def _backward_block(
     block: Integers,
     lanes: int,
-    back_links: Floats,
-    bands: Integers,
     rows: Floats,
     weights: Floats,
     exiting: Floats,
     back_leaving: Floats,
     report: Floats,
-    counts: Floats,
     posteriors: Floats,
     work: Workspace,
-    beta: Floats,
-    ahead: Floats,
-    pairs: Floats,
+    back: Backward,
 ) -> None:
-    """Run a block from its last step to its first, with beta scaled so that alpha * beta is a count.
-
-    `ahead` is beta times the step's likelihoods. Within a window, step t begins at row `(t + 1) * lanes`. A lane's beta
-    is 0 until its last step is reached.
-    """
-    all_alpha, all_numbers, factors, _, largest, _, _ = work
+    """Run a block from its last step to its first, with the forward pass's scales, and count each window."""
+    back_links, bands, beta, ahead, largest, pairs, counts = back
     states, length, running = len(back_links) - 2, block[0, LENGTH], 0
     first_row = len(back_links)
     for lane in range(lanes):
         set_row(beta, lane, back_links, 0, states, 0.0, 0.0)
 
     for window in range((length - 1) // WINDOW * WINDOW, -1, -WINDOW):
-        alpha, numbers = all_alpha[window * lanes :], all_numbers[window * lanes :]
+        alpha, numbers = work.alpha[window * lanes :], work.numbers[window * lanes :]
         left = size = min(WINDOW, length - window)
         for lane in range(lanes):
             set_row(beta, size * lanes + lane, beta, lane, states, 1.0, 0.0)
@@ -91,7 +95,7 @@ def _backward_block(
                 set_row(beta, at, source, row, states, largest[lane], 0.0)
                 if not seam:
                     _add_posterior(counts, first_row + END, alpha, beta, at, states)
-            joins = block[running, LENGTH] - window if running < len(block) else 0  # where the next lane does
+            joins = block[running, LENGTH] - window if running < len(block) else 0  # where the next lane joins
             stop = max(joins, 0 if window else 1)
             recurse((beta, ahead, numbers, bands), left * lanes, -lanes, left - stop, back_links, rows, 0.0)
             left = stop
@@ -101,14 +105,13 @@ def _backward_block(
         for lane in range(running):
             at = lanes + lane
             if window:
-                factor = factors[window // WINDOW * lanes + lane]
+                factor = work.factors[window // WINDOW * lanes + lane]
                 set_row(ahead, at, ahead, at, states, factor, 0.0)
                 set_row(beta, lane, beta, lane, states, factor, 0.0)
                 largest[lane] = max(largest[lane], row_sum(ahead, at, states))
             elif block[lane, ENTRY]:  # The earlier piece counts the shared step.
-                set_row(
-                    back_leaving, block[lane, ENTRY], beta, at, states, 1 / max(row_sum(beta, at, states), TINY), 0.0
-                )
+                factor = 1 / max(row_sum(beta, at, states), TINY)
+                set_row(back_leaving, block[lane, ENTRY], beta, at, states, factor, 0.0)
                 set_row(beta, at, back_links, 0, states, 0.0, 0.0)
             else:
                 _add_posterior(counts, first_row + START, alpha, beta, at, states)
@@ -116,9 +119,8 @@ def _backward_block(
         if len(posteriors):
             for lane in range(running):
                 for t in range(window == 0 and block[lane, ENTRY] > 0, min(size, block[lane, LENGTH] - window)):
-                    _add_posterior(
-                        posteriors, block[lane, BEGIN] + window + t, alpha, beta, (t + 1) * lanes + lane, states
-                    )
+                    position = block[lane, BEGIN] + window + t
+                    _add_posterior(posteriors, position, alpha, beta, (t + 1) * lanes + lane, states)
         else:
             first, stop = lanes if window else 2 * lanes, (size + 1) * lanes  # Nothing leads to the first step.
             _add_posteriors(counts[first_row:], numbers, alpha, beta, lanes, stop, states)
@@ -154,7 +156,8 @@ def forward_backward(
     size_of_window = (WINDOW + 1) * LANES
     beta, ahead = zero_table(size_of_window, states), zero_table(size_of_window, states)
     pairs, back_links = zero_table(links.shape[1], states), transposed(links)
-    nothing, rightward, bands = beta[:0], unfixed(1), bands_of(back_links)
+    back = Backward(back_links, bands_of(back_links), beta, ahead, np.empty(LANES), pairs, counts)
+    nothing, rightward = beta[:0], unfixed(1)
     mode = set_mode(FLUSH_DENORMALS)
     first = unfixed(0)
     while first < len(pieces):
@@ -163,23 +166,7 @@ def forward_backward(
         forward_block(
             block, lanes, steps, size, rightward, links, rows, FLOOR, entering, leaving, report, nothing, work, True
         )
-        _backward_block(
-            block,
-            lanes,
-            back_links,
-            bands,
-            rows,
-            weights,
-            exiting,
-            back_leaving,
-            report,
-            counts,
-            posteriors,
-            work,
-            beta,
-            ahead,
-            pairs,
-        )
+        _backward_block(block, lanes, rows, weights, exiting, back_leaving, report, posteriors, work, back)
         first = stop
     for i in range(states):
         for j in range(states):

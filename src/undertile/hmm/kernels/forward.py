@@ -1,6 +1,7 @@
-"""The forward pass."""
+"""The forward pass: the recursion of recursion.py from first step to last, with its scales added up."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,12 +14,22 @@ from .recursion import recurse
 from .tiles import WIDTH, load, minimum, store
 
 LOG_LIKELIHOOD, SMALLEST, LARGEST = range(3)  # the rows of a report
-Workspace = tuple[Floats, Integers, Floats, Floats, Floats, Integers, Floats]
+
+
+class Workspace(NamedTuple):
+    alpha: Floats  # with a spare step at each end
+    numbers: Integers  # of the likelihood rows, laid out like alpha
+    predicted: Floats  # for one window, and the step after it
+    factors: Floats  # that each window's lanes were scaled by
+    exponents: Floats  # their sum for each lane, as powers of two
+    smallest: Floats  # each lane's least mass before a rescaling
+    lowest: Floats  # the least predictions so far
+    bands: Integers
 
 
 @kernel
 def workspace(steps: int, links: Floats) -> Workspace:
-    """Room for a block to remember `steps` steps. Alpha and the row numbers have a spare step at each end."""
+    """Room for a block to remember `steps` steps."""
     states, windows = len(links) - 2, -(-steps // WINDOW)
     size = (windows * WINDOW + 2) * LANES
     alpha, numbers = empty_table(size, states), np.zeros(size, np.uint32)
@@ -26,7 +37,8 @@ def workspace(steps: int, links: Floats) -> Workspace:
     for lane in range(LANES):
         set_row(predicted, lane, links, len(links) + START, states, 1.0, 0.0)  # Lanes that stay idle need some start.
         set_row(lowest, lane, links, 0, states, 0.0, 1.0)
-    return alpha, numbers, np.empty(windows * LANES), predicted, np.empty(2 * LANES), bands_of(links), lowest
+    factors, exponents, smallest = np.empty(windows * LANES), np.empty(LANES), np.empty(LANES)
+    return Workspace(alpha, numbers, predicted, factors, exponents, smallest, lowest, bands_of(links))
 
 
 @inline
@@ -50,8 +62,7 @@ def forward_block(
 
     Step t's alpha begins at row `(t + 1) * lanes` if it is to `keep`; otherwise each window overwrites the last.
     """
-    alpha, numbers, factors, predicted, tallies, bands, lowest = work
-    exponents, smallest = tallies[:LANES], tallies[LANES:]
+    alpha, numbers, predicted, factors, exponents, smallest, lowest, bands = work
     states, length, running = len(links) - 2, block[0, LENGTH], len(block)
     for lane in range(running):
         seam = block[lane, ENTRY]
@@ -150,5 +161,5 @@ def forward(
     lowest = 1.0
     for lane in range(LANES):
         for j in range(len(links) - 2):
-            lowest = min(lowest, work[-1][lane, j])
+            lowest = min(lowest, work.lowest[lane, j])
     return lowest

@@ -159,19 +159,7 @@ def viterbi(
     while first < len(pieces):
         stop, lanes = next_block(pieces, first)
         block = pieces[first:stop]
-        _climb(
-            block,
-            lanes,
-            steps,
-            size,
-            log_links,
-            log_rows,
-            entering,
-            leaving,
-            scores,
-            path,
-            work,
-        )
+        _climb(block, lanes, steps, size, log_links, log_rows, entering, leaving, scores, path, work)
         if len(trail):
             for lane in range(len(block)):
                 for t in range(block[lane, LENGTH] - 1):
