@@ -11,7 +11,7 @@ from undertile.pictures.model_picture import drawn, state_graph
 from undertile.pictures.page import MARGIN, beside, line, stack
 from undertile.pictures.palette import FAINT, INK, RULE, series_colour
 from undertile.pictures.plots import literal, stack_beliefs
-from undertile.play.log import Log
+from undertile.play.log import Log, reasons
 from undertile.play.model import PlayModel
 from undertile.play.report import symbol_names
 from undertile.play.timeline import Timeline, timeline_of
@@ -73,8 +73,9 @@ def _timeline_picture(model: PlayModel, timeline: Timeline) -> Image.Image:
     key = ["The belief at each step, given only what came before it, over the events."]
     key += [f"Solid lines are triggers: {len(timeline.triggers):,}."] * bool(timeline.triggers)
     key += ["Dashed lines are long pauses."] * bool(timeline.pauses)
+    notes = [" ".join(key), *[f"Rows left out of the log: {reasons(timeline.dropped)}."] * bool(timeline.dropped)]
     heading = line(f"Session {timeline.session:.80}", size=20, bold=True)
-    return stack([heading, line(" ".join(key), colour=FAINT), drawn(figure)], gap=4, margin=MARGIN)
+    return stack([heading, *(line(note, colour=FAINT) for note in notes), drawn(figure)], gap=4, margin=MARGIN)
 
 
 def _profiles(model: PlayModel) -> Image.Image:

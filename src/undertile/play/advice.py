@@ -25,14 +25,18 @@ def advice(model: PlayModel, report: Report, guess: Guess, tally: Tally) -> Iter
             f"Under {_BRIEF:g} steps a stay: {listed(brief)}. Such a state follows the order of events, such as press "
             "and release, and not a way of playing. Bucket or ignore events that come in pairs, or use ticks."
         )
-    if guess.modes and not model.rules.counts and len(model.states) > 1:
-        guessed, fitted = weight_table(guess.modes, model.rules, model.actions), model.hmm.emission
-        surplus = (guessed * (fitted - np.array(report.shares) @ fitted)).sum(axis=1)
-        if drifted := [name for name, more in zip(model.states, surplus, strict=True) if more < 0]:
-            yield (
-                f"Unlike the guess: {listed(drifted)}. The guessed events are rarer there than in play as a whole, so "
-                "the name may mislead. Read the typical events before you hang a trigger on it."
-            )
+    if drifted := list(_drifted(model, guess)):
+        yield (
+            f"Unlike the guess: {listed(drifted)}. None of the guessed events is typical of it, so the name may "
+            "mislead. Read the typical events before you hang a trigger on it."
+        )
+
+
+def _drifted(model: PlayModel, guess: Guess) -> Iterator[str]:
+    if guess.modes and not model.rules.counts:
+        for mode, weights in zip(model.modes, weight_table(guess.modes, model.rules, model.actions), strict=True):
+            if weights.any() and not any(weights[model.actions.index(action)] for action in mode.typical):
+                yield mode.name
 
 
 def _misspellings(model: PlayModel, guess: Guess, tally: Tally) -> Iterator[str]:

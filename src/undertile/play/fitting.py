@@ -3,14 +3,14 @@
 import math
 from collections import Counter
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import lru_cache, partial
 from operator import attrgetter, methodcaller
 from typing import Any
 
 import numpy as np
 
 from undertile.errors import UndertileError
-from undertile.hmm import HMM
+from undertile.hmm import HMM, Fit, checks
 from undertile.hmm.learning.fit import fit_corpus
 from undertile.hmm.learning.selection import FOLDS
 from undertile.hmm.learning.shapes import flat_model, state_names
@@ -24,7 +24,7 @@ from .model import PlayModel
 from .plays import Plays, plays_of
 from .report import Report, Scores
 from .rules import IDLE
-from .starts import guessed_model, labelled_weights
+from .starts import guessed_model, labelled_model
 from .workers import Held, Progress, Workers, run
 
 MOST_ACTIONS = 20_000
@@ -58,7 +58,9 @@ class _Data:
     plays: list[Held]
     tally: Tally
     rows: int
+    sizes: list[int]  # as `Plays.sizes`
     actions: tuple[str, ...]
+    widths: list[int]  # the number of symbols in each channel
     names: list[tuple[str, ...]]  # the states of each model to try
 
 
@@ -67,26 +69,23 @@ def _fit(
 ) -> PlayModel:
     progress("Reading", 0)
     data, rules = _read(log, guess, states, workers), guess.events
-    sizes = np.array(workers.ask(Plays.sizes, data.plays))
-    plays = [part for part, size in zip(data.plays, sizes, strict=True) if size.any()]
     progress("Fitting", 0)
 
-    alphabets = rules.alphabets(data.actions)
-    widths = [len(alphabet) for alphabet in alphabets]
-    shapes = [flat_model(tuple(range(len(names))), [tuple(range(w)) for w in widths]) for names in data.names]
-    corpus_for = cache(partial(SpreadCorpus.of, workers, plays))
-    weights = guess.modes or ({} if rules.counts else labelled_weights(data.tally.labels))
-    if is_guess := [tuple(weights)] == data.names:
-        seen = [pairs.sum(axis=0) + 0.5 for pairs in pair_counts(corpus_for(shapes[0]), widths)]
-        shapes = [guessed_model(weights, rules, data.actions, [counts / counts.sum() for counts in seen])]
+    # States and symbols are positions until the end.
+    symbols = [tuple(range(width)) for width in data.widths]
+    shapes = [flat_model(tuple(range(len(names))), symbols) for names in data.names]
+    corpus_for = lru_cache(1)(partial(SpreadCorpus.of, workers, data.plays))
+    if named := len(guess.modes or data.tally.labels):
+        shapes = _starts(data, guess, corpus_for(shapes[0]), workers, seed)
     fit = fit_corpus(
         corpus_for,
         shapes,
-        is_guess=is_guess,
+        is_guess=bool(named),
         is_labelled=bool(data.tally.labels),
         pseudocount=None,
         frozen=(),
-        restarts=None,
+        # A random start may score higher, but its states would not be the ones that were named.
+        restarts=0 if named == len(data.names[-1]) else None,
         iterations=1000,
         tolerance=1e-8,
         held_out=True,
@@ -94,19 +93,32 @@ def _fit(
         progress=partial(progress, "Fitting"),
     )
 
-    chosen = [len(names) for names in data.names].index(len(fit.model.states))
-    corpus, names, scores = corpus_for(shapes[chosen]), data.names[chosen], None
-    if fit.held_out is not None:
-        scores = Scores(fit.held_out, *baseline_scores(corpus, widths, FOLDS if len(shapes) > 1 else 1))
-    visits = corpus.counts(fit.model)[0][len(names) + 2 :, : len(names)].sum(axis=0)
-    choices = {row.states: row.held_out for row in fit.candidates if len(shapes) > 1 and row.held_out is not None}
-    hmm = HMM(fit.model.start, fit.model.transition, list(fit.model.emissions), names, alphabets)
-    shares = tuple((visits / visits.sum()).tolist())
-    reordered, sessions, sequences, steps = sizes.sum(axis=0).tolist()
-    dropped = dict(data.tally.dropped)
-    report = Report(data.rows, dropped, reordered, sessions, sequences, steps, shares, scores, choices, ())
+    found, chosen = fit.model, [len(names) for names in data.names].index(len(fit.model.states))
+    hmm = HMM(found.start, found.transition, list(found.emissions), data.names[chosen], rules.alphabets(data.actions))
+    report = _report(data, fit, corpus_for(shapes[chosen]))
     model = PlayModel(hmm, rules, guess.triggers, guess.sections, replace(log.columns, label=None), report)
     return replace(model, report=replace(report, warnings=tuple(advice(model, report, guess, data.tally))))
+
+
+def _starts(data: _Data, guess: Guess, corpus: SpreadCorpus, workers: Workers, seed: int) -> list[HMM]:
+    seen = [pairs.sum(axis=0) + 0.5 for pairs in pair_counts(corpus, data.widths)]
+    frequencies = [counts / counts.sum() for counts in seen]
+    if guess.modes:
+        return [guessed_model(guess.modes, guess.events, data.actions, frequencies)]
+    by_part = workers.ask(methodcaller("label_counts", len(data.tally.labels), data.widths), data.plays)
+    counts, rng = [np.sum(tables, axis=0) for tables in zip(*by_part, strict=True)], checks.generator(seed)
+    return [labelled_model(counts, len(names), frequencies, rng) for names in data.names]
+
+
+def _report(data: _Data, fit: Fit, corpus: SpreadCorpus) -> Report:
+    count, is_choice, scores = len(fit.model.states), len(fit.candidates) > 1, None
+    if fit.held_out is not None:
+        scores = Scores(fit.held_out, *baseline_scores(corpus, data.widths, FOLDS if is_choice else 1))
+    visits = corpus.counts(fit.model)[0][count + 2 :, :count].sum(axis=0)
+    choices = {row.states: row.held_out for row in fit.candidates if is_choice and row.held_out is not None}
+    shares, dropped = tuple((visits / visits.sum()).tolist()), dict(data.tally.dropped)
+    reordered, sessions, sequences, steps = data.sizes
+    return Report(data.rows, dropped, reordered, sessions, sequences, steps, shares, scores, choices, ())
 
 
 def _read(log: Log, guess: Guess, states: int | range | None, workers: Workers) -> _Data:
@@ -115,7 +127,7 @@ def _read(log: Log, guess: Guess, states: int | range | None, workers: Workers) 
     tally = Tally.of(workers.ask(attrgetter("tally"), sources))
     rows = tally.events.total() + tally.dropped.total()
     actions = _actions(guess, tally.actions(rules))
-    labels = sorted({label for label, _ in tally.labels})
+    labels = sorted(tally.labels)
     if log.columns.label is not None and not labels:
         raise UndertileError(f"no row has a label in {log.columns.label!r}")
     names = _names(guess, labels, states)
@@ -127,13 +139,18 @@ def _read(log: Log, guess: Guess, states: int | range | None, workers: Workers) 
         workers.hold(make, *(workers.hold(methodcaller("part", part, parts), source) for source in sources))
         for part in range(parts)
     ]
-    return _Data(plays, tally, rows, actions, names)
+    sizes = np.array(workers.ask(Plays.sizes, plays))
+    plays = [part for part, size in zip(plays, sizes, strict=True) if size.any()]
+    widths = [len(alphabet) for alphabet in rules.alphabets(actions)]
+    return _Data(plays, tally, rows, sizes.sum(axis=0).tolist(), actions, widths, names)
 
 
 def _actions(guess: Guess, seen: Counter[str]) -> tuple[str, ...]:
     rules = guess.events
     for action in rules.counts:
         position(action, sorted(seen), "cannot count what is not in the log:")
+    if all(action.startswith('{"') for action in seen):
+        raise UndertileError(f"the events are JSON, such as {min(seen):.200}: name a field, as in --event COLUMN.FIELD")
     if not rules.counts and len(seen) > MOST_ACTIONS:
         raise UndertileError(
             f"the log has {len(seen):,} different events, such as {listed(sorted(seen), 3)}, and the limit is "

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from typing import Literal
 
 from undertile.errors import UndertileError
 from undertile.validation import known_keys_only
@@ -23,7 +22,7 @@ class Columns:
     time: str | None = None
     label: str | None = None
     time_format: str | None = None
-    time_unit: Literal["s", "ms", "us", "ns"] | None = None
+    time_unit: str | None = None
 
 
 @known_keys_only

@@ -42,8 +42,7 @@ class Tally:
 
     dropped: Counter[str] = field(default_factory=Counter)
     events: Counter[str] = field(default_factory=Counter)
-    labels: Counter[tuple[str, str]] = field(default_factory=Counter)
-    """By label and event."""
+    labels: set[str] = field(default_factory=set)
 
     @classmethod
     def of(cls, tallies: Iterable["Tally"]) -> "Tally":
@@ -51,7 +50,7 @@ class Tally:
         for tally in tallies:
             total.dropped += tally.dropped
             total.events += tally.events
-            total.labels += tally.labels
+            total.labels |= tally.labels
         return total
 
     def actions(self, rules: Rules) -> Counter[str]:
@@ -88,8 +87,7 @@ class Rows:
             batches.append(batch := batch.with_columns(pl.col(pl.String).cast(pl.Categorical), bucket=bucket))
             tally.events.update(dict(batch.group_by("event").len().iter_rows()))
             if "label" in batch.columns:
-                pairs = batch.drop_nulls("label").group_by("label", "event").len()
-                tally.labels.update({(label, event): count for label, event, count in pairs.iter_rows()})
+                tally.labels.update(batch["label"].drop_nulls().unique())
             if len(tally.events) > cls.MOST_EVENTS:
                 raise UndertileError(
                     f"the log has over {cls.MOST_EVENTS:,} different events, such as {listed(tally.events, 3)}: "

@@ -36,6 +36,15 @@ class Plays:
         """How many rows were reordered, and how many sessions, sequences and steps there are."""
         return self.reordered, len(np.unique(self.owners)), len(self.lengths), len(self.steps)
 
+    def label_counts(self, states: int, widths: list[int]) -> list[Integers]:
+        """For each channel, how often each label goes with each symbol."""
+        assert self.labels is not None
+        labels, steps = self.labels[known := self.labels != UNKNOWN], self.steps[known]
+        return [
+            np.bincount(labels * width + symbols, minlength=states * width).reshape(states, width)
+            for symbols, width in zip(steps.T, widths, strict=True)
+        ]
+
     def __sizeof__(self) -> int:
         return self.steps.nbytes
 

@@ -24,7 +24,7 @@ class Scores:
     @property
     def verdict(self) -> str:
         if self.modes - self.no_states < _SLIGHT:
-            return "The modes predict play hardly better than no states at all: they may not be real."
+            return "The modes gain little or nothing over no states at all: they may not be real."
         if self.modes < self.first_order:
             return "The modes beat no states, but the last event alone says more about the next than they do."
         return "The modes predict play better than either simpler model."

@@ -1,6 +1,5 @@
 """A designer's rough weights, or labelled rows, as a model to start fitting from."""
 
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -25,9 +24,16 @@ def guessed_model(modes: Weights, rules: Rules, actions: Sequence[str], frequenc
         tables = list(map(_from_rates, weights.T, rules.counts.values(), frequencies))
     else:
         tables = [_from_weights(weights, frequencies[0])]
-    emissions = [(1 - _DOUBT) * table + _DOUBT * overall for table, overall in zip(tables, frequencies, strict=True)]
-    count = len(modes)
-    return HMM(np.full(count, 1 / count), _STAY * np.eye(count) + (1 - _STAY) / count, emissions)
+    return _sticky_model(tables, frequencies)
+
+
+def labelled_model(counts: list[Floats], states: int, frequencies: list[Floats], rng: np.random.Generator) -> HMM:
+    """`counts` has each channel's symbols by label. The states that no label names start at random."""
+    tables = []
+    for table, overall in zip(counts, frequencies, strict=True):
+        weights = np.vstack([table + overall, overall * rng.exponential(size=(states - len(table), len(overall)))])
+        tables.append(weights / weights.sum(axis=1, keepdims=True))
+    return _sticky_model(tables, frequencies)
 
 
 def weight_table(modes: Weights, rules: Rules, actions: Sequence[str]) -> Floats:
@@ -40,11 +46,10 @@ def weight_table(modes: Weights, rules: Rules, actions: Sequence[str]) -> Floats
     return table
 
 
-def labelled_weights(labels: Counter[tuple[str, str]]) -> Weights:
-    weights: Weights = defaultdict(dict)
-    for (label, event), count in sorted(labels.items()):
-        weights[label][event] = count
-    return dict(weights)
+def _sticky_model(tables: list[Floats], frequencies: list[Floats]) -> HMM:
+    emissions = [(1 - _DOUBT) * table + _DOUBT * overall for table, overall in zip(tables, frequencies, strict=True)]
+    count = len(tables[0])
+    return HMM(np.full(count, 1 / count), _STAY * np.eye(count) + (1 - _STAY) / count, emissions)
 
 
 def _from_weights(weights: Floats, overall: Floats) -> Floats:

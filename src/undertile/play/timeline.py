@@ -11,7 +11,7 @@ from undertile.errors import UndertileError
 
 from .director import Watch
 from .guess import position
-from .log import Log, Rows
+from .log import Log, Rows, Tally
 from .model import PlayModel
 from .plays import Integers, plays_of, with_gaps
 
@@ -26,18 +26,20 @@ class Timeline:
     triggers: list[tuple[int, str]]
     pauses: list[int]
     """The steps that follow a long pause."""
+    dropped: Counter[str]
+    """The rows of the whole log that were left out, by reason."""
 
 
 def timeline_of(model: PlayModel, log: Log, session: str | None = None) -> Timeline:
     """Without a `session`, the one with the most events."""
     log.check(model.rules)
-    batches = [batch for source in log.sources for batch in Rows.read(source).batches]
+    sources = [Rows.read(source) for source in log.sources]
+    batches, tally = [batch for source in sources for batch in source.batches], Tally.of(each.tally for each in sources)
+    tally.actions(model.rules)
     sizes: Counter[str] = Counter()
     for batch in batches:
         sizes.update(dict(batch.group_by("session").len().iter_rows()))
     names = sorted(sizes)
-    if not names:
-        raise UndertileError("the log has no events")
     session = max(names, key=sizes.__getitem__) if session is None else session
     position(session, names, "the log has no session")
     plays = plays_of(model.rules, model.actions, (), [batch.filter(pl.col("session") == session) for batch in batches])
@@ -51,4 +53,4 @@ def timeline_of(model: PlayModel, log: Log, session: str | None = None) -> Timel
         for name, trigger in model.triggers.items():
             watch, shares = Watch(trigger), belief[:, model.states.index(trigger.mode)].tolist()
             fired += [(step, name) for step, share in enumerate(shares, first) if watch.fires(share)]
-    return Timeline(session, plays.steps, np.vstack(beliefs), sorted(fired), firsts[1:])
+    return Timeline(session, plays.steps, np.vstack(beliefs), sorted(fired), firsts[1:], tally.dropped)

@@ -51,11 +51,17 @@ def run(job: Callable[[Workers, Progress], Result], client: Any, progress: Progr
     if isinstance(client, str):
         with _connected(client) as connection:
             return run(job, connection, progress)
+    from distributed import KilledWorker
+
     topic = f"undertile-{uuid4().hex}"
     client.subscribe_topic(topic, lambda event: progress(*event[1]))
     future = client.submit(partial(_on_worker, job, topic), key=topic)
     try:
         result: Result = future.result()
+    except KilledWorker as error:
+        raise UndertileError(
+            "the cluster's workers keep dying at the same task: they may be short of memory"
+        ) from error
     finally:
         future.cancel()
         client.unsubscribe_topic(topic)

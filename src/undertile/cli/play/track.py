@@ -40,7 +40,8 @@ def track(
     source = cast(BufferedIOBase, sys.stdin.buffer) if log in (None, Path("-")) else log
     assert source is not None
     names = {"session": session, "event": event, "time": time, "time_format": time_format, "time_unit": time_unit}
-    tracking = Tracking(modes, live_log(source, modes.columns, follow=follow, **names))
+    needs_time = modes.rules.needs_time or time is not None
+    tracking = Tracking(modes, live_log(source, modes.columns, follow=follow, needs_time=needs_time, **names))
     announce_compiling()
     line, noted = (_json_line if json else _text_line)(modes.states), set[str]()
     with suppress(BrokenPipeError, KeyboardInterrupt):  # Either is how a reader says that it has had enough.

@@ -24,7 +24,7 @@ def play(folder: Path) -> Iterator[str]:
     director = ut.load(folder / "modes.json").director(regimes)
 
     regime, next_chunk = None, 0.0
-    for seconds, event in events(folder / "play" / "simulated-play.csv", "sim-00"):
+    for seconds, event in events(folder / "play" / "simulated-play.csv", "sim-02"):
         if "hint" in director.observe(event, time=seconds).triggers:
             yield f"{seconds:5.0f} s  stuck {director.probability('stuck'):.2f}: show a hint, and nudge toward calm"
         if seconds >= next_chunk:

@@ -6,17 +6,23 @@ import numpy as np
 
 from undertile.hmm import HMM
 
-# fmt: off
+# The raw events behind each action, which are equally likely; and how often each mode takes the action.
+ACTIONS = {
+    ("walk_left", "walk_right", "run"): [0.60, 0.24, 0.32],
+    ("jump",): [0.20, 0.12, 0.33],
+    ("pickup",): [0.11, 0.03, 0.01],
+    ("sword_swing", "bow_shot"): [0.03, 0.45, 0.03],
+    ("hurt",): [0.01, 0.13, 0.02],
+    ("fall",): [0.02, 0.02, 0.18],
+    ("open_map",): [0.03, 0.01, 0.11],
+}
 PLAYER = HMM(
     start=[0.9, 0.05, 0.05],
     transition=[[0.96, 0.025, 0.015], [0.06, 0.93, 0.01], [0.04, 0.01, 0.95]],
+    emission=np.transpose([np.divide(shares, len(events)) for events, shares in ACTIONS.items() for _ in events]),
     states=["exploring", "fighting", "stuck"],
-    symbols=["walk_left", "walk_right", "run", "jump", "pickup", "sword_swing", "bow_shot", "hurt", "fall", "open_map"],
-    emission=[[0.10, 0.32, 0.18, 0.20, 0.11, 0.02, 0.01, 0.01, 0.02, 0.03],
-              [0.10, 0.10, 0.04, 0.12, 0.03, 0.30, 0.15, 0.13, 0.02, 0.01],
-              [0.17, 0.12, 0.03, 0.33, 0.01, 0.02, 0.01, 0.02, 0.18, 0.11]],
+    symbols=[event for events in ACTIONS for event in events],
 )
-# fmt: on
 
 REGIMES = HMM([0.6, 0.2, 0.2], [[0.8, 0.12, 0.08], [0.12, 0.83, 0.05], [0.1, 0.08, 0.82]], np.eye(3))
 RATES = {"spawn": [0.3, 3.0, 0.6], "harvest": [1.5, 0.3, 0.2], "flood": [0.02, 0.05, 1.2]}  # in calm, raid and storm

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -13,10 +13,10 @@ from undertile.errors import UndertileError
 from undertile.play.guess import Columns, listed
 from undertile.play.log import reasons
 
-from .times import complaint, in_microseconds
+from .times import complaint, in_microseconds, may_be_days
 
 ROLES = "session", "event", "time", "label"
-NOTHING = "", "NULL", "null", "NA", "N/A", "#N/A", "NaN", "nan", r"\N"  # how exports spell an empty cell
+NOTHING = "", "NULL", "null", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", r"\N"  # how exports spell an empty cell
 
 Keys = tuple[str, ...]
 
@@ -32,6 +32,7 @@ class Fields:
     columns: Columns
     place: str
     live: bool = False
+    needs_time: bool = True
 
     @property
     def wanted(self) -> dict[str, str]:
@@ -48,8 +49,8 @@ class Fields:
                     break
         return found
 
-    def lacking(self, found: Iterable[str]) -> list[str]:
-        needed = ["session", "event", *([] if self.live else self.wanted)]
+    def lacking(self, found: Container[str]) -> list[str]:
+        needed = ["session", "event", *(role for role in self.wanted if role != "time" or self.needs_time)]
         return [role for role in needed if role not in found]
 
     def find(self, header: Sequence[str]) -> dict[str, tuple[int, Keys]]:
@@ -80,13 +81,18 @@ class Fields:
                 inner[role].taken(batch[role]) if role in inner else pl.col(role) for role in batch.columns
             )
             batch = batch.select(_value(role, kind) for role, kind in batch.schema.items())
-            if self.live and "time" in inner and not inner["time"].seen:
+            if not self.needs_time and "time" in inner and not inner["time"].seen:
                 batch = batch.drop("time")
+            if "time" in batch.columns and not kept and not self.live and may_be_days(batch["time"], self.columns):
+                raise UndertileError(
+                    f"{self.place}: times like {batch['time'].drop_nulls()[0]} are ambiguous: they may be a "
+                    "spreadsheet's dates. Give --time-unit days or --time-unit s"
+                )
             batch = self._complete(batch, dropped, decimal_comma)
             kept += len(batch)
             if len(batch):
                 yield batch
-        for role in self.lacking(role for role in keys if role not in inner or inner[role].seen):
+        for role in self.lacking([role for role in keys if role not in inner or inner[role].seen]):
             if not kept and inner[role].names:
                 raise self.absent(role, inner[role].names)
         if not kept and dropped:
@@ -132,6 +138,8 @@ class _Inner:
 
     def taken(self, column: pl.Series) -> pl.Series:
         column = column.struct.json_encode() if column.dtype == pl.Struct else column.cast(pl.String)
+        if column.str.contains_any(["NaN", "Infinity"]).any():  # Python writes these, though JSON lacks them.
+            column = column.str.replace_all(r"([:,\[]\s*)(NaN|-?Infinity)\b", "${1}null")
         if not self.seen:
             self._learn_spelling(column)
         values = _at(column, self._keys)

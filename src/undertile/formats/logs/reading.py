@@ -20,6 +20,7 @@ from undertile.play.log import Log
 
 from .fields import Fields
 from .text import Lines, text_batches
+from .times import UNITS
 
 SUFFIXES = ".csv", ".tsv", ".jsonl", ".ndjson", ".parquet"
 _BATCH = 1 << 20  # rows
@@ -42,22 +43,28 @@ def read_log(
 
 
 def live_log(
-    source: AnyPath | io.BufferedIOBase, columns: Columns | None = None, *, follow: bool = False, **names: str | None
+    source: AnyPath | io.BufferedIOBase,
+    columns: Columns | None = None,
+    *,
+    follow: bool = False,
+    needs_time: bool = True,
+    **names: str | None,
 ) -> Log:
-    """A file or a binary stream, to be tracked as its lines arrive. With `follow`, wait at its end for more.
+    """A file or a binary stream, to be tracked as its lines arrive. With `follow`, wait at a file's end for more.
 
-    A row whose time cannot be read is counted and left out, and the time column may be absent.
+    A row whose time cannot be read is counted and left out. Unless `needs_time`, the time column may be absent.
     """
-    columns = _named(columns, names)
+    columns = replace(_named(columns, names), label=None)
+    fields = partial(Fields, columns, live=True, needs_time=needs_time)
     if isinstance(source, str | os.PathLike):
-        return Log((partial(_file, Path(source), Fields(columns, str(source), live=True), follow=follow),), columns)
-    return Log((partial(_stream, source, Fields(columns, "the input", live=True)),), columns)
+        return Log((partial(_file, Path(source), fields(str(source)), follow=follow),), columns)
+    return Log((partial(_stream, source, fields("the input")),), columns)
 
 
 def _named(columns: Columns | None, names: dict[str, Any]) -> Columns:
     columns = replace(columns or Columns(), **{role: name for role, name in names.items() if name is not None})
-    if columns.time_unit not in (None, "s", "ms", "us", "ns"):
-        raise UndertileError(f"the time unit must be s, ms, us or ns, not {columns.time_unit!r}")
+    if columns.time_unit not in (None, *UNITS):
+        raise UndertileError(f"the time unit must be one of {', '.join(UNITS)}, not {columns.time_unit!r}")
     return columns
 
 

@@ -2,11 +2,11 @@
 
 import csv
 import time
-from codecs import BOM_UTF8
+from codecs import getincrementaldecoder
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from io import BufferedIOBase
+from io import BufferedIOBase, IncrementalNewlineDecoder
 
 import polars as pl
 
@@ -20,6 +20,7 @@ LONGEST_ROW = 16 * MEGABYTE
 
 _BLOCK = 16 * MEGABYTE
 _TITLE_LINES = 30
+_ROUNDED = r"^\d([.,]\d+)?E\+\d\d$"
 _POLL = 0.05  # seconds
 
 
@@ -28,20 +29,23 @@ class Lines:
 
     def __init__(self, stream: BufferedIOBase, place: str, *, live: bool, follow: bool) -> None:
         self._read, self._place, self._follow = stream.read1 if live else stream.read, place, follow
+        self._decoder = IncrementalNewlineDecoder(getincrementaldecoder("utf-8-sig")(), translate=True)
         self._held, self.number = b"", 1  # what is read but not given out, and its first line's number
 
     def peek(self) -> str | None:
         """The next line; None at the end."""
-        while b"\n" not in self._held:
-            if not self._more():
-                return None
-        return self._text(self._held[: self._held.index(b"\n")]).removeprefix("\ufeff")
+        while b"\n" not in self._held and self._more():
+            pass
+        if not self._held:
+            return None
+        return self._held[: self._held.index(b"\n")].decode()
 
     def skip(self) -> None:
         self._held, self.number = self._held[self._held.index(b"\n") + 1 :], self.number + 1
 
     def blocks(self, *, quoted: bool) -> Iterator[bytes]:
         """All that is left. If `quoted`, a line break between quotes ends no row."""
+        more = True
         while True:
             end = self._held.rfind(b"\n") + 1
             if quoted:
@@ -51,11 +55,11 @@ class Lines:
                     odd ^= self._held.count(b'"', end, later) % 2
             if end:
                 block, self._held = self._held[:end], self._held[end:]
-                self._text(block)
-                yield block.removeprefix(BOM_UTF8)
+                yield block
                 self.number += block.count(b"\n")
-            if not self._more():
+            if not more:
                 break
+            more = self._more()
         if self._held:
             raise self.stray_quote(self._held)
 
@@ -73,31 +77,26 @@ class Lines:
             raise UndertileError(f"{self._place}, line {self.number} is over {LONGEST_ROW // MEGABYTE} MB long")
         while not (more := self._read(_BLOCK)) and self._follow:
             time.sleep(_POLL)
-        if not more and self._held and not self._held.endswith(b"\n"):
-            more = b"\n"
-        self._held += more
-        return bool(more)
-
-    def _text(self, content: bytes) -> str:
         try:
-            return content.decode()
+            self._held += self._decoder.decode(more, final=not more).encode()
         except UnicodeDecodeError as error:
-            line = self.number + content.count(b"\n", 0, error.start)
+            line = self.number + self._held.count(b"\n") + error.object.count(b"\n", 0, error.start)
             raise UndertileError(
                 f"{self._place}, line {line}: this is not UTF-8 text; save the file as UTF-8"
             ) from error
+        if not more and self._held and not self._held.endswith(b"\n"):
+            self._held += b"\n"
+        return bool(more)
 
 
 def text_batches(lines: Lines, fields: Fields, dropped: Counter[str]) -> Iterator[pl.DataFrame]:
     """The header is the first line that has the wanted columns, with any separator."""
     best: list[str] = []
     while lines.number <= _TITLE_LINES and (line := lines.peek()) is not None:
-        if line.lstrip().startswith("{") and not best:
+        if line.lstrip().startswith("{") and line.rstrip().endswith("}"):
             return _json_lines(lines, fields, dropped)
-        if line.lstrip().startswith(("[{", "[\r")) or line.strip() == "[":
+        if line.lstrip().startswith("[{") or line.strip() == "[":
             raise UndertileError(f"{fields.place} is one JSON list: a log needs one object a line (JSON Lines)")
-        if "\r" in line.rstrip("\r"):
-            raise UndertileError(f"{fields.place} has classic Mac line endings: save it as CSV UTF-8")
         lines.skip()
         for separator in SEPARATORS:
             with suppress(csv.Error):
@@ -142,6 +141,12 @@ def _table(
             if count := rows.select(fault.sum()).item():
                 dropped[reason] += count
                 rows = rows.remove(fault)
+        sessions = rows[str(paths["session"][0])]
+        if b"E+" in block and len(rounded := sessions.filter(sessions.str.contains(_ROUNDED))):
+            raise UndertileError(
+                f"{fields.place}: a spreadsheet has rounded the id {rounded[0]!r}, so different sessions may look "
+                "the same. Export the log again, with that column as text"
+            )
         return pl.DataFrame({role: rows[str(column)] for role, (column, _) in paths.items()})
 
     keys = {role: inner for role, (_, inner) in paths.items()}

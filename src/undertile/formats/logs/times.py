@@ -7,7 +7,7 @@ import polars as pl
 from undertile.errors import UndertileError
 from undertile.play.guess import Columns
 
-_MICROSECONDS = {"s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3}
+UNITS = {"days": 86_400e6, "s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3}
 _ISO = (
     r"^(\d{4})[-/](\d\d?)[-/](\d\d?)"
     r"(?:[Tt ]+(\d\d?:\d\d)(:\d\d(?:[.,]\d+)?)?)?"
@@ -42,6 +42,14 @@ def in_microseconds(times: pl.Series, columns: Columns, *, decimal_comma: bool =
     return result
 
 
+def may_be_days(times: pl.Series, columns: Columns) -> bool:
+    """Whether these look like a spreadsheet's dates from 2000 to 2050: days since 1900, with long fractions."""
+    if columns.time_unit or columns.time_format or times.dtype.is_temporal():
+        return False
+    text = times.drop_nulls().head(1000).cast(pl.String)
+    return text.str.contains(r"^(3[6-9]|4\d|5[0-4])\d{3}([.,]\d+)?$").all() and text.str.contains(r"[.,]\d{5}").any()
+
+
 def complaint(time: object, columns: Columns) -> str:
     if columns.time_format is not None:
         return f"the time {time!r:.60} does not have the format {columns.time_format!r}"
@@ -54,6 +62,8 @@ def complaint(time: object, columns: Columns) -> str:
             f"dates like {time!r:.60} are ambiguous: they may have the day or the month first. "
             f"Give --time-format '{day_first}' or '{month_first}'"
         )
+    if re.fullmatch(r"[\d.]+,[\d.,]+", str(time)):
+        return f"the comma in the time {time!r:.60} is ambiguous: write numbers as 1234.5"
     return (
         f"cannot read the time {time!r:.60}. Times are plain numbers, or dates such as 2024-05-31 18:04:05.250; "
         "for others give --time-format"
@@ -63,10 +73,10 @@ def complaint(time: object, columns: Columns) -> str:
 def _numbers(numbers: pl.Series, unit: str | None) -> pl.Series:
     """Without a unit, a number is in seconds, unless that would put it past the year 5000."""
     number = pl.first()
-    scale: pl.Expr = pl.lit(_MICROSECONDS[unit or "s"])
+    scale: pl.Expr = pl.lit(UNITS[unit or "s"])
     if unit is None:
         for least, finer in ((1e11, "ms"), (1e14, "us"), (1e17, "ns")):
-            scale = pl.when(number.abs() >= least).then(_MICROSECONDS[finer]).otherwise(scale)
+            scale = pl.when(number.abs() >= least).then(UNITS[finer]).otherwise(scale)
     return numbers.to_frame().select((number * scale + 0.5).floor().cast(pl.Int64, strict=False)).to_series()
 
 

@@ -14,7 +14,10 @@ export class Model {
     this.states = data.states;
     this.actions = data.actions;
     this.triggers = data.triggers;
+    // A number read from an object's field is boxed anew for each call; one in a mixed array is boxed already.
+    this.nudges = data.triggers.map(({ nudge, strength }) => [nudge, strength]);
     this.start = Float64Array.from(data.start);
+    this.logStart = this.start.map(Math.log);
     this.transition = Float64Array.from(data.transition);
     this.logEmission = Float64Array.from(data.emission, Math.log); // by symbol, of all channels, then by state
     this.levels = data.levels;
@@ -56,11 +59,10 @@ export class Tracker {
   }
 
   reset() {
-    const { start } = this.model, count = start.length;
-    for (let j = 0; j < count; j++) {
-      this.belief[j] = start[j];
-      this.logs[j] = this.logs[count + j] = Math.log(start[j]);
-    }
+    const { start, logStart } = this.model;
+    this.belief.set(start);
+    this.logs.set(logStart);
+    this.logs.set(logStart, start.length);
   }
 
   /** Take in a symbol for each channel, or -1 for a missing one. False if the model rules them out. */
@@ -253,7 +255,7 @@ export class Director {
       this.tracker.step(this.#missing); // The model rules it out, but the game goes on.
       this.unknown = true;
     }
-    const { triggers } = this.model, memory = this.#memory;
+    const { triggers, nudges } = this.model, memory = this.#memory;
     for (let k = 0, at = this.#watches; k < triggers.length; k++, at += 3) {
       const trigger = triggers[k], probability = this.belief[trigger.mode];
       memory[at + RUN] = probability > trigger.above ? Math.min(memory[at + RUN] + 1, trigger.steps) : 0;
@@ -263,7 +265,7 @@ export class Director {
       memory[at + SPENT] = 1;
       memory[at + WAIT] = trigger.cooldown;
       this.#fired++;
-      if (this.regimes && trigger.nudge !== null) this.regimes.nudge(trigger.nudge, trigger.strength);
+      if (this.regimes && trigger.nudge !== null) this.regimes.nudge(nudges[k][0], nudges[k][1]);
       if (this.onTrigger) this.onTrigger(trigger.name);
     }
   }

@@ -1,0 +1,103 @@
+"""Fit a large simulated Parquet log, and report the time, how it divides, and the peak memory.
+
+python benchmarks/play.py [--events 100000000] [--workers 2] [--folder DIR]
+"""
+
+import argparse
+import multiprocessing
+import resource
+import sys
+import tempfile
+import time
+from contextlib import nullcontext
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from timing import seconds
+
+import undertile as ut
+from undertile.examples import PLAY
+from undertile.examples.play.simulate import PLAYER
+
+SESSION = 500  # events
+FILE = 5_000_000
+
+
+def write_log(folder: Path, events: int) -> None:
+    """Text ids and event names, and dates. Each file has 10,000 players at once, in time order."""
+    rng = np.random.default_rng(0)
+    for first in range(0, events, FILE):
+        sessions = min(FILE, events - first) // SESSION
+        states = np.empty((SESSION, sessions), np.int8)
+        chances = np.tile(PLAYER.start, (sessions, 1))
+        for step in range(SESSION):
+            states[step] = draw(rng, chances)
+            chances = PLAYER.transition[states[step]]
+        symbols = np.concatenate([draw(rng, PLAYER.emission[row]) for row in states])
+        milliseconds = 1_700_000_000_000 + np.cumsum(rng.integers(200, 2000, states.shape), axis=0).ravel()
+        players = pl.Series([f"player-{first // SESSION + player:07}" for player in range(sessions)])
+        pl.DataFrame(
+            {
+                "seconds": pl.Series(milliseconds).cast(pl.Datetime("ms")),
+                "player": players.gather(np.tile(np.arange(sessions), SESSION)),
+                "event": pl.Series(PLAYER.symbols).gather(symbols),
+            }
+        ).sort("seconds").write_parquet(folder / f"{first // FILE:04}.parquet")
+
+
+def draw(rng: np.random.Generator, chances: np.ndarray) -> np.ndarray:
+    return (rng.random((len(chances), 1)) > chances.cumsum(axis=1)[:, :-1]).sum(axis=1)
+
+
+def measure(folder: Path, workers: int) -> None:
+    guess = ut.read_guess(PLAY / "modes.toml")
+    small = ut.fit_play(ut.read_log(PLAY / "simulated-play.csv", guess.log), init=guess)  # It loads the kernels.
+    begins: dict[str, float] = {}
+    with cluster(workers) as client:
+        model = ut.fit_play(
+            ut.read_log(folder, guess.log),
+            init=guess,
+            client=client,
+            progress=lambda stage, share: begins.setdefault(stage, time.perf_counter()),
+        )
+        end = time.perf_counter()
+    reading, fitting = begins["Fitting"] - begins["Reading"], end - begins["Fitting"]
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    print(f"events: {model.report.steps:,} in {model.report.sessions:,} sessions")
+    print(f"reading, bucketing and sorting: {reading:.1f} s ({reading / (reading + fitting):.0%})")
+    print(f"fitting, with the held-out fit and baselines: {fitting:.1f} s ({fitting / (reading + fitting):.0%})")
+    print(f"peak memory of this process: {peak / 1e9:.2f} GB")
+    print(f"largest error in a transition: {np.abs(model.hmm.transition - PLAYER.transition).max():.1e}")
+
+    director, events = small.director(), PLAYER.sample(10_000, seed=0).symbols
+    each = seconds(lambda: [director.observe(event, 0.0) for event in events]) / len(events)
+    print(f"director in Python: {each * 1e6:.1f} µs an event")
+
+
+def cluster(workers: int):
+    if not workers:
+        return nullcontext()
+    from distributed import Client
+
+    return Client(n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--events", type=int, default=100_000_000)
+    parser.add_argument("--workers", type=int, default=0, help="fit on a local Dask cluster of this many processes")
+    parser.add_argument("--folder", type=Path, help="keep the log here, and use it again if it is there")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = arguments.folder or Path(temporary)
+        folder.mkdir(parents=True, exist_ok=True)
+        if not any(folder.iterdir()):  # in a process of its own, whose memory does not count
+            writer = multiprocessing.get_context("spawn").Process(target=write_log, args=(folder, arguments.events))
+            writer.start()
+            writer.join()
+        measure(folder, arguments.workers)
+
+
+if __name__ == "__main__":
+    main()

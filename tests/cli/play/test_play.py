@@ -1,0 +1,130 @@
+import json
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import undertile as ut
+
+LOG = "play/simulated-play.csv"
+
+
+def test_the_demo_runs_the_whole_loop(demo):
+    assert all(words in demo[1].out for words in ("simulated", "show a hint", "the level turns to"))
+
+
+@pytest.mark.parametrize("name", ["modes.json", "regimes.json"])
+def test_a_model_is_saved_bit_for_bit(run, name):
+    ut.save(model := ut.load(name), "again.json")
+    assert Path("again.json").read_bytes() == Path(name).read_bytes()
+    assert ut.load("again.json") == model
+
+
+def test_track_gives_each_interleaved_player_the_filter_s_beliefs(run):
+    lines = [json.loads(line) for line in run(f"play track modes.json {LOG} --json").out.splitlines()]
+    model, own = ut.load("modes.json"), [line for line in lines if line["session"] == "sim-07"]
+    beliefs = model.hmm.filter([model.rules.action(line["event"]) for line in own])
+    np.testing.assert_allclose([list(line["belief"].values()) for line in own], beliefs, atol=1e-12)
+    assert len(lines) == 6000
+    assert any(line["triggers"] == ["hint"] for line in lines)
+
+
+def test_other_triggers_need_no_refit_and_names_stay_text(run):
+    Path("eager.toml").write_text("[triggers.help]\nmode = 'stuck'\nabove = 0.01\nsteps = 1")
+    Path("new.jsonl").write_text('{"player": "a\\u001b[2J", "event": "fall", "seconds": 1}\n')
+    out = run("play track modes.json new.jsonl --triggers eager.toml").out
+    assert out.startswith("a\\x1b[2J")
+    assert out.endswith("-> help\n")
+
+
+@contextmanager
+def tracker(*arguments):
+    command = [sys.executable, "-c", "from undertile.cli import main; main()", "play", "track", "modes.json", "--json"]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([*command, *arguments], text=True, bufsize=1, **pipes) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def test_track_answers_each_line_of_its_input_before_the_next(run):
+    with tracker() as process:
+        for event in ("jump", "dance", "run"):
+            print(json.dumps({"player": 1, "event": event, "seconds": 2}), file=process.stdin)
+            answer = json.loads(process.stdout.readline())
+            assert (answer["event"], answer["unknown"]) == (event, event == "dance")
+        assert "Counted 1 unknown event as missing" in process.communicate()[1]
+        assert process.returncode == 0
+
+
+def test_track_follows_a_growing_file(run):
+    with Path("live.csv").open("w", buffering=1) as log, tracker("live.csv", "--follow") as process:
+        log.write("seconds,player,event\n1,p,jump\n2,p,fa")
+        assert json.loads(process.stdout.readline())["event"] == "jump"
+        log.write("ll\n")
+        assert json.loads(process.stdout.readline())["event"] == "fall"
+
+
+def test_compare_ranks_models_on_a_log(run):
+    Path("rules.toml").write_text(Path("play/modes.toml").read_text().partition("[modes]")[0])
+    assert run(f"play fit {LOG} --init rules.toml --states 1 -o one.json").status == 0
+    best, other = json.loads(run(f"compare one.json modes.json --on {LOG} --json").out)
+    assert (best["model"], other["behind"] > 3 * other["uncertainty"]) == ("modes.json", True)
+    assert "kind 'play' is needed" in run(f"compare modes.json model.json --on {LOG}").err
+
+
+@pytest.mark.parametrize("what", ["modes.json", "regimes.json", "regimes.json play/simulated-regions.csv"])
+def test_show_draws_each_mode_in_its_colour(run, what):
+    assert run(f"show {what} -o picture.png").status == 0
+    colours = {colour for count, colour in Image.open("picture.png").getcolors(1 << 24) if count > 5000}
+    assert {(0xE6, 0x9F, 0), (0x56, 0xB4, 0xE9), (0, 0x9E, 0x73)} <= colours
+
+
+def test_export_replaces_only_its_own_files(run):
+    assert run("play export modes.json --to csharp -o game").status == 0
+    assert run("play export modes.json --to csharp -o game --triggers play/modes.toml").status == 0
+    Path("game/ModesModel.cs").write_text("mine")
+    assert "is not an undertile export" in run("play export modes.json --to csharp -o game").err
+    assert Path("game/ModesModel.cs").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        (f"play fit {LOG} -o m.json", "with --session; play/simulated-play.csv has 'seconds', 'player', 'event'"),
+        ("play fit absent.csv -o m.json --session a --event b", "cannot read absent.csv"),
+        (f"play fit {LOG} -o {LOG} --session player --event event", "is not an undertile model"),
+        (f"play fit {LOG} -o m.json --init play/modes.toml --tick 0", "tick must be"),
+        (f"play fit {LOG} -o m.json --init play/modes.toml --time-unit weeks", "time unit must be"),
+        (f"play track model.json {LOG}", "kind 'play' is needed"),
+        (f"play track regimes.json {LOG}", "no 'region' for the session"),
+        ("play track modes.json untimed.csv", "no 'seconds' for the time"),
+        ("play export modes.json --to lua -o game", "js or csharp"),
+        (f"show modes.json {LOG} --play sim-7 -o p.png", "did you mean 'sim-"),
+    ],
+)
+def test_bad_input_gets_one_line(run, command, message):
+    Path("untimed.csv").write_text("player,event\np,jump\n")
+    result = run(command)
+    assert (result.status, result.out) == (2, "")
+    assert message in result.err.splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    ("log", "columns", "events", "summary"),
+    [
+        ("waves.tsv.gz", "session_id --event event_data.event_custom --time timestamp", 9335, "665 without an event"),
+        ("waves.tsv.gz", "session_id --event event_name --time timestamp", 10_000, "49 sessions"),
+        ("mario-play.csv.gz", "episode --event event_code --time step", 82_354, "225 sessions"),
+    ],
+)
+def test_real_logs_fit_and_track_as_they_are(run, corpora, log, columns, events, summary):
+    path = corpora / "data" / "logs" / log
+    assert summary in run(f"play fit '{path}' -o real.json --states 2 --session {columns}").out
+    tracked = run(f"play track real.json '{path}'")
+    assert (tracked.status, tracked.out.count("\n"), "unknown" in tracked.err) == (0, events, False)
