@@ -3,6 +3,7 @@
 import atexit
 import gc
 import sys
+import warnings
 from collections.abc import Sequence
 
 import typer
@@ -18,7 +19,7 @@ from undertile.cli.score import score
 from undertile.cli.show import show
 from undertile.cli.stream import stream
 from undertile.cli.terminal import note
-from undertile.errors import UndertileError
+from undertile.errors import NotCarriedWarning, UndertileError
 
 app = typer.Typer(
     help="Learn the style of your approved levels, make new ones in it, and judge candidates. Start with `demo`.",
@@ -54,7 +55,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Exit with 0 for success, 1 when `score` rejects a level, and 2 for bad input."""
     atexit.register(gc.freeze)  # Collecting Numba's objects at exit would add a fifth to a short command's time.
     try:
-        app(args=arguments, prog_name="undertile")
+        with warnings.catch_warnings(action="default", category=NotCarriedWarning):
+            warnings.showwarning = lambda message, *_, **__: note(f"undertile: {message}")
+            app(args=arguments, prog_name="undertile")
     except (UndertileError, OSError) as error:
         note(f"undertile: {error}")
         sys.exit(2)

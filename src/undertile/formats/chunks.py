@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from undertile.errors import UndertileError
+from undertile.formats.level_files import format_of
 from undertile.levels.game import Table
 from undertile.validation import validated
 
@@ -26,9 +27,8 @@ class Request(Table):
 def next_line(stream: Stream) -> str:
     column, chunk = stream.column, next(stream)
     # The state is text, so that it survives a reader whose numbers are all doubles.
-    return json.dumps(
-        {"column": column, "rows": chunk.rows(), "state": json.dumps(stream.state, separators=(",", ":"))}
-    )
+    state = json.dumps(stream.state, separators=(",", ":"))
+    return json.dumps({"column": column, **format_of(chunk).chunk(chunk), "state": state})
 
 
 def read_state(path: Path) -> Any:

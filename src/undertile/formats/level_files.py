@@ -5,10 +5,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from undertile.errors import UndertileError
 from undertile.formats import text
 from undertile.formats.files import AnyPath, write_files
+from undertile.formats.scene import Scene
 from undertile.levels.level import Level
 
 
@@ -20,10 +22,16 @@ class Format:
     """The files that hold one level, given the path of the main one."""
     encode_all: Callable[[Sequence[Level], Path], dict[Path, bytes]]
     """The files that hold several levels in a folder. Their names are distinct and have no suffix."""
+    chunk: Callable[[Level], dict[str, Any]]
+    """A level's part of a line from `undertile stream`."""
+    scene: Callable[[Level], Scene] | None = None
+    """How its editor shows a level."""
+    claims: Callable[[Path], bool] = lambda _: True
+    """Whether a file in a folder is a level, where its suffix does not settle that."""
 
 
 # A reader puts its key here into each level's `source`, as "format".
-FORMATS = {"text": Format((".txt",), text.read, text.encode, text.encode_all)}
+FORMATS = {"text": Format((".txt",), text.read, text.encode, text.encode_all, text.chunk)}
 
 BY_SUFFIX = {suffix: format for format in FORMATS.values() for suffix in format.suffixes}
 
@@ -57,15 +65,26 @@ def write_levels(levels: Sequence[Level], folder: AnyPath, *, overwrite: bool = 
         if count > 1:
             raise UndertileError(f"cannot write {count} levels named {name!r} into one folder")
     files: dict[Path, bytes] = {}
-    for format in dict.fromkeys(map(_format, named)):
-        files |= format.encode_all([level for level in named if _format(level) is format], Path(folder))
+    for format in dict.fromkeys(map(format_of, named)):
+        files |= format.encode_all([level for level in named if format_of(level) is format], Path(folder))
     write_files(files, overwrite=overwrite)
     return list(files)
 
 
 def write_level(level: Level, path: AnyPath, *, overwrite: bool = False) -> None:
     """Write one level, in the format that it came from."""
-    write_files(_format(level).encode(level, Path(path)), overwrite=overwrite)
+    write_files(format_of(level).encode(level, Path(path)), overwrite=overwrite)
+
+
+def scene_of(level: Level) -> Scene | None:
+    """How its editor shows a level. A text level has no editor."""
+    format = FORMATS.get((level.source or {}).get("format", "text"))
+    return format.scene(level) if format and format.scene else None
+
+
+def named_files(level: Level) -> list[Path]:
+    """The other files that a level needs: tilesets, images, templates."""
+    return sorted({Path(file) for file in (level.source or {}).get("files", {}).values()})
 
 
 def level_files(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:
@@ -80,12 +99,14 @@ def level_files(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:
 def _in_folder(folder: Path) -> list[Path]:
     visible = (path for path in sorted(folder.iterdir()) if not path.name.startswith("."))
     files = [path for path in visible if path.suffix.lower() in BY_SUFFIX and not path.is_dir()]
+    files = [path for path in files if BY_SUFFIX[path.suffix.lower()].claims(path)]
     if not files:
         raise UndertileError(f"{folder} holds no levels: no file in it ends in {' or '.join(BY_SUFFIX)}")
-    return files
+    # Beside an editor's files, a text file is a note or a licence.
+    return [path for path in files if BY_SUFFIX[path.suffix.lower()] is not FORMATS["text"]] or files
 
 
-def _format(level: Level) -> Format:
+def format_of(level: Level) -> Format:
     name = level.source["format"] if level.source else "text"
     if name not in FORMATS:
         raise UndertileError(f"cannot write {level.label}: its format, {name!r}, is unknown")

@@ -1,7 +1,9 @@
 """The model file: one readable JSON document, for any kind of model."""
 
 import json
+import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
@@ -48,6 +50,8 @@ def save(model: object, path: AnyPath, *, overwrite: bool = False) -> None:
     if not overwrite:
         check_model_path(path)
     document = {"format": FORMAT, "version": VERSION, "kind": name, "model": _resolve(KINDS[name].to_data)(model)}
+    if _files(document):
+        document["folder"] = path.resolve().parent.as_posix()
     # Where a name holds bytes that are not text, backslashreplace writes JSON's own escape for them.
     write_files({path: f"{_layout(document)}\n".encode(errors="backslashreplace")}, overwrite=True)
 
@@ -65,6 +69,7 @@ def load_with_kind(path: Path, kinds: Sequence[str] = ()) -> tuple[Any, str]:
     if kinds and found not in kinds:
         needed = " or ".join(map(repr, kinds))
         raise UndertileError(f"{path} holds a model of kind {found!r}, and one of kind {needed} is needed here")
+    _follow_move(document, path.resolve().parent)
     try:
         return _resolve(KINDS[found].from_data)(document.get("model")), found
     except UndertileError as error:
@@ -74,6 +79,24 @@ def load_with_kind(path: Path, kinds: Sequence[str] = ()) -> tuple[Any, str]:
 def check_model_path(path: Path) -> None:
     """Refuse a path where `save` would destroy something other than a model."""
     check_replaceable(path, FORMAT.encode(), "model")
+
+
+def _files(document: dict[str, Any]) -> dict[str, str]:
+    """The tilesets and other files that a level model names."""
+    try:
+        files = document["model"]["source"]["files"]
+        return files if all(isinstance(file, str) for file in files.values()) else {}
+    except (KeyError, TypeError, AttributeError):
+        return {}
+
+
+def _follow_move(document: dict[str, Any], folder: Path) -> None:
+    """Files that have moved along with the model are found in their new place. Others stay where they were."""
+    files = _files(document)
+    for name, file in files.items():
+        with suppress(ValueError):  # On another drive, a file has no path from the model.
+            moved = Path(os.path.normpath(folder / os.path.relpath(file, str(document.get("folder")))))
+            files[name] = moved.as_posix() if moved.exists() else file
 
 
 def _resolve(name: str) -> Any:

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import mode
+from typing import Any
 
 from undertile.errors import UndertileError
 from undertile.formats.files import MEGABYTE, read_text
@@ -44,6 +45,10 @@ def encode(level: Level, path: Path) -> dict[Path, bytes]:
 
 def encode_all(levels: Sequence[Level], folder: Path) -> dict[Path, bytes]:
     return {path: data for level in levels for path, data in encode(level, folder / f"{level.name}.txt").items()}
+
+
+def chunk(level: Level) -> dict[str, Any]:
+    return {"rows": level.rows()}
 
 
 def _without_padding(lines: list[str]) -> list[str]:

@@ -30,9 +30,8 @@ class Symbol(NamedTuple):
     tile: str
     pieces: tuple[Piece, ...] = ()
 
-    @property
-    def names(self) -> list[str]:
-        return [piece.item.type or piece.item.layer for piece in self.pieces] or [self.tile]
+    def names(self, game: Game) -> list[str]:
+        return [game.objects.type_of(piece.item.type) or piece.item.layer for piece in self.pieces] or [self.tile]
 
 
 def sky_of(levels: Sequence[Level], game: Game) -> str:
@@ -165,7 +164,7 @@ class Alphabet:
     def named(self, patterns: Iterable[str]) -> Flags:
         """Which symbols are one of these tiles or object types."""
         patterns = tuple(patterns)
-        return np.array([any(matches(name, patterns) for name in symbol.names) for symbol in self.symbols])
+        return np.array([any(matches(name, patterns) for name in symbol.names(self.game)) for symbol in self.symbols])
 
     def holding(self, symbols: Flags) -> Flags:
         """Which columns hold any of these symbols."""

@@ -14,6 +14,7 @@ from .arrays import Flags, Ints, Keys
 from .game import Game, Role
 from .index import row_hashes
 from .level import NOTHING, Level
+from .sources import check_alike, pooled
 from .structure import Structure
 
 NEAR_AN_END = 16
@@ -25,6 +26,7 @@ class Corpus:
     def __init__(self, levels: Sequence[Level], game: Game) -> None:
         if not levels:
             raise UndertileError("there are no levels to learn from")
+        check_alike(levels)
         self.levels, self.game = tuple(levels), game
         self.alphabet, self.sequences = Alphabet(game, sky_of(levels, game)).encode(levels)
         if len(self.alphabet) < 2:
@@ -37,7 +39,8 @@ class Corpus:
         self.lengths = np.array([len(sequence) for sequence in self.sequences])
         self.offsets = self.lengths.cumsum() - self.lengths
         usual_height = Counter(level.height for level in levels).most_common(1)[0][0]
-        self.source = next(level.source for level in levels if level.height == usual_height)
+        typical = next(level for level in levels if level.height == usual_height)
+        self.source = pooled(typical.source, (level.source for level in levels))
         self.height = usual_height if self.alphabet.empty == NOTHING else self.alphabet.height
         """The least height of a new level. Where the sky is a tile, as in text, all are as high as the tallest."""
 

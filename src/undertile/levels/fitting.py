@@ -74,8 +74,9 @@ def fit_levels(
         standards=standards_of(corpus, folds, scores),
         copy_cap=natural_copy_cap(corpus, family),
         game=corpus.game,
+        source=corpus.source,
         levels=[
-            LevelRecord.of(level, shares, level.source if level.source is corpus.source else None)
+            LevelRecord.of(level, shares)
             for level, shares in zip(corpus.levels, np.split(memberships, corpus.offsets[1:]), strict=True)
         ],
     )

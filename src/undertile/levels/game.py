@@ -37,9 +37,15 @@ class Table:
 def matches(name: str, patterns: Iterable[str]) -> bool:
     """A `*` in a longer pattern stands for anything. Alone it is a tile like any other, as are `?` and `[`."""
     return any(
-        name == pattern or (len(pattern) > 1 and fnmatchcase(name, pattern.replace("[", "[[]").replace("?", "[?]")))
+        label == pattern or (len(pattern) > 1 and fnmatchcase(label, pattern.replace("[", "[[]").replace("?", "[?]")))
         for pattern in patterns
+        for label in (name, *labels(name))
     )
+
+
+def labels(name: str) -> list[str]:
+    """An editor's tile or object may go by several names, as in "snow:12|ice". A rule may use any of them."""
+    return name.split("|") if len(name) > 2 else [name]
 
 
 @dataclass(frozen=True)
@@ -72,6 +78,11 @@ class Objects(Roles):
     deadly_layers: tuple[str, ...] = ()
     type_property: str | None = None
     """The property of its tile from which a tile object takes its type."""
+
+    def type_of(self, type: str) -> str:
+        """What an object is called. Its tile's properties are among its labels, as "cls=player"."""
+        prefix = f"{self.type_property}="
+        return next((label.removeprefix(prefix) for label in labels(type) if label.startswith(prefix)), type)
 
     def layer_role(self, layer: str) -> Role:
         return Roles(self.solid_layers, self.one_way_layers, self.deadly_layers).role(layer)
@@ -157,4 +168,4 @@ class Game(Table):
 
     def object_role(self, layer: str, type: str) -> Role:
         """An object's type decides. Its layer does where the type has no role."""
-        return self.objects.role(type) or self.objects.layer_role(layer)
+        return self.objects.role(self.objects.type_of(type)) or self.objects.layer_role(layer)

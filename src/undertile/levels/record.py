@@ -55,12 +55,11 @@ class LevelRecord(Table):
     """Each layer's rows: as text where every tile is one character, or else as places in `tiles`."""
     tiles: tuple[str, ...]
     objects: list[tuple[str, str, float, float, float, float, str, bool]]
-    source: Any
     sections: list[list[int]]
     """Runs of columns: a run's length, then its membership of each section."""
 
     @classmethod
-    def of(cls, level: Level, memberships: Floats, source: Any) -> LevelRecord:
+    def of(cls, level: Level, memberships: Floats) -> LevelRecord:
         text = all(len(tile) == 1 for tile in level.tiles)
         layers: dict[str, Any] = {
             layer: ["".join(row) for row in level.grid(i)] if text else level.cells[i].tolist()
@@ -70,17 +69,17 @@ class LevelRecord(Table):
         shares = np.round(memberships * WHOLE).astype(int)
         firsts = np.flatnonzero(np.diff(shares, axis=0, prepend=-1).any(axis=1))
         runs = np.column_stack([np.diff(firsts, append=len(shares)), shares[firsts]])
-        return cls(level.name, layers, () if text else level.tiles, objects, source, runs.tolist())
+        return cls(level.name, layers, () if text else level.tiles, objects, runs.tolist())
 
-    def level(self) -> Level:
+    def level(self, source: Any) -> Level:
         objects = tuple(LevelObject(*item) for item in self.objects)
         layers: dict[str, Any] = self.layers
         if not self.tiles:
             if not all(isinstance(row, str) for rows in layers.values() for row in rows):
                 raise UndertileError(f"the tiles of {self.name} are missing")
-            return Level.from_layers(layers, objects, name=self.name, source=self.source)
+            return Level.from_layers(layers, objects, name=self.name, source=source)
         cells = table(list(layers.values()), (-1, -1, -1), f"the cells of {self.name}", most=len(self.tiles) - 1)
-        return Level(self.tiles, cells.astype(np.int32), tuple(layers), objects, self.name, self.source)
+        return Level(self.tiles, cells.astype(np.int32), tuple(layers), objects, self.name, source)
 
     def memberships(self, width: int, sections: int) -> Floats:
         runs = table(self.sections, (-1, sections + 1), f"the sections of {self.name}")
@@ -98,6 +97,8 @@ class StyleRecord(Table):
     standards: Standards
     copy_cap: int
     game: Game
+    source: Any
+    """What new levels are written with."""
     levels: list[LevelRecord]
     emission: Matrix | None = None
     """A plain model's table, over the columns in order of first appearance and one more for all others."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -25,6 +25,7 @@ from .models import Model, PlainModel, SectionModel
 from .physics import Route
 from .record import StyleRecord, plain_data, table
 from .sampler import Sampler
+from .sources import pooled
 from .steering import Amounts, Plan, Steering, tags_of
 from .stream import Stream
 from .verdict import Judge, Verdict
@@ -47,7 +48,7 @@ class Style:
 
     def __init__(self, record: StyleRecord, corpus: Corpus | None = None) -> None:
         self.record = record
-        self.corpus = corpus = corpus or Corpus([level.level() for level in record.levels], record.game)
+        self.corpus = corpus = corpus or Corpus([level.level(record.source) for level in record.levels], record.game)
         self.game, self.names, self.report, self.copy_cap = record.game, record.sections, record.report, record.copy_cap
         self.levels, self.height, self.empty = corpus.levels, corpus.height, corpus.alphabet.empty
         self.tags = tags_of(corpus.alphabet)
@@ -114,8 +115,9 @@ class Style:
         else:
             cap = self.copy_cap if copy_cap is None else copy_cap
             alphabet, drafts = self.generator.generate(count, length, seed, pins or {}, steering, cap)
+        source = pooled(self.corpus.source, (piece.source for piece in (pins or {}).values()))
         return [
-            alphabet.decode(draft, height=self.height, name=f"level-{seed}-{i:04}", source=self.corpus.source)
+            alphabet.decode(draft, height=self.height, name=f"level-{seed}-{i:04}", source=source)
             for i, draft in enumerate(drafts)
         ]
 
@@ -138,6 +140,7 @@ class Style:
         """
         spans = [(first, stop) for first, stop in np.reshape(columns, (-1, 2)).tolist()]
         steering = Steering.of(sections, more, less, tags, temperature)
+        level = replace(level, source=pooled(level.source, [self.corpus.source]))
         return self.generator.reroll(level, spans, seed, steering, self.copy_cap if copy_cap is None else copy_cap)
 
     def stream(self, seed: int = 0, *, chunk: int = 32, state: Mapping[str, Any] | None = None) -> Stream:

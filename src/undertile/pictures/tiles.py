@@ -10,10 +10,12 @@ from PIL import Image, ImageColor, ImageDraw
 
 from undertile.errors import UndertileError
 from undertile.formats.art import Art, art_of
+from undertile.formats.level_files import scene_of
 from undertile.levels.game import Game, Role, matches
-from undertile.levels.level import NOTHING, Level
+from undertile.levels.level import NOTHING, Level, LevelObject
 from undertile.pictures.page import font
 from undertile.pictures.palette import BAD, FAINT, GOOD, ink_on, series_colour
+from undertile.pictures.scenes import paste_stamps
 
 CELL = 16
 """A cell's side in a picture, in pixels."""
@@ -23,13 +25,19 @@ MOST_CELLS = 500_000
 SKY = "#e6f0fa"
 STONE = "#4a5270"
 WOOD = "#8c6239"
+FRAMES = ((Role.START | Role.GOAL, GOOD), (Role.DEADLY, BAD), (Role.SOLID, STONE), (Role.ONE_WAY, WOOD))
 
 
 def draw_level(level: Level, game: Game | None = None) -> Image.Image:
-    """The level alone, at 16 pixels a cell."""
+    """The level alone, at 16 pixels a cell. A level from an editor is drawn with its tilesets."""
     if level.width * level.height > MOST_CELLS:
         raise UndertileError(f"{level.label} has more than the {MOST_CELLS:,} cells that a picture can show")
     game = game or Game()
+    if scene := scene_of(level):
+        image = Image.new("RGB", (level.width * CELL, level.height * CELL), scene.background or SKY)
+        paste_stamps(image, scene.stamps, CELL)
+        _mark_bare(image, [level.objects[place] for place in scene.bare], game)
+        return image
     art = art_of(game)
     empty = game.tiles.empty or level.tiles[np.bincount(level.cells.ravel()).argmax()]
     image = Image.new("RGB", (level.width * CELL, level.height * CELL), _background(art))
@@ -46,6 +54,19 @@ def draw_level(level: Level, game: Game | None = None) -> Image.Image:
             for x in np.arange(item.x, item.x + max(item.width, 1)):
                 image.paste(sign, (round(x * CELL), round(y * CELL)), sign)
     return image
+
+
+def _mark_bare(image: Image.Image, objects: list[LevelObject], game: Game) -> None:
+    """Objects that have no art, as thin frames in their roles' colours, so that they hide nothing."""
+    draw = ImageDraw.Draw(image, "RGBA")
+    for item in objects:
+        role, tag = game.object_role(item.layer, item.type), _tag(game, game.objects.type_of(item.type))
+        colour = next(
+            (colour for roles, colour in FRAMES if role & roles), FAINT if tag is None else series_colour(tag)
+        )
+        left, top = item.x * CELL, item.y * CELL
+        box = (left, top, left + max(item.width * CELL - 1, 3), top + max(item.height * CELL - 1, 3))
+        draw.rectangle(box, f"{colour}18", f"{colour}90")
 
 
 def _joins(cells: NDArray[np.int32]) -> NDArray[np.int64]:
