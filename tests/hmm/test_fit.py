@@ -190,3 +190,13 @@ def test_the_same_model_with_any_number_of_threads():
         models.append(ut.fit(sequences, 4, restarts=2, iterations=10).model)
         ut.set_threads(old)
     assert models[0] == models[1] == models[2]
+
+
+@pytest.mark.parametrize("form", [list, np.array])
+def test_ids_do_not_make_a_huge_alphabet(form):
+    assert ut.fit([form([900_000, 5, 5] * 20)], 2).model.symbols == (5, 900_000)
+    assert ut.fit([form([4, 1, 1] * 20)], 2).model.symbols == (0, 1, 2, 3, 4)
+
+
+def test_a_list_of_numbers_is_chosen_from(plays):
+    assert [row.states for row in ut.fit(plays[:5], [4, 2]).candidates] == [2, 4]

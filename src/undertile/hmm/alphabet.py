@@ -11,7 +11,7 @@ import numpy as np
 from ..errors import UndertileError
 from . import checks
 from .checks import Name
-from .encoding import LARGEST_PLAIN, is_missing
+from .encoding import is_missing
 from .kernels.arrays import Integers
 from .sequences import Sequences
 
@@ -85,9 +85,9 @@ class Alphabet:
 
 
 def alphabet_of(sequences: Sequences) -> Alphabet:
-    """The symbols that occur, sorted. Integers stand for 0 up to the highest, unless they are too large for that."""
+    """The symbols that occur, sorted. Integers stand for 0 up to the highest, unless they look like ids."""
     if isinstance(sequences.values, range):
-        return Alphabet([tuple(sequences.values)])
+        return Alphabet([sorted_names(sequences.present())])
     steps = [value if isinstance(value, tuple) else (value,) for value in sequences.values if not is_missing(value)]
     return Alphabet(
         sorted_names(step[c] for step in steps if c < len(step)) for c in range(len(steps[0]) if steps else 1)
@@ -101,6 +101,6 @@ def sorted_names(values: Iterable[Any]) -> tuple[Name, ...]:
     numbers = sorted(
         int(v) for v in distinct if isinstance(v, int | float | np.integer | np.floating) and v >= 0 and v % 1 == 0
     )
-    if numbers and not words and numbers[-1] < LARGEST_PLAIN:
+    if numbers and not words and numbers[-1] < max(10_000, 100 * len(numbers)):
         return tuple(range(numbers[-1] + 1))
     return (*numbers, *words)

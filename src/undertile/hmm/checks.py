@@ -58,6 +58,8 @@ def names(kind: str, given: Iterable[Name] | None, count: int | None = None) -> 
     """Distinct strings or integers; 0 to count - 1 if none are given."""
     if given is None:
         return tuple(range(count or 0))
+    if isinstance(given, set | frozenset):
+        raise UndertileError(f"{kind} must have an order, which a set lacks")
     try:
         result = tuple(str(name) if isinstance(name, str) else operator.index(name) for name in given)
     except TypeError:

@@ -11,10 +11,10 @@ from ..errors import UndertileError
 from .kernels.arrays import Integers
 from .layout import Layout, even_layout
 
-LARGEST_PLAIN = 1 << 20  # Larger integers are ids rather than positions in a table.
+_LARGEST_PLAIN = 1 << 20  # Larger integers are ids rather than positions in a table.
 # Seen as unsigned, a negative number is a large one, so one maximum checks both ends.
 _INTEGERS = {
-    np.dtype(f"{kind}{size}"): (np.dtype(f"u{size}"), min(LARGEST_PLAIN, int(np.iinfo(f"{kind}{size}").max) + 1))
+    np.dtype(f"{kind}{size}"): (np.dtype(f"u{size}"), min(_LARGEST_PLAIN, int(np.iinfo(f"{kind}{size}").max) + 1))
     for kind in "iu"
     for size in (1, 2, 4, 8)
 }

@@ -44,7 +44,7 @@ def fit(
 ) -> Fit:
     """Find a good model for separate sequences.
 
-    `states` is a number, a list of names, or a range of numbers to choose from on held-out data. `symbols` declares
+    `states` is a number, a list of names, or several numbers to choose from on held-out data. `symbols` declares
     the symbols, or how many there are; by default they are those in the data. `end` learns end probabilities too.
     `init` is a guessed model instead: it and the counts along its Viterbi paths are among the starts, and its names and
     zeros are kept, as are the tables named in `frozen`. `weights` and `labels` are as for `Sequences`.

@@ -1,6 +1,6 @@
 """From `fit`'s arguments to flat models that have the states and symbols to be fitted."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -46,9 +46,12 @@ def state_names(states: States | None, labels: Iterable[Any] | None) -> list[tup
         raise UndertileError("say how many states to fit: states=4, states=range(2, 9), a list of names, or init=guess")
     if states is None:
         return [labelled]
+    counts: Sequence[Any] = states if isinstance(states, range) else [states]
     if isinstance(states, Iterable) and not isinstance(states, range | str):
-        return [checks.names("states", states)]
-    counts = states if isinstance(states, range) else [states]
+        names = checks.names("states", states)
+        if not all(isinstance(name, int) and name > 0 for name in names):  # [2, 4, 8] are counts to choose from.
+            return [names]
+        counts = sorted(names)
     if not counts:
         raise UndertileError(f"states={states!r} is empty")
     for count in (counts[0], counts[-1]):
