@@ -84,4 +84,6 @@ def check_agreement(workload: Workload, ours: Jobs, hmmlearn: Jobs, dynamax: Job
     if isinstance(workload.sequences, np.ndarray):  # Padding changes the best path.
         paths = np.asarray(dynamax.viterbi()[0])
         moves, emitted = model.transition[paths[:, :-1], paths[:, 1:]], model.emission[paths, workload.sequences]
-        np.testing.assert_allclose(sum(np.log(p).sum() for p in (model.start[paths[:, 0]], moves, emitted)), best, rtol=1e-9)
+        np.testing.assert_allclose(
+            sum(np.log(p).sum() for p in (model.start[paths[:, 0]], moves, emitted)), best, rtol=1e-9
+        )

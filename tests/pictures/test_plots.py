@@ -23,7 +23,9 @@ def test_the_graph_has_an_arrow_for_each_way_out(ax):
     assert sum(isinstance(patch, FancyArrowPatch) for patch in ax.patches) == 1
 
 
-@pytest.mark.parametrize(("plot", "table"), [(ut.plot_transition, MODEL.transition), (ut.plot_emission, MODEL.emission)])
+@pytest.mark.parametrize(
+    ("plot", "table"), [(ut.plot_transition, MODEL.transition), (ut.plot_emission, MODEL.emission)]
+)
 def test_tables(ax, plot, table):
     assert np.array_equal(plot(MODEL, ax).images[0].get_array(), table)
 
