@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 import pytest
@@ -41,6 +42,12 @@ def test_levels_pass_and_have_one_start_and_one_goal(style):
     for level in levels:
         assert count([level], "S") == count([level.crop(0, 8)], "S") == 1
         assert count([level], "F") == count([level.crop(110, 120)], "F") == 1
+
+
+def test_no_column_repeats_more_than_in_the_approved_levels(pipes):
+    levels = pipes.generate(50, 300, tags={"enemy": -3, "gap": -3}, copy_cap=6)
+    runs = [len(list(run)) for level in levels for _, run in groupby(columns_of(level)[:-20])]
+    assert max(runs) <= max(len(list(run)) for level in pipes.levels for _, run in groupby(columns_of(level)))
 
 
 def test_a_finish_is_recognised_without_being_named(approved, game):

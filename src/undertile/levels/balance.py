@@ -4,7 +4,6 @@ Backing out of dead ends and copies favours whatever is easy, such as flat groun
 column's factor is moved until its share of them is its share of the approved levels: iterative scaling.
 """
 
-from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -14,7 +13,7 @@ from undertile.errors import UndertileError
 from .arrays import Floats
 from .dice import dice_for_levels
 from .drafting import Drafter
-from .generator import free_path
+from .generator import free_paths
 from .sampler import Sampler
 from .steering import Steering
 from .style import Style
@@ -32,7 +31,7 @@ def balanced(style: Style, seed: int) -> Floats:
     favour, sampler = np.ones(size), Sampler(corpus, style.memberships)
     wanted = np.bincount(corpus.columns, minlength=size) ** EVENNESS * sampler.kit.allowed
     wanted /= wanted.sum() or 1
-    paths = partial(free_path, chain=style.chain, length=length)
+    paths = free_paths(style.chain, length)
     for _ in range(ROUNDS):
         drafter = Drafter(sampler.favouring(favour), sampler.kit, np.full(length, -1), Steering(), style.copy_cap)
         try:

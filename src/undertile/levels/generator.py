@@ -1,5 +1,6 @@
 """Make new levels, and redraw parts of old ones."""
 
+from bisect import bisect
 from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
 
@@ -35,10 +36,10 @@ def check_size(count: int, length: int) -> None:
         raise UndertileError(f"the count must be from 1 to {MOST_COLUMNS // length:,} at this length")
 
 
-def free_path(rng: Dice, chain: Chain, length: int) -> Ints:
+def free_paths(chain: Chain, length: int) -> Callable[[Dice], Ints]:
     """Sections by the chain alone. A batch of levels opens in each section in its due share."""
-    first = int(np.searchsorted(chain.start.cumsum()[:-1], rng.spread(), side="right"))
-    return wander(rng, chain.transition, first, length)
+    bounds, transition = chain.start.cumsum()[:-1].tolist(), chain.transition
+    return lambda rng: wander(rng, transition, bisect(bounds, rng.spread()), length)
 
 
 class Generator:
@@ -130,7 +131,7 @@ class Generator:
             rows[pinned] = self.model.profile_rows(alphabet, fixed[pinned])
             likelihoods = Likelihoods.from_logs(rows)
             return lambda rng: np.array(chain.sample_paths(likelihoods, 1, seed=rng.getrandbits(63))[0], np.int64)
-        return lambda rng: free_path(rng, chain, length)
+        return free_paths(chain, length)
 
 
 def _passing(

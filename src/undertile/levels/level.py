@@ -56,7 +56,7 @@ class Level:
         object.__setattr__(self, "cells", cells)
         if cells.ndim != 3 or not cells.size or not len(cells) == len(self.layers) == len(set(self.layers)):
             raise UndertileError(f"{self.label} needs one grid of cells for each layer, and a name for each")
-        if cells.min() < 0 or cells.max() >= len(self.tiles):
+        if cells.view(np.uint32).max() >= len(self.tiles):  # Unsigned, a negative number is huge.
             raise UndertileError(f"{self.label} has a cell that is none of its {len(self.tiles)} tiles")
 
     @classmethod

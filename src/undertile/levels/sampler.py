@@ -22,7 +22,7 @@ from .kit import Kit
 
 ESCAPES = np.array([0.06, 0.02, 0.2, 0.0])
 """For each context, the count that stands for followers not yet seen."""
-LEAKS = np.array([1e-3, 1e-3, 1e-7, 1e-7])
+LEAKS = np.array([1e-3, 1e-3, 1e-9, 1e-9])
 """For each context, what a section may borrow from the others: enough to finish a structure that it does not know."""
 MID_STRUCTURE = 0.05
 """With no context, a column is less likely if it was not seen to follow plain ground."""

@@ -53,6 +53,7 @@ class Judge:
     def __init__(self, corpus: Corpus, model: Model, standards: Standards) -> None:
         self._corpus, self._model, self._standards = corpus, model, standards
         self._physics = Physics(corpus.game.player, corpus.alphabet) if corpus.game.player else None
+        self._shortest = int(corpus.lengths.min())
         variety = np.log([max(_variety(sequence), 1e-3) for sequence in corpus.sequences])
         self._variety_spread = max(float(variety.std()), 2 * LEAST_SPREAD)
         self._least_variety = min(variety.mean() - SPREADS * self._variety_spread, variety.min() - LEAST_SPREAD)
@@ -92,7 +93,7 @@ class Judge:
         standards, length = self._standards, len(sequence)
         # The mean of fewer columns wanders further.
         spread = max(standards.spread, LEAST_SPREAD * standards.surprise)
-        spread *= math.sqrt(max(self._corpus.lengths.min() / length, 1))
+        spread *= math.sqrt(max(self._shortest / length, 1))
         limit = standards.surprise + (SPREADS + margin) * spread
         if -score / length > limit:
             width = min(STRETCH, length)
@@ -150,5 +151,6 @@ def _stuck(physics: Physics, sequence: Ints) -> Iterator[Reason]:
 
 def _variety(sequence: Ints) -> float:
     """The share of columns that are fresh, apart from the first."""
-    places = np.sort(sequence * (len(sequence) + MEMORY) + np.arange(len(sequence)))
+    places = sequence * (len(sequence) + MEMORY) + np.arange(len(sequence))
+    places.sort()
     return np.count_nonzero(places[1:] - places[:-1] > MEMORY) / len(sequence)

@@ -16,6 +16,10 @@ TWO_COLUMNS, ONE_COLUMN, OUTLINE, NO_CONTEXT = range(4)
 PLAIN_RUN = 5
 """A column that can come this often in a row is plain ground. A run of any other is part of a structure: its context
 is its length and the column before it, so that the drawing knows which side of a tree it is on."""
+IN_STRUCTURE = 0.25
+"""Within a structure, a new join is this much less likely."""
+BORROWED = 1e-4
+"""New joins with less weight than this are all borrowed from other sections. A known follower is better."""
 
 
 class Followers(NamedTuple):
@@ -93,6 +97,7 @@ def choose(
     last = before = worn = -1
     if t > 0:
         last = draft.columns[t - 1]
+        restless *= 1 if stock.repeats[last] >= PLAIN_RUN else IN_STRUCTURE
         worn = last if draft.runs[t - 1] >= stock.repeats[last] else -1
         run = draft.runs[t - 1] if stock.repeats[last] < PLAIN_RUN else 1
         before = (draft.columns[t - 1 - run] if t > run else -1) * PLAIN_RUN + min(run, PLAIN_RUN - 1)
@@ -126,7 +131,7 @@ def choose(
             total += weight * brief.taste[column]
             sums[count], options[count] = total, column
             count += 1
-        if total > 0:
+        if total > (BORROWED if unsure and chosen >= 0 and guide < 0 else 0):
             target, i = uniform(dice) * total, 0
             while sums[i] <= target and sums[i] < total:
                 i += 1
