@@ -10,6 +10,9 @@ from typing import Any
 from undertile.errors import UndertileError
 from undertile.formats import text
 from undertile.formats.files import AnyPath, write_files
+from undertile.formats.ldtk import reading as ldtk_reading
+from undertile.formats.ldtk import showing as ldtk_showing
+from undertile.formats.ldtk import writing as ldtk_writing
 from undertile.formats.scene import Scene
 from undertile.levels.level import Level
 
@@ -31,7 +34,17 @@ class Format:
 
 
 # A reader puts its key here into each level's `source`, as "format".
-FORMATS = {"text": Format((".txt",), text.read, text.encode, text.encode_all, text.chunk)}
+FORMATS = {
+    "text": Format((".txt",), text.read, text.encode, text.encode_all, text.chunk),
+    "ldtk": Format(
+        (".ldtk", ".ldtkl"),
+        ldtk_reading.read,
+        ldtk_writing.encode,
+        ldtk_writing.encode_all,
+        ldtk_showing.chunk,
+        ldtk_showing.scene,
+    ),
+}
 
 BY_SUFFIX = {suffix: format for format in FORMATS.values() for suffix in format.suffixes}
 
@@ -39,14 +52,18 @@ BY_SUFFIX = {suffix: format for format in FORMATS.values() for suffix in format.
 def read_levels(paths: AnyPath | Iterable[AnyPath]) -> list[Level]:
     """The levels in files and folders. A folder gives its level files in order of name, without its subfolders'.
 
-    A level is named after its file, or after its path where two files have one name.
+    A level is named after its file, or after its path where two files have one name. A level of an LDtk project
+    is named `world.ldtk#Level_1`, and that is also a path to it alone.
     """
     files = level_files(paths)
     names = Counter(file.name for file in files)
+    read = {
+        file: BY_SUFFIX.get(ldtk_reading.parted(file)[0].suffix.lower(), FORMATS["text"]).read(file) for file in files
+    }
     return [
         level if names[file.name] == 1 else replace(level, name=(file.parent / level.name).as_posix())
         for file in files
-        for level in BY_SUFFIX.get(file.suffix.lower(), FORMATS["text"]).read(file)
+        for level in read[file]
     ]
 
 
@@ -54,7 +71,8 @@ def read_level(path: AnyPath) -> Level:
     """The one level in a file."""
     levels = read_levels(path)
     if len(levels) > 1:
-        raise UndertileError(f"{path} holds {len(levels)} levels, and one is needed here")
+        example = Path(path).parent / levels[0].name if Path(path).is_file() else Path(path) / levels[0].name
+        raise UndertileError(f"{path} holds {len(levels)} levels, and one is needed here, such as {example}")
     return levels[0]
 
 

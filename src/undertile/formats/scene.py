@@ -7,7 +7,8 @@ from typing import NamedTuple
 class Sprite(NamedTuple):
     """Part of an image, turned in the order of these fields."""
 
-    image: Path
+    image: Path | None
+    """Without one, the sprite is a plain box of its tint."""
     box: tuple[int, int, int, int] | None = None
     """Left, top, right and bottom, in the image's pixels. By default, all of it."""
     transposed: bool = False

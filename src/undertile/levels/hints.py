@@ -84,7 +84,9 @@ def unfound_levels(corpus: Corpus) -> tuple[str, ...]:
 def _level_of(span: Span, section: str, corpus: Corpus) -> int | None:
     names = [level.name for level in corpus.levels]
     found = [i for i, name in enumerate(names) if span.level == name] or [
-        i for i, name in enumerate(names) if span.level in (name.rpartition(".")[0], PurePosixPath(name).stem)
+        i
+        for i, name in enumerate(names)
+        if span.level in (name.rpartition(".")[0], PurePosixPath(name).stem, name.rpartition("#")[2])
     ]
     if len(found) > 1:
         raise UndertileError(f"section {section!r} marks {span.level!r}, which is the name of {len(found)} levels")

@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image, ImageChops
 
 from undertile.errors import UndertileError
+from undertile.formats.images import read_image
 from undertile.formats.scene import Sprite, Stamp
 
 MOST_PIXELS = 50_000_000
@@ -24,10 +25,10 @@ def paste_stamps(image: Image.Image, stamps: list[Stamp], cell: int) -> None:
         image.paste(picture, corner, picture)
 
 
-def _changed(path: Path) -> int:
+def _changed(path: Path | None) -> int:
     """A part of each cache key, so that art that is edited meanwhile is read again."""
     try:
-        return path.stat().st_mtime_ns
+        return path.stat().st_mtime_ns if path else 0
     except OSError as error:
         raise UndertileError(f"cannot read the image {path}: {error.strerror}") from error
 
@@ -36,6 +37,8 @@ def _changed(path: Path) -> int:
 def _picture(sprite: Sprite, size: tuple[int, int], changed: int) -> Image.Image:
     if max(size) ** 2 > MOST_PIXELS if sprite.rotation else size[0] * size[1] > MOST_PIXELS:
         raise UndertileError(f"{sprite.image} is stretched to more than the {MOST_PIXELS:,} pixels that can be drawn")
+    if sprite.image is None:
+        return Image.new("RGBA", size, sprite.tint)
     picture = _sheet(sprite.image, sprite.transparent, changed).crop(sprite.box)
     turns = Image.Transpose.TRANSPOSE, Image.Transpose.FLIP_LEFT_RIGHT, Image.Transpose.FLIP_TOP_BOTTOM
     for wanted, turn in zip((sprite.transposed, sprite.flip_x, sprite.flip_y), turns, strict=True):
@@ -48,11 +51,7 @@ def _picture(sprite: Sprite, size: tuple[int, int], changed: int) -> Image.Image
 
 @lru_cache(maxsize=128)
 def _sheet(path: Path, transparent: tuple[int, ...] | None, changed: int) -> Image.Image:
-    try:
-        with Image.open(path, formats=("PNG", "GIF", "BMP", "JPEG", "WEBP", "TGA")) as file:
-            pixels = np.array(file.convert("RGBA"))
-    except (OSError, ValueError, Image.DecompressionBombError) as error:
-        raise UndertileError(f"{path} is not a PNG, GIF, BMP, JPEG, WebP or TGA image that can be read") from error
+    pixels = np.array(read_image(path))
     if transparent:
         pixels[(pixels[..., :3] == transparent).all(axis=2)] = 0
     return Image.fromarray(pixels)

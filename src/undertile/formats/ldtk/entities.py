@@ -1,0 +1,188 @@
+"""Entities as objects that can travel, and back. Their points and links are kept relative to them."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+
+from undertile.errors import UndertileError
+from undertile.formats.ldtk import fields
+from undertile.formats.ldtk.definitions import Definitions
+from undertile.formats.ldtk.int_grids import Names
+from undertile.formats.ldtk.json_text import compact
+from undertile.formats.ldtk.shapes import Json
+from undertile.levels.level import LevelObject
+
+PLACEMENT = ("iid", "px", "__grid", "width", "height")
+WORLD_PLACE = ("__worldX", "__worldY")
+
+Cell = tuple[int, int]
+
+
+class Ground:
+    """A level's IntGrid values, as an entity's points meet them. Places are in the grid of the entity's layer."""
+
+    def __init__(self, planes: Mapping[str, Names], definitions: Definitions, shape: tuple[int, int]) -> None:
+        names = [layer["identifier"] for layer in definitions.layers.values() if layer["__type"] == "IntGrid"]
+        self._planes, self._cell, self._shape = (
+            [planes[name] for name in names if name in planes],
+            definitions.cell,
+            shape,
+        )
+
+    def describe(self, start: Cell, grid: int, point: Json) -> Json:
+        """A point from its entity, with what the straight way to it is like."""
+        right, down = point["cx"] - start[0], point["cy"] - start[1]
+        way = list(self._way(start, right, down, grid))
+        through = sorted({value for x, y in way for value in self._at(x, y, grid)})
+        return {
+            "right": right,
+            "down": down,
+            "through": through,
+            "floor": all(self._at(x, y + 1, grid) for x, y in way),
+        }
+
+    def follow(self, start: Cell, grid: int, way: Json) -> Cell:
+        """As far along a way as it is still like that, so that a patrol stops at a new wall, pit or edge."""
+        reached = start
+        for x, y in self._way(start, way["right"], way["down"], grid):
+            if self._at(x, y, grid) - set(way["through"]) or (way["floor"] and not self._at(x, y + 1, grid)):
+                break
+            reached = x, y
+        return reached
+
+    def _way(self, start: Cell, right: int, down: int, grid: int) -> Iterator[Cell]:
+        steps = max(abs(right), abs(down))
+        for step in range(1, steps + 1):
+            x, y = start[0] + round(right * step / steps), start[1] + round(down * step / steps)
+            if not self._holds(x, y, grid):
+                return
+            yield x, y
+
+    def _holds(self, x: int, y: int, grid: int) -> bool:
+        return 0 <= y * grid // self._cell < self._shape[0] and 0 <= x * grid // self._cell < self._shape[1]
+
+    def _at(self, x: int, y: int, grid: int) -> set[str]:
+        planes = self._planes if self._holds(x, y, grid) else []
+        return {value for plane in planes if (value := plane[y * grid // self._cell, x * grid // self._cell])}
+
+
+def read_entities(level: Json, definitions: Definitions, ground: Ground) -> Iterator[LevelObject]:
+    by_iid = {entity["iid"]: entity for _, entity in fields.entities_of(level)}
+    for instance, entity in fields.entities_of(level):
+        if entity["defUid"] not in definitions.entities:
+            raise UndertileError(f"an entity has the defUid {entity['defUid']}, which the project does not define")
+        layer = definitions.layers[instance["layerDefUid"]]
+        changes: dict[str, fields.Change] = {
+            fields.POINT: partial(ground.describe, _grid_cell(entity, layer["gridSize"]), layer["gridSize"]),
+            fields.LINK: partial(_relative_link, entity, by_iid),
+        }
+        data = {key: None if key in PLACEMENT else value for key, value in entity.items() if key not in WORLD_PLACE}
+        data["fieldInstances"] = [
+            field | {"__value": fields.mapped(field, change), "realEditorValues": None}
+            if (change := changes.get(fields.kind_of(field)))
+            else field
+            for field in entity["fieldInstances"]
+        ]
+        size = entity["width"], entity["height"]
+        corner = [at - pivot * side for at, pivot, side in zip(entity["px"], entity["__pivot"], size, strict=True)]
+        x, y, width, height = (round(pixels / definitions.cell, 9) for pixels in (*corner, *size))
+        kind = definitions.entities[entity["defUid"]]["identifier"]
+        yield LevelObject(layer["identifier"], kind, x, y, width, height, compact(data), key=entity["iid"])
+
+
+def write_entities(
+    level: Json,
+    objects: Sequence[LevelObject],
+    before: Sequence[LevelObject],
+    definitions: Definitions,
+    ground: Ground,
+    world: str,
+    iids: Iterator[str],
+    lost: Counter[str],
+) -> Json:
+    """The level with these objects. `before` are those that it has: any that is still there stays just as it is."""
+    waiting: defaultdict[LevelObject, list[str]] = defaultdict(list)
+    for item in before:
+        waiting[item].append(item.key)
+    kept, new = set(), []
+    for item in objects:
+        if waiting[item]:
+            kept.add(waiting[item].pop(0))
+        else:
+            new.append(item)
+    layers = {
+        definitions.layers[layer["layerDefUid"]]["identifier"]: layer
+        | {"entityInstances": [entity for entity in layer["entityInstances"] if entity["iid"] in kept]}
+        for layer in level["layerInstances"]
+    }
+    added = []
+    for item in new:
+        if item.layer not in layers or item.type not in definitions.entity_named or not item.data:
+            raise UndertileError(f"the project has no entity {item.type!r} for a layer {item.layer!r}")
+        grid = definitions.layers[layers[item.layer]["layerDefUid"]]["gridSize"]
+        added.append((item.type, grid, entity := _placed(item, definitions.cell, grid, next(iids))))
+        layers[item.layer]["entityInstances"].append(entity)
+
+    level = level | {"layerInstances": list(layers.values())}
+    targets = {
+        (entity["defUid"], *entity["px"]): link_to(entity, layer, level, world)
+        for layer, entity in fields.entities_of(level)
+    }
+    for kind, grid, entity in added:
+        for place, field in enumerate(entity["fieldInstances"]):
+            name = f"{kind}.{field['__identifier']}"
+            changes: dict[str, fields.Change] = {
+                fields.POINT: partial(_point, entity, grid, ground, name, lost),
+                fields.LINK: partial(_link, entity, targets, name, lost),
+            }
+            if change := changes.get(fields.kind_of(field)):
+                entity["fieldInstances"][place] = fields.with_value(field, fields.mapped(field, change))
+    return level
+
+
+def link_to(entity: Json, layer: Json, level: Json, world: str) -> Json:
+    return {"entityIid": entity["iid"], "layerIid": layer["iid"], "levelIid": level["iid"], "worldIid": world}
+
+
+def _placed(item: LevelObject, cell: int, grid: int, iid: str) -> Json:
+    entity: Json = json.loads(item.data)
+    right, down = entity["__pivot"]
+    entity["px"] = [round((item.x + right * item.width) * cell), round((item.y + down * item.height) * cell)]
+    size = {"width": round(item.width * cell), "height": round(item.height * cell)}
+    return entity | size | {"iid": iid, "__grid": list(_grid_cell(entity, grid))}
+
+
+def _grid_cell(entity: Json, grid: int) -> Cell:
+    """A pivot on the right or the bottom edge counts as being inside the entity."""
+    x, y = (int((at - (pivot == 1)) / grid) for at, pivot in zip(entity["px"], entity["__pivot"], strict=True))
+    return x, y
+
+
+def _relative_link(entity: Json, by_iid: Mapping[str, Json], link: Json) -> Json:
+    """The target's kind, and where it stands from here. One in another level has neither."""
+    if not (target := by_iid.get(link["entityIid"])):
+        return {"to": None, "right": 0, "down": 0}
+    return {
+        "to": target["defUid"],
+        "right": target["px"][0] - entity["px"][0],
+        "down": target["px"][1] - entity["px"][1],
+    }
+
+
+def _link(
+    entity: Json, targets: Mapping[tuple[int, ...], Json], name: str, lost: Counter[str], link: Json
+) -> Json | None:
+    target = targets.get((link["to"], entity["px"][0] + link["right"], entity["px"][1] + link["down"]))
+    lost[f"links in {name} were cleared, as their targets did not come along"] += target is None
+    return target
+
+
+def _point(entity: Json, grid: int, ground: Ground, name: str, lost: Counter[str], way: Json) -> Json:
+    x, y = entity["__grid"]
+    reached = ground.follow((x, y), grid, way)
+    lost[f"points in {name} were moved nearer, to stop at a wall, a pit or the edge"] += reached != (
+        x + way["right"],
+        y + way["down"],
+    )
+    return {"cx": reached[0], "cy": reached[1]}

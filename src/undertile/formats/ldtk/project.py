@@ -1,0 +1,143 @@
+"""A project's files, read and checked."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic_core import from_json
+
+from undertile.errors import UndertileError
+from undertile.formats.files import MEGABYTE, read_text
+from undertile.formats.ldtk.definitions import Definitions
+from undertile.formats.ldtk.fields import check_fields
+from undertile.formats.ldtk.shapes import Json, LevelJson, ProjectJson
+from undertile.validation import validated
+
+PROJECT, LEVEL = ".ldtk", ".ldtkl"
+
+LARGEST_PROJECT = 200 * MEGABYTE
+"""With its level files."""
+MOST_CELLS = 100_000_000
+"""In all levels, times the layers that the model sees."""
+
+
+class Document(NamedTuple):
+    path: Path
+    text: str
+    data: Json
+
+
+class Entry(NamedTuple):
+    """A level in its project."""
+
+    name: str
+    world: Json
+    """In a project of one world, the project itself."""
+    listed: Json
+    """What the project's file says of it, which is all unless it has a file of its own."""
+    file: Path | None
+
+
+class Project:
+    def __init__(self, path: Path) -> None:
+        self.document = _document(path)
+        self.data, self.folder = self.document.data, path.resolve().parent
+        version = re.match(r"\d+", str(self.data.get("jsonVersion")))
+        if not version:
+            raise UndertileError(f"{path} is not an LDtk project: it has no jsonVersion")
+        if version[0] == "0":
+            raise UndertileError(f"{path} is from LDtk {self.data['jsonVersion']}: save it with LDtk 1.0 or later")
+        validated(ProjectJson, self.data, path)
+        with placed(path):
+            self.definitions = Definitions(self.data["defs"])
+        worlds = worlds_of(self.data)
+        self.entries = [
+            Entry(
+                f"{world['identifier']}.{level['identifier']}" if len(worlds) > 1 else level["identifier"],
+                world,
+                level,
+                self.file(level["externalRelPath"]) if level.get("externalRelPath") else None,
+            )
+            for world in worlds
+            for level in world["levels"]
+        ]
+        self._check_size()
+        self._level_files: dict[Path, Document] = {}
+
+    def file(self, name: str) -> Path:
+        return Path(os.path.normpath(self.folder / name.replace("\\", "/")))
+
+    def level_file(self, path: Path) -> Document:
+        if path not in self._level_files:
+            self._level_files[path] = _document(path)
+            validated(LevelJson, self._level_files[path].data, path)
+        return self._level_files[path]
+
+    def level(self, entry: Entry) -> Json:
+        level = self.level_file(entry.file).data if entry.file else entry.listed
+        with placed(f"{self.document.path}#{entry.name}"):
+            if level["layerInstances"] is None:
+                raise UndertileError("the level has neither layerInstances nor a file of its own")
+            if (level["pxWid"], level["pxHei"]) != (entry.listed["pxWid"], entry.listed["pxHei"]):
+                raise UndertileError(f"the project and {entry.file} disagree on its size: save the project in LDtk")
+            for layer in level["layerInstances"]:
+                self._check_layer(layer, level)
+            check_fields(level)
+        return level
+
+    def _check_layer(self, instance: Json, level: Json) -> None:
+        if not (layer := self.definitions.layers.get(instance["layerDefUid"])):
+            raise UndertileError(f"a layer has the layerDefUid {instance['layerDefUid']}, which is not defined")
+        if (instance["__cWid"], instance["__cHei"]) != (size := grid_size(instance, layer, level)):
+            raise UndertileError(
+                f"layer {layer['identifier']} has {instance['__cWid']} by {instance['__cHei']} cells,"
+                f" and the level's size makes {size[0]} by {size[1]}"
+            )
+        tileset = self.definitions.tileset_of(instance)
+        if tileset and tileset["relPath"] and not os.path.isfile(self.file(tileset["relPath"])):  # noqa: PTH113
+            raise UndertileError(
+                f"the tileset {tileset['identifier']} is missing: no file {self.file(tileset['relPath'])}"
+            )
+
+    def _check_size(self) -> None:
+        path, definitions = self.document.path, self.definitions
+        files = [entry.file for entry in self.entries if entry.file and os.path.isfile(entry.file)]  # noqa: PTH113
+        if sum(file.stat().st_size for file in (path, *files)) > LARGEST_PROJECT:
+            raise UndertileError(f"{path} and its levels are larger than the limit of {LARGEST_PROJECT // MEGABYTE} MB")
+        planes = sum(1 + len(layer["autoRuleGroups"]) for layer in definitions.layers.values())
+        cells = sum(definitions.cells(e.listed["pxWid"]) * definitions.cells(e.listed["pxHei"]) for e in self.entries)
+        if cells * planes > MOST_CELLS:
+            raise UndertileError(f"{path} has more than the limit of {MOST_CELLS:,} cells, over all levels and layers")
+
+
+def worlds_of(project: Json) -> list[Json]:
+    return project.get("worlds") or [project]
+
+
+def grid_size(instance: Json, layer: Json, level: Json) -> tuple[int, int]:
+    """A layer's columns and rows."""
+    width, height = level["pxWid"] - instance["pxOffsetX"], level["pxHei"] - instance["pxOffsetY"]
+    return -(-width // layer["gridSize"]), -(-height // layer["gridSize"])
+
+
+@contextmanager
+def placed(place: object) -> Iterator[None]:
+    """Say where a refusal arose."""
+    try:
+        yield
+    except UndertileError as error:
+        raise UndertileError(f"{place}: {error}") from error
+
+
+def _document(path: Path) -> Document:
+    text = read_text(path, LARGEST_PROJECT)
+    try:
+        data: Any = from_json(text, allow_inf_nan=False)  # It also refuses nesting beyond 200.
+    except ValueError as error:
+        raise UndertileError(f"{path} is cut off or damaged: {error}") from error
+    if not isinstance(data, dict):
+        raise UndertileError(f"{path} is not an LDtk file: its JSON is not an object")
+    return Document(path, text, data)

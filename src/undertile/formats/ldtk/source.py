@@ -1,0 +1,118 @@
+"""What a level remembers of its project: enough to make a new one, without any level's content."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple
+
+from undertile.formats.ldtk import fields
+from undertile.formats.ldtk.definitions import Definitions
+from undertile.formats.ldtk.json_text import compact
+from undertile.formats.ldtk.project import Entry, Project
+from undertile.formats.ldtk.shapes import DefinitionsJson, Json, LevelJson
+from undertile.levels.level import Level
+from undertile.validation import validated
+
+PROJECT_FILE = ":project"
+"""The project's own key among the files. The others' keys are their paths as the project spells them."""
+
+CONTENT = ("intGridCsv", "gridTiles", "autoLayerTiles", "entityInstances")
+DAMAGED = "the model is damaged"
+
+Move = Callable[[str], str]
+
+
+class Template(NamedTuple):
+    """A project and a level, both empty."""
+
+    project: Json
+    level: Json
+    definitions: Definitions
+    files: dict[str, str]
+
+
+def shared_source(project: Project) -> Json:
+    """The part that all of a project's levels have in common."""
+    definitions, names = project.definitions, list[str]()
+    with_moved_definitions(definitions.data, lambda name: _noted(name, names))
+    text = compact(definitions.data)
+    identities = {"the grid": f"{definitions.cell} pixels"} | {
+        f"the {kind} with uid {uid}": definition["identifier"]
+        for kind, table in (("layer", definitions.layers), ("entity", definitions.entities))
+        for uid, definition in table.items()
+    }
+    files = {name: project.file(name).as_posix() for name in names}
+    return {
+        "format": "ldtk",
+        "files": {PROJECT_FILE: project.document.path.resolve().as_posix(), **files},
+        "definitions": {hashlib.sha256(text.encode()).hexdigest()[:16]: text},
+        "identities": identities,
+    }
+
+
+def level_files(project: Project, entry: Entry) -> dict[str, str]:
+    names = [entry.listed["externalRelPath"]] if entry.file else []
+    with_moved_level(project.level(entry), lambda name: _noted(name, names))
+    return {name: project.file(name).as_posix() for name in names}
+
+
+def level_source(shared: Json, project: Project, entry: Entry, level: Json) -> Json:
+    worlds: Json = {"worlds": [entry.world | {"levels": []}]} if entry.world is not project.data else {}
+    layers = [layer | {key: [] for key in CONTENT} for layer in level["layerInstances"]]
+    return shared | {
+        "files": shared["files"] | level_files(project, entry),
+        "name": entry.name,
+        "project": compact(project.data | {"defs": None, "levels": [], "toc": [], **worlds}),
+        "level": compact(level | {"layerInstances": layers}),
+    }
+
+
+def template_of(level: Level) -> Template:
+    """Where levels came from several copies of a project, the copy with the newest definitions decides."""
+    source = level.source
+    definitions = max(map(_definitions, source["definitions"].values()), key=lambda found: found.newest)
+    blank = json.loads(source["level"])
+    validated(LevelJson, blank, DAMAGED)
+    return Template(json.loads(source["project"]) | {"defs": definitions.data}, blank, definitions, source["files"])
+
+
+def with_moved_definitions(definitions: Json, move: Move) -> Json:
+    """The definitions with each file's path changed."""
+
+    def with_default(field: Json) -> Json:
+        default = field.get("defaultOverride")
+        if not default or fields.FILE not in str(field.get("__type")):
+            return field
+        return field | {"defaultOverride": default | {"params": [move(name) for name in default["params"]]}}
+
+    entities = [
+        entity | {"fieldDefs": list(map(with_default, entity["fieldDefs"]))} for entity in definitions["entities"]
+    ]
+    return definitions | {
+        "tilesets": [_moved(tileset, "relPath", move) for tileset in definitions["tilesets"]],
+        "externalEnums": [_moved(enum, "externalRelPath", move) for enum in definitions["externalEnums"]],
+        "entities": entities,
+        "levelFields": list(map(with_default, definitions["levelFields"])),
+    }
+
+
+def with_moved_level(level: Json, move: Move) -> Json:
+    layers = [_moved(layer, "__tilesetRelPath", move) for layer in level["layerInstances"]]
+    return fields.with_changed(_moved(level, "bgRelPath", move) | {"layerInstances": layers}, fields.FILE, move)
+
+
+def _moved(holder: Json, key: str, move: Move) -> Json:
+    return holder | {key: move(holder[key])} if holder.get(key) else holder
+
+
+def _noted(name: str, names: list[str]) -> str:
+    names.append(name)
+    return name
+
+
+@lru_cache(maxsize=16)
+def _definitions(text: str) -> Definitions:
+    data = json.loads(text)
+    validated(DefinitionsJson, data, DAMAGED)
+    return Definitions(data)
