@@ -14,6 +14,10 @@ from undertile.formats.ldtk import reading as ldtk_reading
 from undertile.formats.ldtk import showing as ldtk_showing
 from undertile.formats.ldtk import writing as ldtk_writing
 from undertile.formats.scene import Scene
+from undertile.formats.tiled import documents as tiled_documents
+from undertile.formats.tiled import drawing as tiled_drawing
+from undertile.formats.tiled import reading as tiled_reading
+from undertile.formats.tiled import writing as tiled_writing
 from undertile.levels.level import Level
 
 
@@ -36,6 +40,15 @@ class Format:
 # A reader puts its key here into each level's `source`, as "format".
 FORMATS = {
     "text": Format((".txt",), text.read, text.encode, text.encode_all, text.chunk),
+    "tiled": Format(
+        tiled_documents.SUFFIXES,
+        tiled_reading.read,
+        tiled_writing.encode,
+        tiled_writing.encode_all,
+        tiled_writing.chunk,
+        tiled_drawing.scene,
+        tiled_documents.is_map,
+    ),
     "ldtk": Format(
         (".ldtk", ".ldtkl"),
         ldtk_reading.read,

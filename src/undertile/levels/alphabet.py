@@ -103,7 +103,7 @@ class Alphabet:
         cells = self._tile_grids[:, max(self.height - height, 0) :].take(sequence, axis=2)
         if height > self.height:
             cells = np.pad(cells, ((0, 0), (height - self.height, 0), (0, 0)))
-        objects = tuple(merged(self.objects(sequence, height))) if None in self.planes else ()
+        objects = tuple(merged(self.objects(sequence, height), self.game)) if None in self.planes else ()
         return Level(self._tiles[0], cells, self.layers, objects, name, source)
 
     def objects(self, sequence: Ints, height: int) -> list[LevelObject]:
@@ -207,7 +207,7 @@ class Alphabet:
         if level.objects:
             cells: defaultdict[tuple[int, int], set[Piece]] = defaultdict(set)
             for item in level.objects:
-                for x, y, piece in cut(item, level.width, level.height):
+                for x, y, piece in cut(item, self.game, level.width, level.height):
                     cells[x, level.height - 1 - y].add(piece)
             planes[None] = np.zeros((level.width, level.height), np.int32)
             for cell in sorted(cells):

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import IntFlag
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import Any
 
 from undertile.errors import UndertileError
@@ -56,6 +57,7 @@ class Roles(Table):
     start: tuple[str, ...] = ()
     goal: tuple[str, ...] = ()
 
+    @lru_cache(maxsize=65536)  # noqa: B019
     def role(self, name: str) -> Role:
         patterns = (self.solid, self.one_way, self.deadly, self.start, self.goal)
         return Role(sum(role for role, names in zip(Role, patterns, strict=True) if matches(name, names)))
@@ -165,6 +167,12 @@ class Game(Table):
 
     def tile_role(self, layer: str, tile: str) -> Role:
         return self.tiles.role(tile) | self.objects.layer_role(layer)
+
+    def is_terrain(self, layer: str, type: str) -> bool:
+        """Whether such a rectangle means the same when it is cut up or joined to the next. An enemy does not."""
+        if role := self.object_role(layer, type):
+            return not role & (Role.START | Role.GOAL)
+        return not type and self.objects == Objects()
 
     def object_role(self, layer: str, type: str) -> Role:
         """An object's type decides. Its layer does where the type has no role."""

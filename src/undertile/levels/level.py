@@ -29,8 +29,8 @@ class LevelObject:
     height: float = 0.0
     data: str = ""
     """All else that travels with it (look, properties), as its format's own text. It holds no id or position."""
-    area: bool = False
-    """A plain rectangle, such as collision, that may be cut into cells and merged again. Others are kept whole."""
+    area: bool = field(default=False, compare=False)
+    """A plain rectangle. If it is terrain, such as collision, it is cut along the grid and merged again."""
     key: str = field(default="", compare=False)
     """Which object of the source file this is. A newly drawn object has none."""
 

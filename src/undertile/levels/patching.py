@@ -9,7 +9,7 @@ from .alphabet import Alphabet
 from .arrays import Flags, Ints
 from .corpus import run_edges
 from .level import Level, LevelObject, clip
-from .pieces import covered, merged
+from .pieces import covered, is_divisible, merged
 
 
 def patched(level: Level, alphabet: Alphabet, draft: Ints, free: Flags) -> Level:
@@ -28,11 +28,15 @@ def patched(level: Level, alphabet: Alphabet, draft: Ints, free: Flags) -> Level
     kept = [span for span, first in zip(pairwise(bounds), edges, strict=False) if not free[first]]
     objects: list[LevelObject] = []
     for item in level.objects:
-        if item.area:
+        if is_divisible(item, alphabet.game):
             objects += [part for span in kept if (part := clip(item, *span))]
         elif not free[covered(item.x, item.width, level.width)].all():
             objects.append(item)
     new = [
         item for item in alphabet.objects(draft, level.height) if free[covered(item.x, item.width, level.width)].all()
     ]
-    return Level(tiles, cells, layers, (*objects, *merged(new)), level.name, level.source)
+    # What is left of an area that was cut joins the new ones beside it.
+    originals = set(level.objects)
+    stumps = [item for item in objects if item.area and item not in originals]
+    objects = [item for item in objects if item in originals]
+    return Level(tiles, cells, layers, (*objects, *merged([*stumps, *new], alphabet.game)), level.name, level.source)

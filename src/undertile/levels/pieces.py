@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from .game import Game, Role
 from .level import LevelObject, moved
 
 SLIVER = 0.25
@@ -22,16 +23,34 @@ class Piece(NamedTuple):
 
     @property
     def acts(self) -> bool:
-        return not self.item.area or self.item.width * self.item.height >= SLIVER
+        item = self.item
+        return not item.area or item.width * item.height >= SLIVER
 
 
-def cut(item: LevelObject, width: int, height: int) -> Iterator[tuple[int, int, Piece]]:
+def is_divisible(item: LevelObject, game: Game) -> bool:
+    return item.area and game.is_terrain(item.layer, item.type)
+
+
+def _is_ledge(item: LevelObject, game: Game) -> bool:
+    """Only its top can be stood on, so it keeps its height: one ledge on another is not one thick ledge."""
+    return Role.ONE_WAY in game.object_role(item.layer, item.type)
+
+
+def cut(item: LevelObject, game: Game, width: int, height: int) -> Iterator[tuple[int, int, Piece]]:
     """Each cell (x, y) that an object covers in a level of this size, with its piece."""
-    if item.area:
-        for x, left, across in _slices(item.x, item.width, width):
-            for y, top, down in _slices(item.y, item.height, height):
-                yield x, y, Piece(LevelObject(item.layer, item.type, left, top, across, down, item.data, area=True))
+    if not is_divisible(item, game):
+        yield from _whole(replace(item, area=False), width, height)
         return
+    ledge = _is_ledge(item, game)
+    for x, left, across in _slices(item.x, item.width, width):
+        if ledge:
+            yield from _whole(replace(item, x=x + left, width=across), width, height)
+            continue
+        for y, top, down in _slices(item.y, item.height, height):
+            yield x, y, Piece(LevelObject(item.layer, item.type, left, top, across, down, item.data, area=True))
+
+
+def _whole(item: LevelObject, width: int, height: int) -> Iterator[tuple[int, int, Piece]]:
     columns, rows = covered(item.x, item.width, width), covered(item.y, item.height, height)
     anchored = replace(moved(item, -columns[0], -rows[0]), key="")
     for x in columns:
@@ -39,13 +58,17 @@ def cut(item: LevelObject, width: int, height: int) -> Iterator[tuple[int, int, 
             yield x, y, Piece(anchored, x - columns[0], y - rows[0], x != columns[-1])
 
 
-def merged(objects: Iterable[LevelObject]) -> list[LevelObject]:
+def merged(objects: Iterable[LevelObject], game: Game) -> list[LevelObject]:
     """Join like areas that share a whole side: along rows, then down columns."""
     objects = list(objects)
-    areas = [item for item in objects if item.area]
-    for _ in range(2):
-        areas = [replace(a, x=a.y, y=a.x, width=a.height, height=a.width) for a in _joined_along_rows(areas)]
-    return [item for item in objects if not item.area] + areas
+    rows = list(_joined_along_rows([item for item in objects if item.area]))
+    ledges = [row for row in rows if _is_ledge(row, game)]
+    blocks = _joined_along_rows([_transposed(row) for row in rows if not _is_ledge(row, game)])
+    return [*(item for item in objects if not item.area), *ledges, *map(_transposed, blocks)]
+
+
+def _transposed(area: LevelObject) -> LevelObject:
+    return replace(area, x=area.y, y=area.x, width=area.height, height=area.width)
 
 
 def _joined_along_rows(areas: list[LevelObject]) -> Iterator[LevelObject]:

@@ -1,6 +1,7 @@
 """Would a designer accept this level, and if not, why not?"""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -11,7 +12,7 @@ from undertile.errors import UndertileError
 
 from .alphabet import Alphabet
 from .arrays import Ints
-from .corpus import Corpus, run_edges, spans
+from .corpus import Corpus, spans
 from .kernels import reaching
 from .models import Model
 from .physics import Physics
@@ -54,6 +55,7 @@ class Judge:
         self._corpus, self._model, self._standards = corpus, model, standards
         self._physics = Physics(corpus.game.player, corpus.alphabet) if corpus.game.player else None
         self._shortest = int(corpus.lengths.min())
+        self._longest_repeat = int(corpus.repeats.max())
         variety = np.log([max(_variety(sequence), 1e-3) for sequence in corpus.sequences])
         self._variety_spread = max(float(variety.std()), 2 * LEAST_SPREAD)
         self._least_variety = min(variety.mean() - SPREADS * self._variety_spread, variety.min() - LEAST_SPREAD)
@@ -73,7 +75,6 @@ class Judge:
         for name, sequence, score in zip(names, sequences, scores, strict=True):
             stuck = list(_stuck(physics, sequence)) if physics else []
             local = [*self.faults(alphabet, sequence), *self._strangers(alphabet, sequence), *stuck]
-            local += self._monotony(sequence, margin)
             reasons = (*sorted(local, key=lambda r: r.columns), *self.overall(alphabet, sequence, score, margin))
             completable = not stuck if physics else None
             yield Verdict(name, len(sequence), score, score / len(sequence), not reasons, completable, reasons)
@@ -113,11 +114,13 @@ class Judge:
         if (variety := _variety(sequence)) < least and (length >= MEMORY or (not variety and length >= STRETCH / 2)):
             message = f"too dull: {variety:.0%} of its columns bring something new, and {least:.0%} are needed"
             yield Reason((0, length), message, "dull")
+        yield from self._monotony(sequence, margin)
 
     def _monotony(self, sequence: Ints, margin: float) -> Iterator[Reason]:
-        longest, edges = self._corpus.repeats.max(), run_edges(sequence)
-        for run in np.flatnonzero(np.diff(edges) > max(longest, MEMORY / 2) * max(2 + margin / 2, 1)):
-            first, stop = edges[run : run + 2].tolist()
+        longest = self._longest_repeat
+        allowed = min(int(max(longest, MEMORY / 2) * max(2 + margin / 2, 1)), len(sequence))
+        for run in re.finditer(b"\1" * allowed + b"+", (sequence[1:] == sequence[:-1]).tobytes()):
+            first, stop = run.start(), run.end() + 1
             if stop - first < len(sequence):
                 message = f"nothing changes for {stop - first} columns; in approved levels, {longest} at most"
                 yield Reason((first, stop), message, "dull")

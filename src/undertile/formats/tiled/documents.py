@@ -1,0 +1,80 @@
+"""Tiled's files on disk, and the paths by which they name each other."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from undertile.errors import UndertileError
+from undertile.formats.files import MEGABYTE, read_bytes, read_text
+from undertile.formats.tiled import json_syntax, xml_syntax
+from undertile.formats.tiled.tree import Node
+
+SUFFIXES = (".tmx", ".tmj", ".json")
+JSON_SUFFIXES = (".tmj", ".tsj", ".tj", ".json")
+LARGEST_FILE = 64 * MEGABYTE
+
+PATHS = {"image": "source", "tileset": "source", "object": "template", "export": "target"}
+URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+:/")
+
+
+def is_json(path: Path) -> bool:
+    return path.suffix.lower() in JSON_SUFFIXES
+
+
+@contextmanager
+def about(place: object) -> Iterator[None]:
+    """Refusals say where they arose."""
+    try:
+        yield
+    except UndertileError as error:
+        raise UndertileError(f"{place}: {error}") from error
+
+
+def load(path: Path, kind: str) -> Node:
+    """A map, tileset or template."""
+    if kind != "map" and not path.is_file():
+        raise UndertileError(f"the {kind} {path} is missing")
+    content = read_text(path, LARGEST_FILE) if is_json(path) else read_bytes(path, LARGEST_FILE)
+    with about(path):
+        root = json_syntax.parse(content) if isinstance(content, str) else xml_syntax.parse(content)
+    if root.tag != kind:
+        raise UndertileError(f"{path} is not a Tiled {kind}")
+    return root
+
+
+def is_map(path: Path) -> bool:
+    """Folders hold other JSON too: tilesets, models, settings. A damaged map must still be noticed."""
+    if path.suffix.lower() != ".json":
+        return True
+    with path.open("rb") as file:
+        content = file.read(LARGEST_FILE)
+    return b'"layers"' in content and bool(re.search(rb'"(tilelayer|objectgroup|orientation)"\s*[,:}]', content))
+
+
+def paths_in(root: Node) -> Iterator[tuple[Node, str]]:
+    """Each attribute that names a file."""
+    for node in root.walk():
+        name = "value" if node.tag == "property" and node.get("type") == "file" else PATHS.get(node.tag)
+        if name and node.get(name) and not URL.match(node.get(name)):
+            yield node, name
+
+
+def absolute(reference: str, folder: Path) -> Path:
+    return Path(os.path.normpath(folder / reference.replace("\\", "/")))
+
+
+def relative(path: str, folder: Path) -> str:
+    with suppress(ValueError):  # From another drive, there is only the whole path.
+        path = os.path.relpath(path, folder)
+    return Path(path).as_posix()
+
+
+def stamp(path: Path) -> tuple[int, int]:
+    """A file's size and time, or zeros if it is missing."""
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return 0, 0
+    return status.st_size, status.st_mtime_ns

@@ -1,0 +1,86 @@
+"""A Tiled map as a level."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from undertile.errors import UndertileError
+from undertile.formats.tiled.documents import about, absolute, load, paths_in, stamp
+from undertile.formats.tiled.maps import Map
+from undertile.formats.tiled.tilesets import Tileset, external, joined
+from undertile.formats.tiled.tree import Node
+from undertile.levels.level import NOTHING, TEXT_LAYER, Level, moved
+
+
+def read(path: Path) -> list[Level]:
+    root = load(path, "map")
+    with about(path):
+        if (orientation := root.get("orientation", "orthogonal")) != "orthogonal":
+            kind = "staggered isometric" if orientation == "staggered" else orientation
+            raise UndertileError(f"this map is {kind}, and only orthogonal maps can be read as columns")
+        map, identities = _detached(root, path.parent.resolve())
+        left, top, width, height = map.bounds
+        grids = {layer.name: map.gids(layer) for layer in map.layers_tagged("layer")}
+        grids = grids or {TEXT_LAYER: np.zeros((height, width), np.uint32)}
+        gids = np.union1d(np.array(list(grids.values())), np.zeros(1, np.uint32))
+        tiles = [joined(map.tileset(tile.tileset).labels(tile)) for tile in map.tiles(gids[1:].tolist())]
+        objects = tuple(moved(item, -left, -top) for _, item in map.objects)
+    source = {
+        "format": "tiled",
+        "name": path.name,
+        "map": root.packed(),
+        "tilesets": map.names,
+        "files": map.files,
+        "definitions": map.definitions,
+        "identities": identities,
+    }
+    # A map may list one tileset twice, so that two numbers are one tile.
+    places = {tile: place for place, tile in enumerate(dict.fromkeys([NOTHING, *tiles]))}
+    numbers = np.array([places[tile] for tile in (NOTHING, *tiles)], np.int32)
+    cells = numbers[np.searchsorted(gids, np.array(list(grids.values())))]
+    return [Level(tuple(places), cells, tuple(grids), objects, path.name, source)]
+
+
+def _detached(root: Node, folder: Path) -> tuple[Map, dict[str, str]]:
+    """The map with keys for its paths and names for its objects' tiles, and the fingerprints of what it names."""
+    files: dict[str, str] = {}
+    definitions: dict[str, Any] = {}
+    identities = {"the size of a cell": f"{root.get('tilewidth')} by {root.get('tileheight')}"}
+
+    def key(path: Path, owner: str = "") -> str:
+        """The end of a path is the same from any map, and wherever the game's folder is."""
+        short, whole = owner + "/".join(path.parts[-2:]), path.as_posix()
+        found = short if files.setdefault(short, whole) == whole else whole
+        files[found] = whole
+        return found
+
+    names = []
+    for node in root.all("tileset"):
+        inline = not node.get("source")
+        tileset = (
+            Tileset(node, lambda to: absolute(to, folder)) if inline else external(absolute(node.get("source"), folder))
+        )
+        name, mark = tileset.name, tileset.fingerprint
+        if identities.setdefault(f"the tileset named {name!r}", mark) != mark:
+            name = f"{name} ({mark})".replace("|", "/")
+        for file in tileset.files:
+            key(file, f"{name}: ")
+        for holder, attribute in paths_in(node):
+            holder.attributes[attribute] = key(absolute(holder.get(attribute), folder), f"{name}: ")
+        definitions.setdefault(f"tileset {name}", node.packed())
+        names.append(name)
+    for holder, attribute in paths_in(Node("map", children=[node for node in root.children if node.tag != "tileset"])):
+        file = absolute(holder.get(attribute), folder)
+        holder.attributes[attribute] = key(file)
+        if holder.tag != "export" and (size := stamp(file)[0]):
+            identities[f"the file {key(file)}"] = f"{size:,} bytes"
+
+    map = Map(root, files, definitions, names)
+    definitions |= {f"{layer.node.tag} {layer.name}": layer.definition() for layer in map.layers}
+    for layer in map.layers_tagged("objectgroup"):
+        with about(f"layer {layer.name!r}"):
+            tiled = [node for node in layer.node.all("object") if node.get("gid")]
+            for node, tile in zip(tiled, map.tiles(node.whole("gid") for node in tiled), strict=True):
+                node.attributes["gid"] = str(tile)
+    return map, identities

@@ -1,0 +1,160 @@
+"""Tilesets, and the names of their tiles. A name does not depend on the map, as a number does."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from undertile.errors import UndertileError
+from undertile.formats.tiled.documents import absolute, load, paths_in, stamp
+from undertile.formats.tiled.tree import Node
+
+FLIPS = {"h": 1 << 31, "v": 1 << 30, "d": 1 << 29, "r": 1 << 28}
+"""A tile number's four flags: horizontal, vertical, diagonal, and the turn that only hexagonal maps use."""
+NUMBER_MASK = (1 << 28) - 1
+REFERENCE = re.compile(r"([^|]*):(\d+)(?:~([hvdr]+))?(?:\||$)")
+WORD = re.compile(r"[\w.-]{1,40}")
+
+
+class Tile(NamedTuple):
+    tileset: str
+    id: int
+    flips: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.tileset}:{self.id}" + (f"~{self.flips}" if self.flips else "")
+
+    @classmethod
+    def named(cls, name: str) -> Tile:
+        if not (found := REFERENCE.match(name)):
+            raise UndertileError(f"{name!r} is not a tile from a Tiled map")
+        return cls(found[1], int(found[2]), found[3] or "")
+
+    @classmethod
+    def numbered(cls, gid: int, tileset: str, first: int) -> Tile:
+        return cls(tileset, (gid & NUMBER_MASK) - first, "".join(flip for flip, bit in FLIPS.items() if gid & bit))
+
+    def gid(self, first: int) -> int:
+        return first + self.id + sum(FLIPS[flip] for flip in self.flips)
+
+
+class Cutout(NamedTuple):
+    """Where a tile's art is."""
+
+    image: Node
+    left: int
+    top: int
+    width: int
+    height: int
+
+
+class Tileset:
+    def __init__(self, node: Node, locate: Callable[[str], Path]) -> None:
+        self.node, self.locate = node, locate
+        self.name = node.get("name").replace("|", "/")
+        self.tiles = {tile.whole("id"): tile for tile in node.all("tile")}
+        self.sheet = node.find("image")
+        self.size = node.whole("tilewidth"), node.whole("tileheight")
+        if self.sheet and (min(self.size) < 1 or min(node.whole("spacing"), node.whole("margin")) < 0):
+            raise UndertileError(f"tileset {self.name!r} has no valid tile size, spacing or margin")
+        offset = node.find("tileoffset") or Node("tileoffset")
+        self.offset = offset.number("x"), offset.number("y")
+
+    @cached_property
+    def files(self) -> list[Path]:
+        return [self.locate(node.get(name)) for node, name in paths_in(self.node)]
+
+    @property
+    def fingerprint(self) -> str:
+        """Tells apart two tilesets of one name."""
+        image = self.sheet or next((image for tile in self.tiles.values() if (image := tile.find("image"))), None)
+        if image is None or not image.get("source"):
+            return "no image file"
+        path = self.locate(image.get("source"))
+        return f"{path.name} of {stamp(path)[0]:,} bytes"
+
+    @cached_property
+    def count(self) -> int:
+        """One more than the highest id."""
+        columns, rows = self._grid
+        return max(columns * rows, self.node.whole("tilecount"), max(self.tiles, default=-1) + 1)
+
+    def has(self, id: int) -> bool:
+        return 0 <= id < self.count if self.sheet else id in self.tiles
+
+    def cutout(self, id: int) -> Cutout | None:
+        if self.sheet:
+            row, column = divmod(id, max(self._grid[0], 1))
+            margin, spacing, (width, height) = self.node.whole("margin"), self.node.whole("spacing"), self.size
+            left, top = margin + column * (width + spacing), margin + row * (height + spacing)
+            return Cutout(self.sheet, left, top, width, height)
+        if (tile := self.tiles.get(id)) and (image := tile.find("image")):
+            width, height = image_size(image, self.locate)
+            return Cutout(
+                image, tile.whole("x"), tile.whole("y"), tile.whole("width", width), tile.whole("height", height)
+            )
+        return None
+
+    def labels(self, tile: Tile) -> list[str]:
+        """All that game.toml may call a tile: its place, its class and its properties."""
+        node = self.tiles.get(tile.id) or Node("tile")
+        shapes = node.find("objectgroup")
+        found = [str(tile), str(tile._replace(flips="")), class_of(node), *property_labels(node.properties())]
+        return [*found, "has_collision"] if shapes and shapes.find("object") else found
+
+    @cached_property
+    def _grid(self) -> tuple[int, int]:
+        if self.sheet is None:
+            return 0, 0
+        margin, spacing = self.node.whole("margin"), self.node.whole("spacing")
+        sides = zip(image_size(self.sheet, self.locate), self.size, strict=True)
+        columns, rows = (max((side - margin + spacing) // (size + spacing), 0) for side, size in sides)
+        return columns, rows
+
+
+def external(path: Path) -> Tileset:
+    return _external(path, stamp(path))
+
+
+@lru_cache(maxsize=256)
+def _external(path: Path, _: object) -> Tileset:
+    return Tileset(load(path, "tileset"), lambda reference: absolute(reference, path.parent))
+
+
+def image_size(image: Node, locate: Callable[[str], Path]) -> tuple[int, int]:
+    """As in Tiled, the image itself decides. Without it, what the tileset remembers does."""
+    path = locate(image.get("source"))
+    return _image_size(path, stamp(path)) or (image.whole("width"), image.whole("height"))
+
+
+@lru_cache(maxsize=4096)
+def _image_size(path: Path, _: object) -> tuple[int, int] | None:
+    from PIL import Image
+
+    try:
+        with Image.open(path if path.is_file() else "") as image:
+            return image.size
+    except (OSError, ValueError, Image.DecompressionBombError):
+        return None
+
+
+def class_of(node: Node) -> str:
+    return node.get("type") or node.get("class")
+
+
+def property_labels(properties: Mapping[str, Node]) -> list[str]:
+    """A true flag by its name, and a property whose value is one word as "name=value"."""
+    return [
+        name if item.get("type") == "bool" else f"{name}={item.get('value')}"
+        for name, item in properties.items()
+        if WORD.fullmatch(item.get("value"))
+        and item.get("type") not in ("file", "object")
+        and (item.get("type") != "bool" or item.get("value") == "true")
+    ]
+
+
+def joined(labels: list[str]) -> str:
+    return "|".join(dict.fromkeys(label.replace("|", "/") for label in labels if label))
