@@ -16,6 +16,7 @@ from tests.levels.worlds import (
     touching,
     walkable,
 )
+from undertile.levels.drafting import Drafter
 from undertile.levels.game import Forbid, Tiles
 
 
@@ -221,3 +222,17 @@ def test_a_reroll_leaves_other_objects_as_they_were(rooms):
     assert new.crop(0, 36) == level.crop(0, 36)
     assert (new.name, new.source, new.height) == (level.name, level.source, level.height)
     assert rooms.judge(new).accepted
+
+
+def test_a_draft_with_a_long_empty_stretch_is_drawn_again(pipes, monkeypatch):
+    columns = columns_of(pipes.generate(1, 200)[0])
+    flat = next(x for x in range(60, 200) if columns[x] == FLAT != columns[x - 1])
+    dull = level_of([*columns[:flat], *[FLAT] * 40, *columns[flat:]])
+    (reason,) = pipes.judge(dull).reasons
+    assert reason.columns[0] == flat
+    assert "nothing changes" in reason.message
+
+    drafts, draw = list(pipes.corpus.alphabet.encode([dull])[1]), Drafter.draft
+    monkeypatch.setattr(Drafter, "draft", lambda *arguments: drafts.pop() if drafts else draw(*arguments))
+    assert pipes.judge(pipes.generate(1, dull.width)[0]).accepted
+    assert not drafts
