@@ -157,14 +157,14 @@ def forward_backward(
     beta, ahead = zero_table(size_of_window, states), zero_table(size_of_window, states)
     pairs, back_links = zero_table(links.shape[1], states), transposed(links)
     back = Backward(back_links, bands_of(back_links), beta, ahead, np.empty(LANES), pairs, counts)
-    nothing, rightward = beta[:0], unfixed(1)
+    nothing, rightward, keep = beta[:0], unfixed(1), unfixed(True)
     mode = set_mode(FLUSH_DENORMALS)
     first = unfixed(0)
     while first < len(pieces):
         stop, lanes = next_block(pieces, first)
         block = pieces[first:stop]
         forward_block(
-            block, lanes, steps, size, rightward, links, rows, FLOOR, entering, leaving, report, nothing, work, True
+            block, lanes, steps, size, rightward, links, rows, FLOOR, entering, leaving, report, nothing, work, keep
         )
         _backward_block(block, lanes, rows, weights, exiting, back_leaving, report, posteriors, work, back)
         first = stop

@@ -56,7 +56,7 @@ def forward_block(
     report: Floats,
     beliefs: Floats,
     work: Workspace,
-    keep: bool,
+    keep: int,
 ) -> None:
     """Run a block from its first step to its last, rescaling between windows.
 
@@ -147,14 +147,14 @@ def forward(
 
     Return the lowest prediction that followed a step, or total: if that is far above the floor, nothing was lost.
     """
-    work = workspace(unfixed(WINDOW), links)
+    work, keep = workspace(unfixed(WINDOW), links), unfixed(False)
     mode = set_mode(FLUSH_DENORMALS)
     first = unfixed(0)
     while first < len(pieces):
         stop, lanes = next_block(pieces, first)
         block = pieces[first:stop]
         forward_block(
-            block, lanes, steps, size, direction, links, rows, floor, entering, leaving, report, beliefs, work, False
+            block, lanes, steps, size, direction, links, rows, floor, entering, leaving, report, beliefs, work, keep
         )
         first = stop
     set_mode(mode)

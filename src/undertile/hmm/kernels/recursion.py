@@ -12,7 +12,7 @@ from collections.abc import Callable
 from .arrays import Floats, Integers
 from .bands import band
 from .blocks import LANES, LONE_SPAN, SPAN
-from .jit import inline
+from .jit import inline, unfixed
 from .tiles import WIDTH, column_of, filled, gather, load, spread, store
 
 Tables = tuple[Floats, Floats, Integers, Integers]  # predicted, weighed, the row numbers, and the bands
@@ -24,7 +24,7 @@ def _step_in_tiles(lanes: int, span: int) -> Callable[..., int]:
         predicted, weighed, numbers, bands = tables
         states = len(links) - 2
         while j + (span - 1) * WIDTH < states:
-            first, stop = band(bands, j, span)
+            first, stop = band(bands, j, unfixed(span))
             tile = filled(floor, lanes, span)
             for i in range(first, stop):
                 tile = tile + spread(weighed, at, i, lanes, False) * load(links, i, j, 1, span)

@@ -24,7 +24,7 @@ def _step_in_tiles(lanes: int, span: int) -> Callable[..., int]:
     def step(work: Workspace, at: int, log_links: Floats, j: int) -> int:
         pointers, _, predicted, delta, bands = work
         while j + (span - 1) * WIDTH < len(log_links) - 2:
-            first, stop = band(bands, j, span)
+            first, stop = band(bands, j, unfixed(span))
             best, origin = filled(-np.inf, lanes, span), filled(0.0, lanes, span)
             for i in range(first, stop):
                 score = spread(delta, 0, i, lanes, False) + load(log_links, i, j, 1, span)
