@@ -6,12 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from undertile.errors import UndertileError
+from undertile.formats.ldtk.auto_layers import with_art
 from undertile.formats.ldtk.definitions import Definitions
 from undertile.formats.ldtk.entities import Ground, write_entities
 from undertile.formats.ldtk.int_grids import Names, write_values
 from undertile.formats.ldtk.project import grid_size
 from undertile.formats.ldtk.shapes import Json
-from undertile.formats.ldtk.source import CONTENT, Template
+from undertile.formats.ldtk.source import CONTENT, Template, art_of
 from undertile.formats.ldtk.tiles import write_tiles
 from undertile.levels.level import NOTHING, Level
 
@@ -46,20 +47,21 @@ class Builder:
             layer = self._definitions.layers[instance["layerDefUid"]]
             name = layer["identifier"]
             own = {plane: planes.get(plane, nothing) for plane in planes | old if plane.partition("/")[0] == name}
-            changes = {plane: names != old.get(plane, nothing) for plane, names in own.items()}
+            changes = [names != old.get(plane, nothing) for plane, names in own.items()]
             unplaced -= own.keys()
+            changed = np.any([nothing != NOTHING, *changes], axis=0)
             if layer["__type"] == "IntGrid":
-                names, changed = own.pop(name, nothing), changes.pop(name, nothing != NOTHING)
-                instance = instance | {
-                    "intGridCsv": write_values(names, changed, instance, layer, self._definitions.cell)
-                }
-            if np.any(changed := np.any([*changes.values()], axis=0)):
+                values = write_values(own.get(name, nothing), changed, instance, layer, self._definitions.cell)
+                instance = instance | {"intGridCsv": values}
+            elif changed.any():
                 instance = self._with_tileset(write_tiles(own, changed, instance, self._definitions, self.lost))
             instances.append(instance)
         if unplaced:
             raise UndertileError(f"the project has no layer named {min(unplaced).partition('/')[0]!r}")
-        data, ground = data | {"layerInstances": instances}, Ground(planes, self._definitions, shape)
-        objects = before.objects if before else ()
+        data = with_art(
+            data | {"layerInstances": instances}, data if before else None, art_of(level), self._definitions
+        )
+        objects, ground = before.objects if before else (), Ground(planes, self._definitions, shape)
         return write_entities(
             data, level.objects, objects, self._definitions, ground, self._world, self._iids, self.lost
         )

@@ -2,17 +2,9 @@
 
 from collections import Counter, defaultdict
 from statistics import multimode
-from typing import NamedTuple
 
 from undertile.errors import UndertileError
 from undertile.formats.ldtk.shapes import Json
-
-
-class Rule(NamedTuple):
-    order: int
-    """Its tiles lie over those of a lower order."""
-    plane: str
-    group: Json
 
 
 class Definitions:
@@ -50,6 +42,10 @@ class Definitions:
         uid = instance.get("overrideTilesetUid")
         return self.tilesets.get(self.layers[instance["layerDefUid"]].get("tilesetDefUid", -1) if uid is None else uid)
 
+    def source_of(self, layer: Json) -> Json:
+        """The IntGrid layer that a layer's rules read, if there is one."""
+        return layer if layer["__type"] == "IntGrid" else self.layers.get(layer.get("autoSourceLayerDefUid", -1), {})
+
     def cells(self, pixels: int) -> int:
         return -(-pixels // self.cell)
 
@@ -67,13 +63,9 @@ def numbered(layer: Json, value: int) -> str:
     return f"{layer['identifier']}:{value}"
 
 
-def _rules(layer: Json) -> dict[int, Rule]:
-    """Each group of rules is a layer to the model, so that the grass and the wall behind it vary apart."""
-    rules = [(rule, group) for group in layer["autoRuleGroups"] for rule in group["rules"]]
-    return {
-        rule["uid"]: Rule(order, f"{layer['identifier']}/{group['name']}", group)
-        for order, (rule, group) in enumerate(reversed(rules))
-    }
+def _rules(layer: Json) -> dict[int, Json]:
+    """Each rule's group. The tiles of a later rule lie over those of an earlier one."""
+    return {rule["uid"]: group for group in layer["autoRuleGroups"][::-1] for rule in group["rules"][::-1]}
 
 
 def _by_uid(definitions: list[Json]) -> dict[int, Json]:

@@ -26,7 +26,7 @@ def read_values(instance: Json, layer: Json, cell: int, shape: tuple[int, int]) 
     names: Names = np.array([known[value] for value in values], object).reshape(size)
     rows, columns = (_parts(cells, cell, layer["gridSize"], own) for cells, own in zip(shape, size, strict=True))
     if layer["gridSize"] >= cell:
-        return names[np.ix_([part.start for part in rows], [part.start for part in columns])]
+        return np.asarray(names[np.ix_([part.start for part in rows], [part.start for part in columns])])
     return np.array([[_joined(names[down, across].tolist()) for across in columns] for down in rows], object)
 
 

@@ -20,8 +20,8 @@ PROJECT, LEVEL = ".ldtk", ".ldtkl"
 
 LARGEST_PROJECT = 200 * MEGABYTE
 """With its level files."""
-MOST_CELLS = 100_000_000
-"""In all levels, times the layers that the model sees."""
+MOST_CELLS = 50_000_000
+"""In all levels, times their layers."""
 
 
 class Document(NamedTuple):
@@ -107,7 +107,7 @@ class Project:
         files = [entry.file for entry in self.entries if entry.file and os.path.isfile(entry.file)]  # noqa: PTH113
         if sum(file.stat().st_size for file in (path, *files)) > LARGEST_PROJECT:
             raise UndertileError(f"{path} and its levels are larger than the limit of {LARGEST_PROJECT // MEGABYTE} MB")
-        planes = sum(1 + len(layer["autoRuleGroups"]) for layer in definitions.layers.values())
+        planes = len(definitions.layers)
         cells = sum(definitions.cells(e.listed["pxWid"]) * definitions.cells(e.listed["pxHei"]) for e in self.entries)
         if cells * planes > MOST_CELLS:
             raise UndertileError(f"{path} has more than the limit of {MOST_CELLS:,} cells, over all levels and layers")

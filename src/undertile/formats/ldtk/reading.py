@@ -47,7 +47,8 @@ def read_entry(project: Project, entry: Entry, shared: Json) -> Level:
         with placed(f"{path}#{entry.name}, layer {layer['identifier']}"):
             if layer["__type"] == "IntGrid":
                 planes[layer["identifier"]] = read_values(instance, layer, definitions.cell, shape)
-            planes |= read_tiles(instance, definitions, shape)
+            elif layer["__type"] == "Tiles":
+                planes |= read_tiles(instance, definitions, shape)
     with placed(f"{path}#{entry.name}"):
         objects = tuple(read_entities(data, definitions, Ground(planes, definitions, shape)))
     planes = planes or {"": np.full(shape, NOTHING, object)}

@@ -94,6 +94,7 @@ class Value(TypedDict):
     value: Size
     identifier: Name | Literal[""] | None
     color: Colour
+    groupUid: NotRequired[Count]
 
 
 class Rule(TypedDict):
@@ -102,7 +103,6 @@ class Rule(TypedDict):
 
 class RuleGroup(TypedDict):
     uid: Count
-    name: str
     rules: list[Rule]
 
 
@@ -119,6 +119,8 @@ LayerDefinition = TypedDict(
         "intGridValues": list[Value],
         "autoRuleGroups": list[RuleGroup],
         "tilesetDefUid": NotRequired[Count | None],
+        "autoSourceLayerDefUid": NotRequired[Count | None],
+        "autoTilesKilledByOtherLayerUid": NotRequired[Count | None],
         "tilePivotX": Ratio,
         "tilePivotY": Ratio,
     },

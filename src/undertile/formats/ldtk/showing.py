@@ -9,7 +9,6 @@ from undertile.formats.ldtk.building import Builder
 from undertile.formats.ldtk.project import placed
 from undertile.formats.ldtk.shapes import Json
 from undertile.formats.ldtk.source import Template, template_of
-from undertile.formats.ldtk.tiles import key_of
 from undertile.formats.ldtk.worlds import background_place
 from undertile.formats.scene import Scene, Sprite, Stamp
 from undertile.levels.level import Level
@@ -80,7 +79,7 @@ def _tiles(instance: Json, template: Template) -> Iterator[tuple[Sprite, Box]]:
     side, sprites = tileset["tileGridSize"], {}
     spare = layer["gridSize"] - side if layer["__type"] == "Tiles" else 0
     right, down = layer["tilePivotX"] * spare, layer["tilePivotY"] * spare
-    for tile in instance[key_of(layer)]:
+    for tile in instance["gridTiles"] + instance["autoLayerTiles"]:
         if (look := (tile["t"], tile["f"], tile["a"])) not in sprites:
             (x, y), tint = tile["src"], (255, 255, 255, round(255 * tile["a"] * instance["__opacity"]))
             flips = tile["f"] & 1 > 0, tile["f"] & 2 > 0

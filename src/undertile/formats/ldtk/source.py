@@ -1,4 +1,4 @@
-"""What a level remembers of its project: enough to make a new one, without any level's content."""
+"""What a level remembers of its project: enough to make a new one, and to put its art on new levels."""
 
 import hashlib
 import json
@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from undertile.formats.ldtk import fields
+from undertile.formats.ldtk.auto_layers import baked_art
 from undertile.formats.ldtk.definitions import Definitions
 from undertile.formats.ldtk.json_text import compact
 from undertile.formats.ldtk.project import Entry, Project
@@ -18,6 +19,7 @@ PROJECT_FILE = ":project"
 """The project's own key among the files. The others' keys are their paths as the project spells them."""
 
 CONTENT = ("intGridCsv", "gridTiles", "autoLayerTiles", "entityInstances")
+DEFINITIONS, ART = "definitions", "art"
 DAMAGED = "the model is damaged"
 
 Move = Callable[[str], str]
@@ -46,7 +48,7 @@ def shared_source(project: Project) -> Json:
     return {
         "format": "ldtk",
         "files": {PROJECT_FILE: project.document.path.resolve().as_posix(), **files},
-        "definitions": {hashlib.sha256(text.encode()).hexdigest()[:16]: text},
+        "definitions": _filed(DEFINITIONS, text),
         "identities": identities,
     }
 
@@ -62,6 +64,8 @@ def level_source(shared: Json, project: Project, entry: Entry, level: Json) -> J
     layers = [layer | {key: [] for key in CONTENT} for layer in level["layerInstances"]]
     return shared | {
         "files": shared["files"] | level_files(project, entry),
+        "definitions": shared["definitions"] | _filed(ART, baked_art(level, project.definitions)),
+        "margin": int(any(project.definitions.rules.values())),
         "name": entry.name,
         "project": compact(project.data | {"defs": None, "levels": [], "toc": [], **worlds}),
         "level": compact(level | {"layerInstances": layers}),
@@ -71,10 +75,15 @@ def level_source(shared: Json, project: Project, entry: Entry, level: Json) -> J
 def template_of(level: Level) -> Template:
     """Where levels came from several copies of a project, the copy with the newest definitions decides."""
     source = level.source
-    definitions = max(map(_definitions, source["definitions"].values()), key=lambda found: found.newest)
+    definitions = max(map(_definitions, _texts(level, DEFINITIONS)), key=lambda found: found.newest)
     blank = json.loads(source["level"])
     validated(LevelJson, blank, DAMAGED)
     return Template(json.loads(source["project"]) | {"defs": definitions.data}, blank, definitions, source["files"])
+
+
+def art_of(level: Level) -> tuple[str, ...]:
+    """The baked tiles of the level itself, or of all those that it was made from."""
+    return _texts(level, ART)
 
 
 def with_moved_definitions(definitions: Json, move: Move) -> Json:
@@ -100,6 +109,15 @@ def with_moved_definitions(definitions: Json, move: Move) -> Json:
 def with_moved_level(level: Json, move: Move) -> Json:
     layers = [_moved(layer, "__tilesetRelPath", move) for layer in level["layerInstances"]]
     return fields.with_changed(_moved(level, "bgRelPath", move) | {"layerInstances": layers}, fields.FILE, move)
+
+
+def _filed(kind: str, text: str) -> dict[str, str]:
+    """Filed by its content, so that levels that are learned together keep one of each."""
+    return {f"{kind} {hashlib.sha256(text.encode()).hexdigest()[:16]}": text}
+
+
+def _texts(level: Level, kind: str) -> tuple[str, ...]:
+    return tuple(text for key, text in level.source["definitions"].items() if key.startswith(kind))
 
 
 def _moved(holder: Json, key: str, move: Move) -> Json:
