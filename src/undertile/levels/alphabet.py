@@ -51,6 +51,9 @@ class Alphabet:
     `columns[column, plane, row]` is a symbol. Row 0 is the floor, so that levels of any height stand on it. Each layer
     of tiles is a plane, and the plane `None` holds all objects. An alphabet never changes: encoding new columns gives
     a larger one, in which the old numbers still hold.
+
+    `roof` is 0 under an open sky. Where an editor's levels are caves or rooms, it is the height of the tallest: a lower
+    level's top row is then continued up to it, so that no hole opens where their columns meet.
     """
 
     def __init__(
@@ -60,8 +63,9 @@ class Alphabet:
         planes: tuple[str | None, ...] = (),
         symbols: tuple[Symbol, ...] = (),
         columns: Ints | None = None,
+        roof: int = 0,
     ) -> None:
-        self.game, self.empty, self.planes = game, empty, planes
+        self.game, self.empty, self.planes, self.roof = game, empty, planes, roof
         self.symbols = symbols or (Symbol(None, empty),)
         self.columns = np.zeros((0, 0, 0), np.int32) if columns is None else columns
         self.height = int(self.columns.shape[2])
@@ -85,16 +89,18 @@ class Alphabet:
             raise UndertileError(f"these levels, made equally high, have more than {MOST_CELLS:,} cells")
         known = self if shape == self.columns.shape[1:] else self._grown(planes, shape[1])
         numbers = dict(known._column_numbers)
-        sequences = []
+        sequences, roof = [], self.roof if self.columns.size else self._roof_of(levels)
         for level, grids in zip(levels, drawn, strict=True):
             columns = np.zeros((level.width, *shape), np.int32)
             for plane, grid in grids.items():
                 columns[:, planes.index(plane), : level.height] = grid[:, : shape[1]]
+                if plane is not None:
+                    columns[:, planes.index(plane), level.height : roof] = grid[:, -1:]
             sequences.append(np.array([numbers.setdefault(key, len(numbers)) for key in _keys(columns)], np.int64))
         if len(numbers) == len(self) and known is self:
             return self, sequences
         columns = np.frombuffer(bytearray().join(numbers), np.int32).reshape(-1, *shape)
-        return Alphabet(self.game, self.empty, planes, tuple(symbols), columns), sequences
+        return Alphabet(self.game, self.empty, planes, tuple(symbols), columns, roof), sequences
 
     def decode(self, sequence: Ints, *, height: int, name: str = "", source: Any = None) -> Level:
         """The level that these columns make: `height` rows high, or as much more as it needs."""
@@ -120,8 +126,13 @@ class Alphabet:
 
     @cached_property
     def tops(self) -> Ints:
-        """Each column's height, without its empty sky."""
-        tops: Ints = (self.columns.any(axis=1) * np.arange(1, self.height + 1)).max(axis=1)
+        """Each column's height, without its empty sky, or with no more than one row of a plain roof."""
+        needed = np.asarray(self.columns.any(axis=1))
+        if self.roof > 1:
+            tiles = self.columns[:, self.tile_planes, : self.roof]
+            needed[:, 1 : self.roof] = (tiles[..., 1:] != tiles[..., :-1]).any(axis=1)
+            needed |= self.columns[:, self.planes.index(None)] != EMPTY if None in self.planes else False
+        tops: Ints = (needed * np.arange(1, self.height + 1)).max(axis=1)
         return tops
 
     @cached_property
@@ -147,7 +158,7 @@ class Alphabet:
     @cached_property
     def outlines(self) -> Cells:
         """What each column does, apart from how it looks. In a game without roles, every tile counts as ground."""
-        if self.game.tiles.solid or self.game.objects.solid or self.game.objects.solid_layers:
+        if self._has_ground:
             return self.roles & np.uint8(FOOTING | Role.DEADLY)
         return np.asarray(self.columns.any(axis=1), np.uint8)
 
@@ -178,6 +189,10 @@ class Alphabet:
         return self.holding(self.named(self.game.tags.get(name, (name,))))
 
     @cached_property
+    def _has_ground(self) -> bool:
+        return bool(self.game.tiles.solid or self.game.objects.solid or self.game.objects.solid_layers)
+
+    @cached_property
     def _symbol_numbers(self) -> dict[Symbol, int]:
         return {symbol: number for number, symbol in enumerate(self.symbols)}
 
@@ -197,9 +212,22 @@ class Alphabet:
         """Every column as a level holds it: (layers, rows from the top, columns)."""
         return np.ascontiguousarray(self._tiles[1][self.columns[:, self.tile_planes, ::-1]].transpose(1, 2, 0))
 
+    def _roof_of(self, levels: Sequence[Level]) -> int:
+        def covered(level: Level) -> Flags:
+            found = np.zeros(level.width, bool)
+            for layer, row in zip(level.layers, level.cells[:, 0], strict=True):
+                for number in np.unique(row).tolist():
+                    tile = level.tiles[number]
+                    if tile != NOTHING and (not self._has_ground or Role.SOLID in self.game.tile_role(layer, tile)):
+                        found |= row == number
+            return found
+
+        enclosed = self.empty == NOTHING and np.concatenate(list(map(covered, levels))).mean() > 0.5
+        return max(level.height for level in levels) if enclosed else 0
+
     def _grown(self, planes: tuple[str | None, ...], height: int) -> Alphabet:
         room = ((0, 0), (0, len(planes) - len(self.planes)), (0, height - self.height))
-        return Alphabet(self.game, self.empty, planes, self.symbols, np.pad(self.columns, room))
+        return Alphabet(self.game, self.empty, planes, self.symbols, np.pad(self.columns, room), self.roof)
 
     def _planes_of(self, level: Level, symbols: dict[Symbol, int]) -> dict[str | None, Ints]:
         """A level's planes as (columns, rows from the floor), numbering new symbols as they come."""

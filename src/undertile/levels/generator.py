@@ -45,7 +45,7 @@ def free_paths(chain: Chain, length: int) -> Callable[[Dice], Ints]:
 class Generator:
     def __init__(self, sampler: Sampler, model: Model, judge: Judge, names: Sequence[str]) -> None:
         self.sampler, self.model, self.names = sampler, model, names
-        self._corpus, self._judge = sampler.corpus, judge
+        self._alphabet, self._judge = sampler.kit.alphabet, judge
 
     def generate(
         self, count: int, length: int, seed: int, pins: Mapping[int, Level], steering: Steering, cap: int
@@ -78,14 +78,18 @@ class Generator:
         return alphabet, [draft for rngs in batches for draft in _passing(drafter, paths, objections, rngs)]
 
     def reroll(self, level: Level, spans: Sequence[tuple[int, int]], seed: int, steering: Steering, cap: int) -> Level:
-        alphabet, (original,) = self._corpus.alphabet.encode([level])
+        alphabet, (original,) = self._alphabet.encode([level])
         kit = self.sampler.kit_for(alphabet)
         free = np.zeros(level.width, bool)
         for first, stop in spans:
             if not 0 <= first < stop <= level.width:
                 raise UndertileError(f"columns {first}:{stop} are not within the {level.width} of {level.label}")
             free[first:stop] = True
-        free &= ~(kit.starts | kit.goals)[original]
+        # Where art depends on its neighbours, a span's outer columns keep their shape, so that none changes outside.
+        for _ in range((level.source or {}).get("margin", 0)):
+            inner = free & np.append(free[1:], True) & np.append(True, free[:-1])
+            free = inner if inner.any() else free
+        free &= ~(kit.starts | kit.goals | kit.bookends)[original]
         if not free.any():
             raise UndertileError("there is nothing to redraw: the columns of the start and the goal are always kept")
         window = slice(int(free.argmax()), len(free) - int(free[::-1].argmax()))
@@ -110,8 +114,8 @@ class Generator:
     def _pinned(self, pins: Mapping[int, Level], length: int) -> tuple[Alphabet, Ints]:
         fixed = np.full(length, -1)
         if not pins:
-            return self._corpus.alphabet, fixed
-        alphabet, pieces = self._corpus.alphabet.encode(list(pins.values()))
+            return self._alphabet, fixed
+        alphabet, pieces = self._alphabet.encode(list(pins.values()))
         for (column, level), piece in zip(pins.items(), pieces, strict=True):
             first, name = column + length * (column < 0), level.name or "the piece"
             if not 0 <= first <= length - len(piece):

@@ -37,6 +37,8 @@ class Physics:
         self.alphabet = alphabet
         self.moves = moves_of(player)
         self.terrain = _terrain(alphabet.roles, player.height, sky=int(self.moves.steps[:, reaching.Y].max()) + 1)
+        if alphabet.roof:  # There is no walking on top of a cave.
+            self.terrain[:, alphabet.height] &= ~np.uint8(reaching.STANDING)
 
     def start_of(self, sequence: Ints) -> Cell:
         """The start marker, or else the lowest floor. A column of -1 is one not yet drawn."""

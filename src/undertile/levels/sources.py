@@ -4,6 +4,7 @@
 - "files": the absolute path of each file that the level names, such as a tileset.
 - "definitions": whatever else its tiles and objects refer to by name, such as a layer.
 - "identities": a fingerprint for each thing that must be alike in all levels that are learned together.
+- "margin": how many columns away a change of one can alter the art.
 """
 
 from collections.abc import Iterable, Sequence
