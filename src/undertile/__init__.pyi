@@ -1,5 +1,6 @@
 from .errors import UndertileError as UndertileError
 from .examples import copy_example as copy_example
+from .formats.approving import approve_level as approve_level
 from .formats.export import export as export
 from .formats.first_guess import init_game as init_game
 from .formats.game_file import find_game as find_game
@@ -13,6 +14,7 @@ from .formats.logs.reading import live_log as live_log
 from .formats.logs.reading import read_log as read_log
 from .formats.model_file import load as load
 from .formats.model_file import save as save
+from .formats.section_names import name_section as name_section
 from .hmm import HMM as HMM
 from .hmm import Chain as Chain
 from .hmm import Fit as Fit
@@ -31,6 +33,7 @@ from .levels.fitting import fit_levels as fit_levels
 from .levels.game import Game as Game
 from .levels.level import Level as Level
 from .levels.level import LevelObject as LevelObject
+from .levels.measures import measure_levels as measure_levels
 from .levels.style import Style as Style
 from .levels.verdict import Verdict as Verdict
 from .pictures.page import save_picture as save_picture
@@ -52,3 +55,4 @@ from .play.model import PlayModel as PlayModel
 from .play.regimes import RegimeChain as RegimeChain
 from .play.rules import Rules as Rules
 from .play.tracking import Tracking as Tracking
+from .studio.server import StudioServer as StudioServer

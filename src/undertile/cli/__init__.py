@@ -18,6 +18,7 @@ from undertile.cli.reroll import reroll
 from undertile.cli.score import score
 from undertile.cli.show import show
 from undertile.cli.stream import stream
+from undertile.cli.studio import studio
 from undertile.cli.terminal import note
 from undertile.errors import NotCarriedWarning, UndertileError
 
@@ -30,7 +31,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-for command in (demo, init, fit, generate, stream, reroll, score, compare, show):
+for command in (demo, init, fit, generate, stream, reroll, score, compare, show, studio):
     # An option cannot take a list, so `compare` finds its `--on` among its arguments.
     app.command(context_settings={"ignore_unknown_options": command is compare})(command)
 app.add_typer(play.app, name="play")
