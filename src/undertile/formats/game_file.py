@@ -29,7 +29,10 @@ def read_game(path: AnyPath) -> Game:
 
 def find_game(levels: AnyPath | Iterable[AnyPath]) -> Game | None:
     """The rules in the game.toml beside these level files or in these folders, if there is one."""
-    folders = dict.fromkeys(file.parent for file in level_files(levels))
+    files = level_files(levels)
+    # An LDtk level file lies in a folder beside its project.
+    projects = [file.resolve().parent for file in files if file.suffix.lower() == ".ldtkl"]
+    folders = dict.fromkeys(file.parent for file in (*files, *projects))
     games = {path: read_game(path) for folder in folders for path in game_files(folder)}
     for one, other in pairwise(games):
         if games[one] != games[other]:

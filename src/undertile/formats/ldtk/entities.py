@@ -102,9 +102,9 @@ def write_entities(
     lost: Counter[str],
 ) -> Json:
     """The level with these objects. `before` are those that it has: any that is still there stays just as it is."""
-    waiting: defaultdict[LevelObject, list[str]] = defaultdict(list)
-    for item in before:
-        waiting[item].append(item.key)
+    waiting: defaultdict[LevelObject, list[int]] = defaultdict(list)
+    for item, (_, entity) in zip(before, fields.entities_of(level), strict=True):
+        waiting[item].append(id(entity))
     kept, new = set(), []
     for item in objects:
         if waiting[item]:
@@ -113,7 +113,7 @@ def write_entities(
             new.append(item)
     layers = {
         definitions.layers[layer["layerDefUid"]]["identifier"]: layer
-        | {"entityInstances": [entity for entity in layer["entityInstances"] if entity["iid"] in kept]}
+        | {"entityInstances": [entity for entity in layer["entityInstances"] if id(entity) in kept]}
         for layer in level["layerInstances"]
     }
     added = []
@@ -174,14 +174,14 @@ def _link(
     entity: Json, targets: Mapping[tuple[int, ...], Json], name: str, lost: Counter[str], link: Json
 ) -> Json | None:
     target = targets.get((link["to"], entity["px"][0] + link["right"], entity["px"][1] + link["down"]))
-    lost[f"links in {name} were cleared, as their targets did not come along"] += target is None
+    lost[f"links in {name} that were cleared, as their targets did not come along"] += target is None
     return target
 
 
 def _point(entity: Json, grid: int, ground: Ground, name: str, lost: Counter[str], way: Json) -> Json:
     x, y = entity["__grid"]
     reached = ground.follow((x, y), grid, way)
-    lost[f"points in {name} were moved nearer, to stop at a wall, a pit or the edge"] += reached != (
+    lost[f"points in {name} that now stop at a wall, a pit or the edge"] += reached != (
         x + way["right"],
         y + way["down"],
     )

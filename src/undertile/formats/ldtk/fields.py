@@ -68,8 +68,9 @@ def with_changed(level: Json, kind: str, change: Change) -> Json:
         fields = [changed_field(field) for field in holder["fieldInstances"]]
         return holder if fields == holder["fieldInstances"] else holder | {"fieldInstances": fields}
 
-    layers = [
-        layer | {"entityInstances": [changed(entity) for entity in layer["entityInstances"]]}
-        for layer in level["layerInstances"]
-    ]
-    return changed(level) | {"layerInstances": layers}
+    return with_entities(changed(level), changed)
+
+
+def with_entities(level: Json, change: Change) -> Json:
+    layers = [old | {"entityInstances": list(map(change, old["entityInstances"]))} for old in level["layerInstances"]]
+    return level | {"layerInstances": layers}

@@ -20,7 +20,7 @@ PROJECT, LEVEL = ".ldtk", ".ldtkl"
 
 LARGEST_PROJECT = 200 * MEGABYTE
 """With its level files."""
-MOST_CELLS = 50_000_000
+MOST_CELLS = 20_000_000
 """In all levels, times their layers."""
 
 
@@ -64,6 +64,9 @@ class Project:
             for world in worlds
             for level in world["levels"]
         ]
+        self.named = {entry.name: entry for entry in self.entries}
+        if twice := [entry.name for entry in self.entries if self.named[entry.name] is not entry]:
+            raise UndertileError(f"{path} has two levels named {twice[0]}")
         self._check_size()
         self._level_files: dict[Path, Document] = {}
 
@@ -81,8 +84,12 @@ class Project:
         with placed(f"{self.document.path}#{entry.name}"):
             if level["layerInstances"] is None:
                 raise UndertileError("the level has neither layerInstances nor a file of its own")
-            if (level["pxWid"], level["pxHei"]) != (entry.listed["pxWid"], entry.listed["pxHei"]):
-                raise UndertileError(f"the project and {entry.file} disagree on its size: save the project in LDtk")
+            if any(level[key] != entry.listed[key] for key in ("identifier", "pxWid", "pxHei")):
+                raise UndertileError(
+                    f"the project and {entry.file} disagree on its name or size: save the project in LDtk"
+                )
+            if len({layer["layerDefUid"] for layer in level["layerInstances"]}) < len(level["layerInstances"]):
+                raise UndertileError("two layers have the same layerDefUid")
             for layer in level["layerInstances"]:
                 self._check_layer(layer, level)
             check_fields(level)
@@ -96,20 +103,22 @@ class Project:
                 f"layer {layer['identifier']} has {instance['__cWid']} by {instance['__cHei']} cells,"
                 f" and the level's size makes {size[0]} by {size[1]}"
             )
+        if -min(instance["pxOffsetX"] / level["pxWid"], instance["pxOffsetY"] / level["pxHei"]) > 1:
+            raise UndertileError(f"layer {layer['identifier']} is offset by more than the level's size")
         tileset = self.definitions.tileset_of(instance)
-        if tileset and tileset["relPath"] and not os.path.isfile(self.file(tileset["relPath"])):  # noqa: PTH113
+        if tileset and tileset["relPath"] and not self.file(tileset["relPath"]).is_file():
             raise UndertileError(
                 f"the tileset {tileset['identifier']} is missing: no file {self.file(tileset['relPath'])}"
             )
 
     def _check_size(self) -> None:
         path, definitions = self.document.path, self.definitions
-        files = [entry.file for entry in self.entries if entry.file and os.path.isfile(entry.file)]  # noqa: PTH113
+        files = [entry.file for entry in self.entries if entry.file and entry.file.is_file()]
         if sum(file.stat().st_size for file in (path, *files)) > LARGEST_PROJECT:
             raise UndertileError(f"{path} and its levels are larger than the limit of {LARGEST_PROJECT // MEGABYTE} MB")
-        planes = len(definitions.layers)
-        cells = sum(definitions.cells(e.listed["pxWid"]) * definitions.cells(e.listed["pxHei"]) for e in self.entries)
-        if cells * planes > MOST_CELLS:
+        grids = [min(layer["gridSize"], definitions.cell) for layer in definitions.layers.values()]
+        sizes = [(entry.listed["pxWid"], entry.listed["pxHei"]) for entry in self.entries]
+        if sum((width // grid + 1) * (height // grid + 1) for width, height in sizes for grid in grids) > MOST_CELLS:
             raise UndertileError(f"{path} has more than the limit of {MOST_CELLS:,} cells, over all levels and layers")
 
 

@@ -40,7 +40,7 @@ def parted(place: Path) -> tuple[Path, str | None]:
 
 def read_entry(project: Project, entry: Entry, shared: Json) -> Level:
     data, definitions, path = project.level(entry), project.definitions, project.document.path
-    shape = definitions.cells(data["pxHei"]), definitions.cells(data["pxWid"])
+    shape = definitions.shape(data)
     planes: dict[str, Names] = {}
     for instance in reversed(data["layerInstances"]):
         layer = definitions.layers[instance["layerDefUid"]]

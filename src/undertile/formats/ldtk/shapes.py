@@ -83,6 +83,9 @@ LevelJson = TypedDict(
         "__bgColor": Colour,
         "__neighbours": list[Neighbour],
         "bgRelPath": NotRequired[File | None],
+        "bgPos": str | None,
+        "bgPivotX": Ratio,
+        "bgPivotY": Ratio,
         "externalRelPath": NotRequired[File | None],
         "fieldInstances": list[FieldInstance],
         "layerInstances": list[Layer] | None,
@@ -147,8 +150,13 @@ Tileset = TypedDict(
 )
 
 
+class Default(TypedDict):
+    params: list[Any]
+
+
 class FieldDefinition(TypedDict):
     identifier: str
+    defaultOverride: NotRequired[Default | None]
 
 
 class EntityDefinition(TypedDict):
@@ -156,6 +164,7 @@ class EntityDefinition(TypedDict):
     uid: Count
     color: Colour
     maxCount: Count
+    tileRenderMode: NotRequired[str]
     fieldDefs: list[FieldDefinition]
 
 
@@ -171,7 +180,13 @@ class DefinitionsJson(TypedDict):
     levelFields: list[FieldDefinition]
 
 
-class World(TypedDict):
+class Layout(TypedDict, total=False):
+    worldLayout: str | None
+    worldGridWidth: Count | None
+    worldGridHeight: Count | None
+
+
+class World(Layout):
     identifier: Name
     iid: str
     levels: list[LevelJson]
@@ -187,7 +202,9 @@ class Contents(TypedDict):
     instancesData: NotRequired[list[Listing]]
 
 
-class ProjectJson(TypedDict):
+class ProjectJson(Layout):
+    iid: NotRequired[str]
+    flags: NotRequired[list[str]]
     nextUid: Count
     defs: DefinitionsJson
     levels: list[LevelJson]

@@ -93,7 +93,7 @@ def with_moved_definitions(definitions: Json, move: Move) -> Json:
         default = field.get("defaultOverride")
         if not default or fields.FILE not in str(field.get("__type")):
             return field
-        return field | {"defaultOverride": default | {"params": [move(name) for name in default["params"]]}}
+        return field | {"defaultOverride": default | {"params": [move(str(name)) for name in default["params"]]}}
 
     entities = [
         entity | {"fieldDefs": list(map(with_default, entity["fieldDefs"]))} for entity in definitions["entities"]

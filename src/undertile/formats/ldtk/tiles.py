@@ -72,14 +72,14 @@ def write_tiles(
         tileset, instance = wanted, instance | {"overrideTilesetUid": wanted["uid"]}
     if tileset:
         others = tilesets.total() - tilesets[tileset["identifier"]]
-        lost[f"tiles of {name} now use {tileset['identifier']}, as a layer has one tileset"] += others
+        lost[f"tiles of {name} that now use {tileset['identifier']}, as a layer has one tileset"] += others
     for left, top, part in parts:
         column, row = (
             min(max(left // grid, 0), instance["__cWid"] - 1),
             min(max(top // grid, 0), instance["__cHei"] - 1),
         )
         at, origin = [column * grid, row * grid], [row * instance["__cWid"] + column]
-        lost[f"tiles of {name} were moved onto its {grid}-pixel grid"] += at != [left, top]
+        lost[f"tiles of {name} that were moved onto its {grid}-pixel grid"] += at != [left, top]
         source = corner(tileset, part.id)
         tiles.append({"px": at, "src": source, "f": part.flips, "t": part.id, "d": origin, "a": part.alpha})
     return instance | {"gridTiles": sorted(tiles, key=lambda tile: tile["d"][0])}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from undertile.formats.ldtk.entities import link_to
-from undertile.formats.ldtk.fields import entities_of
+from undertile.formats.ldtk.fields import entities_of, with_entities
 from undertile.formats.ldtk.shapes import Json
 
 SPACING = 48
@@ -29,12 +29,14 @@ def arranged(world: Json, levels: Sequence[Json]) -> Json:
     return world | {"worldLayout": layout, "levels": placed}
 
 
-def locate_entities(world: Json) -> None:
-    """Give each new entity its place in the world, as layouts that are not linear do."""
-    for level in world["levels"] if world.get("worldLayout") not in LINEAR else ():
-        for _, entity in entities_of(level):
-            for key, at in _world_place(entity, level["worldX"], level["worldY"]).items():
-                entity.setdefault(f"__{key}", at)
+def located(level: Json, world: Json, old: set[str]) -> Json:
+    """The level with each entity that is not `old` given its place in the world. Linear layouts give none."""
+
+    def with_place(entity: Json) -> Json:
+        place = _world_place(entity, level["worldX"], level["worldY"])
+        return entity if entity["iid"] in old else entity | {f"__{key}": at for key, at in place.items()}
+
+    return level if world.get("worldLayout") in LINEAR else with_entities(level, with_place)
 
 
 def background_place(level: Json, width: int, height: int) -> Json:

@@ -1,46 +1,33 @@
 """Writing projects. Levels that were read go back into a copy of their own. New levels get a new one."""
 
-import hashlib
-import os
-import re
-import uuid
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from itertools import count
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from undertile.errors import NotCarriedWarning, UndertileError
 from undertile.formats.images import read_image
 from undertile.formats.ldtk import fields
 from undertile.formats.ldtk.building import Builder
-from undertile.formats.ldtk.json_text import edited, laid_out
-from undertile.formats.ldtk.project import LEVEL, PROJECT, Document, Entry, Project, placed, worlds_of
+from undertile.formats.ldtk.naming import fresh_iids, identifiers, project_name
+from undertile.formats.ldtk.output import Output
+from undertile.formats.ldtk.project import LEVEL, PROJECT, Project, placed, worlds_of
 from undertile.formats.ldtk.reading import read_entry
 from undertile.formats.ldtk.shapes import Json
-from undertile.formats.ldtk.source import (
-    PROJECT_FILE,
-    Move,
-    level_files,
-    shared_source,
-    template_of,
-    with_moved_definitions,
-    with_moved_level,
-)
-from undertile.formats.ldtk.worlds import arranged, background_place, contents, locate_entities, world_iid
+from undertile.formats.ldtk.source import PROJECT_FILE, Template, level_files, shared_source, template_of
+from undertile.formats.ldtk.worlds import arranged, background_place, located, world_iid
 from undertile.levels.level import Level
-
-HEADER = "__header__"
 
 
 def encode(level: Level, path: Path) -> dict[Path, bytes]:
-    """A level that was read is written with the rest of its project."""
-    if path.suffix.lower() != PROJECT:
-        why = "a level file cannot stand without its project; " * (path.suffix.lower() == LEVEL)
-        raise UndertileError(f"cannot write {path}: {why}name a file that ends in {PROJECT}")
+    """A level that was read is written with the rest of its project, or as a level file if it has one."""
     project = _home(level, {})
-    return _copy(project, [level], path, whole=True) if project else _new([level], path)
+    if path.suffix.lower() == PROJECT:
+        return _copy(project, [level], path, whole=True) if project else _new([level], path)
+    if path.suffix.lower() == LEVEL and project and (file := project.named[level.source["name"]].file):
+        return _level_file(project, level, file, path)
+    raise UndertileError(f"cannot write {path}: {level.label} needs a project, so name a file that ends in {PROJECT}")
 
 
 def encode_all(levels: Sequence[Level], folder: Path) -> dict[Path, bytes]:
@@ -51,7 +38,7 @@ def encode_all(levels: Sequence[Level], folder: Path) -> dict[Path, bytes]:
         groups[_home(level, projects) or level.source["files"][PROJECT_FILE]].append(level)
     files: dict[Path, bytes] = {}
     for home, group in groups.items():
-        path = folder / (home.document.path.name if isinstance(home, Project) else _shared_name(group) + PROJECT)
+        path = folder / (home.document.path.name if isinstance(home, Project) else project_name(group) + PROJECT)
         if path in files:
             raise UndertileError(f"cannot write two projects named {path.name} into one folder")
         files |= _copy(home, group, path, whole=False) if isinstance(home, Project) else _new(group, path)
@@ -60,170 +47,90 @@ def encode_all(levels: Sequence[Level], folder: Path) -> dict[Path, bytes]:
 
 def _home(level: Level, projects: dict[str, Project]) -> Project | None:
     """The project that has this level, under its name and at its size. It is read again, as it is now."""
-    file = level.source["files"][PROJECT_FILE]
-    if not level.name.endswith(f"#{level.source['name']}") or not Path(file).is_file():
+    file, name = level.source["files"][PROJECT_FILE], level.source["name"]
+    if not level.name.endswith(f"#{name}") or not Path(file).is_file():
         return None
     project = projects[file] = projects.get(file) or Project(Path(file))
-    sizes = {
-        e.name: [project.definitions.cells(e.listed[side]) for side in ("pxWid", "pxHei")] for e in project.entries
-    }
-    return project if sizes.get(level.source["name"]) == [level.width, level.height] else None
+    entry = project.named.get(name)
+    return project if entry and project.definitions.shape(entry.listed) == (level.height, level.width) else None
 
 
 def _copy(project: Project, levels: Sequence[Level], path: Path, whole: bool) -> dict[Path, bytes]:
     """The project with these levels in place of its own of those names. If not `whole`, it has no others."""
     given, shared = {level.source["name"]: level for level in levels}, shared_source(project)
-    iids = _iids(
-        levels, *(entity["iid"] for e in project.entries for _, entity in fields.entities_of(project.level(e)))
-    )
-    lost: Counter[str] = Counter()
-    entries = [entry for entry in project.entries if whole or entry.name in given]
-    worlds = []
+    old = _iids_in(map(project.level, project.entries))
+    iids, lost, worlds = fresh_iids(levels, *sorted(old)), Counter[str](), []
+    named = _named_by(levels) | shared["files"]
     for world in worlds_of(project.data):
         builder, members = Builder(project.definitions, world_iid(project.data, world), iids), []
-        for entry in (entry for entry in entries if entry.world is world):
-            data = project.level(entry)
-            if entry.name in given and given[entry.name] != (before := read_entry(project, entry, shared)):
-                with placed(f"cannot write {given[entry.name].label}"):
-                    data = builder.changed(given[entry.name], data, before)
-                locate_entities(world | {"levels": [data]})
+        for entry in (e for e in project.entries if e.world is world and (whole or e.name in given)):
+            data, level = project.level(entry), given.get(entry.name)
+            if level and level != (before := read_entry(project, entry, shared)):
+                with placed(f"cannot write {level.label}"):
+                    data = located(builder.changed(level, data, before), world, old)
             members.append(data)
-        worlds.append(world | {"levels": members})
+            named |= level_files(project, entry)
+        worlds += [world | {"levels": members}] if members or not world["levels"] else []
         lost += builder.lost
-    gone = _iids_in([project.level(entry) for entry in project.entries]) - _iids_in(_levels_in(worlds))
-    files = {name: file for level in levels for name, file in level.source["files"].items()}
-    files |= shared["files"]
-    for entry in entries:
-        files |= level_files(project, entry)
-    return _files(project.data, worlds, path, _mover(files, path), gone, lost, project, entries)
+    gone = old - _iids_in(level for world in worlds for level in world["levels"])
+    return Output(project.data, path, named, project).files(worlds, gone, lost)
+
+
+def _level_file(project: Project, level: Level, own: Path, path: Path) -> dict[Path, bytes]:
+    """In place of its own file, a level brings its project up to date. Elsewhere it goes alone."""
+    home = project.document.path
+    files = _copy(project, [level], home, whole=True)
+    content = files.pop(home.with_suffix("") / own.name)
+    others = {file: new for file, new in files.items() if not file.is_file() or file.read_bytes() != new}
+    if path.resolve() == own.resolve():
+        return {path: content} | others
+    if others:
+        problem = f"{home.name} lists or links to entities that {path.name} changes: write a {PROJECT} to update it"
+        warnings.warn(problem, NotCarriedWarning, stacklevel=2)
+    return {path: content}
 
 
 def _new(levels: Sequence[Level], path: Path) -> dict[Path, bytes]:
-    template, iids = template_of(levels[0]), _iids(levels, path.stem)
+    template, iids = template_of(levels[0]), fresh_iids(levels, path.stem)
     first = max(template.project["nextUid"], template.definitions.newest + 1)
     fresh = {key: next(iids) for key in ("iid", "dummyWorldIid") if key in template.project}
     project: Json = template.project | fresh | {"nextUid": first + len(levels)}
     world = worlds_of(project)[0] | ({"iid": next(iids)} if project.get("worlds") else {})
     builder, built = Builder(template.definitions, world_iid(project, world), iids), []
-    for uid, level, name in zip(count(first), levels, _identifiers(levels, project.get("identifierStyle"))):
+    for uid, level, name in zip(count(first), levels, identifiers(levels, str(project.get("identifierStyle")))):
         with placed(f"cannot write {level.label}"):
-            data = builder.new(level, template._replace(level=template_of(level).level), uid)
-        built.append(data | {"identifier": name, "useAutoIdentifier": False})
-        if data.get("bgRelPath") and (file := level.source["files"].get(data["bgRelPath"])) and Path(file).is_file():
-            built[-1]["__bgPos"] = background_place(data, *read_image(Path(file)).size)
-        for kind, number in Counter(item.type for item in level.objects).items():
-            definition = template.definitions.entity_named[kind]
-            too_many = 0 < definition["maxCount"] < number
-            builder.lost[f"levels have more {kind} entities than the limit of {definition['maxCount']}"] += too_many
+            data = builder.new(level, template_of(level), uid)
+        built.append(data | _background(data, level) | {"identifier": name, "useAutoIdentifier": False})
+        builder.lost += _doubts(data, level, template)
     world = arranged(world, built)
-    locate_entities(world)
-    links = {
-        link["entityIid"] for data in built for f in fields.fields_of(data, fields.LINK) for link in fields.values_of(f)
-    }
-    files = {name: file for level in reversed(levels) for name, file in level.source["files"].items()}
-    return _files(project, [world], path, _mover(files, path), links - _iids_in(built), builder.lost, None, ())
+    world["levels"] = [located(data, world, set()) for data in world["levels"]]
+    links = (
+        link for data in built for field in fields.fields_of(data, fields.LINK) for link in fields.values_of(field)
+    )
+    gone = {link["entityIid"] for link in links} - _iids_in(built)
+    return Output(project, path, _named_by(levels)).files([world], gone, builder.lost)
 
 
-def _files(
-    root: Json,
-    worlds: Sequence[Json],
-    path: Path,
-    move: Move,
-    gone: set[str],
-    lost: Counter[str],
-    project: Project | None,
-    entries: Sequence[Entry],
-) -> dict[Path, bytes]:
-    """The files of a project with these worlds. `gone` has the iids that nothing may refer to."""
-
-    def unless_gone(link: Json) -> Json | None:
-        lost["links were cleared, as their targets are gone"] += link["entityIid"] in gone
-        return None if link["entityIid"] in gone else link
-
-    def finished(level: Json) -> Json:
-        neighbours = [neighbour for neighbour in level["__neighbours"] if neighbour["levelIid"] not in gone]
-        return fields.with_changed(with_moved_level(level, move), fields.LINK, unless_gone) | {
-            "__neighbours": neighbours
-        }
-
-    def content(data: Json, old: Document | None) -> bytes:
-        return (
-            edited(old.text, old.data, data) if old else laid_out(data, "" if root.get("minifyJson") else "\n")
-        ).encode()
-
-    def listed(level: Json, index: int) -> Json:
-        entry = entries[index] if project else None
-        if not (entry.file if entry else root.get("externalLevels")):
-            return level
-        prefix = f"{index:04}-" * ("PrependIndexToLevelFileNames" in root.get("flags", ()))
-        name = PurePosixPath(
-            path.stem, entry.file.name if entry and entry.file else f"{prefix}{level['identifier']}{LEVEL}"
-        )
-        files[path.parent / name] = content(
-            level, project.level_file(entry.file) if project and entry and entry.file else None
-        )
-        stub = {
-            key: level.get(key, value) for key, value in (entry.listed if entry else level).items() if key != HEADER
-        }
-        return stub | {"externalRelPath": str(name), "layerInstances": None}
-
-    worlds = [world | {"levels": list(map(finished, world["levels"]))} for world in worlds]
-    table = {"toc": contents(root, worlds)} if "toc" in root else {}
-    files, indices = {path: b""}, count()
-    worlds = [world | {"levels": [listed(level, next(indices)) for level in world["levels"]]} for world in worlds]
-    data = root | ({"worlds": worlds} if root.get("worlds") else worlds[0])
-    data |= {"defs": with_moved_definitions(root["defs"], move), **table}
-    files[path] = content(data, project.document if project else None)
-    for what, number in sorted((+lost).items()):
-        warnings.warn(f"{path}: {what} ({number:,})", NotCarriedWarning, stacklevel=2)
-    return files
+def _background(data: Json, level: Level) -> Json:
+    file = Path(level.source["files"].get(data.get("bgRelPath"), ""))
+    return {"__bgPos": background_place(data, *read_image(file).size)} if file.is_file() else {}
 
 
-def _mover(files: Mapping[str, str], path: Path) -> Move:
-    """Spells the paths of these files as seen from a project at `path`."""
-    folder = path.resolve().parent
-
-    def move(name: str) -> str:
-        if name not in files or Path(os.path.normpath(folder / name)) == Path(files[name]):
-            return name
-        with suppress(ValueError):  # On another drive, a file has no path from the project.
-            return Path(os.path.relpath(files[name], folder)).as_posix()
-        return files[name]
-
-    return move
+def _doubts(data: Json, level: Level, template: Template) -> Counter[str]:
+    """What a new level has that its designer should look at."""
+    doubts: Counter[str] = Counter()
+    for kind, number in Counter(item.type for item in level.objects).items():
+        limit = template.definitions.entity_named[kind]["maxCount"]
+        doubts[f"levels with more {kind} entities than the limit of {limit}"] += 0 < limit < number
+    for field in data["fieldInstances"]:
+        stale = fields.kind_of(field) == fields.POINT and bool(fields.values_of(field))
+        doubts[f"levels whose field {field['__identifier']} still has the points of {level.source['name']}"] += stale
+    return doubts
 
 
-def _iids(levels: Sequence[Level], *more: str) -> Iterator[str]:
-    """Ids follow from what is written, so that a seed gives the same file each time and any other gives other ids."""
-    digest = hashlib.sha256(ascii(more).encode())
-    for level in levels:
-        digest.update(ascii((level.name, level.tiles, level.objects)).encode() + level.cells.tobytes())
-    space = uuid.UUID(bytes=digest.digest()[:16])
-    return (str(uuid.uuid5(space, str(number))) for number in count())
+def _named_by(levels: Sequence[Level]) -> dict[str, str]:
+    return {name: file for level in reversed(levels) for name, file in level.source["files"].items()}
 
 
-def _iids_in(levels: Sequence[Json]) -> set[str]:
+def _iids_in(levels: Iterable[Json]) -> set[str]:
     return {item["iid"] for level in levels for item in (level, *(entity for _, entity in fields.entities_of(level)))}
-
-
-def _levels_in(worlds: Sequence[Json]) -> list[Json]:
-    return [level for world in worlds for level in world["levels"]]
-
-
-def _identifiers(levels: Sequence[Level], style: str | None) -> Iterator[str]:
-    """Distinct names that the editor will leave as they are."""
-    taken = set()
-    for level in levels:
-        name = re.sub(r"[^A-Za-z0-9]+", "_", level.name.rpartition("#")[2]).strip("_")
-        name = name if name[:1].isalpha() else f"level_{name}".rstrip("_")
-        styled = {"Uppercase": name.upper(), "Lowercase": name.lower(), "Free": name}
-        name = styled.get(style or "", name[0].upper() + name[1:])
-        name = next(free for n in count(1) if (free := name if n == 1 else f"{name}_{n}").lower() not in taken)
-        taken.add(name.lower())
-        yield name
-
-
-def _shared_name(levels: Sequence[Level]) -> str:
-    """level-7-0000 and level-7-0001 go into level-7."""
-    names = [level.name.rpartition("#")[2] for level in levels]
-    return names[0] if len(names) == 1 else os.path.commonprefix(names).rpartition("-")[0] or "levels"  # noqa: RUF071
