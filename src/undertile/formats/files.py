@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from undertile.errors import UndertileError
@@ -40,6 +41,13 @@ def write_files(files: Mapping[Path, bytes], *, overwrite: bool = False) -> None
             _replace(path.resolve(), content)
         except OSError as error:
             raise UndertileError(f"cannot write {path}: {error.strerror}") from error
+
+
+def remove_drafts(folder: Path) -> None:
+    """Remove the hidden drafts that a process leaves if it is killed while it writes."""
+    for draft in folder.glob(f".{'[0-9a-f]' * 16}.tmp"):
+        with suppress(OSError):
+            draft.unlink()
 
 
 def check_replaceable(path: Path, mark: bytes, kind: str) -> None:
