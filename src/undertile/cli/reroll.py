@@ -30,4 +30,6 @@ def reroll(
     steering = options.steering(style, sections, more, less, curve)
     redrawn = style.reroll(read_level(level), spans, seed=seed, temperature=temperature, copy_cap=copy_cap, **steering)
     write_level(redrawn, file, overwrite=force)
-    say(f"Wrote {file}, with columns {', '.join(columns)} redrawn. {assurance(style)}")
+    stuck = style.judge(redrawn).completable is False
+    checked = "The player can cross them, but gets stuck elsewhere." if stuck else assurance(style)
+    say(f"Wrote {file}, with columns {', '.join(columns)} redrawn. {checked}")

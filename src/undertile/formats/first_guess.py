@@ -1,15 +1,22 @@
 """Writing a commented first guess at game.toml."""
 
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from string import Template
+from textwrap import fill
 
 from undertile.errors import UndertileError
 from undertile.formats.files import AnyPath, write_files
 from undertile.formats.game_file import NAME, game_files
 from undertile.formats.level_files import read_levels
+from undertile.levels.editor_guess import short_name
 from undertile.levels.first_guess import guess_game
+from undertile.levels.game import Game
+from undertile.levels.level import NOTHING, Level
+
+MOST_LISTED = 60
 
 
 def init_game(folder: AnyPath, *, overwrite: bool = False) -> Path:
@@ -22,13 +29,13 @@ def init_game(folder: AnyPath, *, overwrite: bool = False) -> Path:
     values = {
         **vars(game.tiles),
         **vars(game.player),
-        "tiles": sorted({tile for level in levels for tile in level.tiles}),
         "level": levels[0].name,
         "columns": [0, min(40, levels[0].width)],
     }
     template = Template(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
     text = template.substitute(
         {key: _toml(value) for key, value in values.items()},
+        names=_names(levels, game),
         empty=_entries({"empty": game.tiles.empty}),
         tags=_entries(game.tags) or '# enemy = ["E"]\n',
         objects=f"\n[objects]\n{objects}" if (objects := _entries(vars(game.objects))) else "",
@@ -36,6 +43,20 @@ def init_game(folder: AnyPath, *, overwrite: bool = False) -> Path:
     path = next(iter(game_files(folder)), folder / NAME)
     write_files({path: text.encode(errors="replace")}, overwrite=overwrite)
     return path
+
+
+def _names(levels: Sequence[Level], game: Game) -> str:
+    """Comments that list what the rules can refer to."""
+    objects = [item for level in levels for item in level.objects]
+    layers = {layer for level in levels for layer in level.layers} | {item.layer for item in objects}
+    tiles = {short_name(tile) for level in levels for tile in level.tiles if tile != NOTHING}
+    if len(tiles) > MOST_LISTED:
+        tiles = {re.sub(r":\d+$", ":*", tile) for tile in tiles}
+    types = {short_name(game.objects.type_of(item.type)) for item in objects if item.type}
+    types = {type for type in types if "=" not in type}
+    lists = {"tiles": tiles, "layers": layers if game.tiles.empty is None else set(), "object types": types}
+    lines = (f"The levels' {kind}: {_toml(sorted(names))}" for kind, names in lists.items() if names)
+    return "\n".join(fill(line, 120, initial_indent="# ", subsequent_indent="#   ") for line in lines)
 
 
 def _entries(table: Mapping[str, object]) -> str:

@@ -29,7 +29,9 @@ def balanced(style: Style, seed: int) -> Floats:
     corpus, dice = style.corpus, dice_for_levels(seed)
     size, length = len(corpus.alphabet), int(np.clip(np.median(corpus.lengths), 100, 400))
     favour, sampler = np.ones(size), Sampler(corpus, style.memberships)
-    wanted = np.bincount(corpus.columns, minlength=size) ** EVENNESS * sampler.kit.allowed
+    wanted = (
+        np.bincount(corpus.columns, minlength=size) ** EVENNESS * (sampler.kit.allowed & ~sampler.kit.bookends)[:size]
+    )
     wanted /= wanted.sum() or 1
     paths = free_paths(style.chain, length)
     for _ in range(ROUNDS):
@@ -39,7 +41,8 @@ def balanced(style: Style, seed: int) -> Floats:
             drafts = [drafter.draft(rng, paths) for rng in islice(dice, COLUMNS // length)]
         except UndertileError:  # The style can still judge, and `generate` will name the conflict.
             break
-        drawn = np.bincount(np.concatenate(drafts), minlength=size)
+        drawn = np.bincount(np.concatenate(drafts), minlength=size)[:size]
+        drawn[sampler.kit.bookends[:size]] = 0
         favour *= ((wanted * drawn.sum() + 3) / (drawn + 3)) ** PACE
         favour = np.clip(favour / np.exp(wanted @ np.log(favour)), 1 / MOST_FAVOUR, MOST_FAVOUR)
     return favour.round(3)

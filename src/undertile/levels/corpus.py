@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from undertile.errors import UndertileError
 
 from .alphabet import Alphabet, sky_of
-from .arrays import Flags, Ints, Keys
+from .arrays import Flags, Floats, Ints, Keys
 from .game import Game, Role
 from .index import row_hashes
 from .level import NOTHING, Level
@@ -18,6 +18,8 @@ from .sources import check_alike, pooled
 from .structure import Structure
 
 NEAR_AN_END = 16
+OPENING, FINISH = 8, 20
+"""The most columns that a new level takes from an approved one's ends."""
 MOST_TILES, MOST_COLUMNS = 6_000, 100_000
 """Distinct ones. The tables of which may touch grow with their squares."""
 
@@ -29,6 +31,9 @@ class Corpus:
         check_alike(levels)
         self.levels, self.game = tuple(levels), game
         self.alphabet, self.sequences = Alphabet(game, sky_of(levels, game)).encode(levels)
+        for level in levels:
+            if not level.objects and {level.tiles[tile] for tile in np.unique(level.cells)} == {NOTHING}:
+                raise UndertileError(f"there is nothing to learn from {level.label}: it has no tiles and no objects")
         if len(self.alphabet) < 2:
             raise UndertileError("there is nothing to learn: every column of these levels is the same")
         if sum(symbol.layer is not None for symbol in self.alphabet.symbols) > MOST_TILES:
@@ -44,9 +49,13 @@ class Corpus:
         self.height = usual_height if self.alphabet.empty == NOTHING else self.alphabet.height
         """The least height of a new level. Where the sky is a tile, as in text, all are as high as the tallest."""
 
+    def height_for(self, level: int) -> int:
+        """The height of a new level that opens as this approved one does."""
+        return max(self.levels[level].height, self.height)
+
     @cached_property
     def structure(self) -> Structure:
-        return Structure(self.alphabet, self.sequences)
+        return Structure(self.alphabet, self.sequences, [self.height_for(i) for i in range(len(self.levels))])
 
     @cached_property
     def repeats(self) -> Ints:
@@ -68,6 +77,29 @@ class Corpus:
             levels[self.alphabet.columns[rest]] = 0
             landmarks[role] = np.flatnonzero((levels >= max(3, len(ends) / 2)) & (len(rest) > 0))
         return landmarks
+
+    @cached_property
+    def end_shares(self) -> tuple[Ints, Floats]:
+        """For each symbol: how many levels have it at an end or round the goal, and what share of its cells lie there."""
+        size = len(self.alphabet.symbols)
+        levels, at_ends, anywhere = np.zeros((3, size), np.int64)
+        for sequence in self.sequences:
+            cells = self.alphabet.columns[sequence]
+            anywhere += np.bincount(cells.ravel(), minlength=size)
+            end = np.zeros(len(sequence), bool)
+            end[:OPENING] = end[-FINISH:] = len(sequence) >= 3 * (OPENING + FINISH)
+            for goal in np.flatnonzero(self.alphabet.column_roles[sequence] & Role.GOAL):
+                end[max(goal - OPENING // 2, 0) : goal + FINISH] = True
+            found = np.bincount(cells[end].ravel(), minlength=size)
+            levels, at_ends = levels + (found > 0), at_ends + found
+        return levels, at_ends / np.maximum(anywhere, 1)
+
+    @cached_property
+    def kin(self) -> Flags:
+        """For each two levels, whether one can surely lead into the other: they share a column with ground in it."""
+        looks, grounded = self.alphabet.look_keys, self.alphabet.outlines.max(axis=1) > 0
+        kinds = [set(looks[sequence[grounded[sequence]]].tolist()) for sequence in self.sequences]
+        return np.array([[not one.isdisjoint(other) for other in kinds] for one in kinds])
 
     def runs(self, length: int) -> list[Keys]:
         return [run_keys(self.alphabet, sequence, length) for sequence in self.sequences]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -48,7 +49,11 @@ class Drafter:
         self._tagged, self._tilts = steering.tilts(kit.alphabet, kit.stock.usable, len(fixed))
         self._own = fixed >= 0
         self._use(kit.physics_round(fixed))
-        self._height = kit.alphabet.height
+        self._corpus = sampler.corpus
+        self._height: int | None = None
+        """Unless it is set, a level is as high as the approved one that it opens with."""
+        self._suiting = cache(kit.suiting)
+        self._matching: dict[tuple[int, bool], Choice] = {}
         self._openings = self._finishes = Choice([])
         self._endless, self._hasty = False, not self._own.any()
         self._start = self.physics.start_of(fixed) if self.physics else (0, 0)
@@ -56,8 +61,6 @@ class Drafter:
 
     def confine(self, window: slice, height: int) -> None:
         """Draw for a window in a level of this height. Tags' curves then run across the window."""
-        fitting = self.kit.alphabet.tops <= height
-        self._stock: Stock = self._stock._replace(usable=self._stock.usable & fitting)
         self._tilts[window] = self._tilts[np.linspace(0, len(self.fixed) - 1, window.stop - window.start).astype(int)]
         self._height = height
 
@@ -79,6 +82,7 @@ class Drafter:
     def draft(self, rng: Dice, paths: Callable[[Dice], Ints]) -> Ints:
         """Draw until a draft is whole and completable."""
         failures: list[Failure] = []
+        impassable: Counter[int] = Counter()
         kit, columns, kept = self.kit, np.empty(len(self.fixed), np.int64), 0
         while len(failures) < ATTEMPTS:
             if not kept:
@@ -87,15 +91,21 @@ class Drafter:
             else:  # Go over to another path where it meets this one, so that no change of section is made up.
                 other = paths(rng)
                 sections = np.where(np.cumsum((other == sections) & (np.arange(len(other)) >= kept)), other, sections)
-            brief = self._brief(sections, opening, self._finishes.choose(rng, sections[-1]))
+            if len(failures) >= ATTEMPTS // 4 and not self._planned:
+                sections = _avoiding(sections, impassable)
+            brief = self._brief(
+                sections, opening, self._finishes_for(opening, bool(failures)).choose(rng, sections[-1])
+            )
+            stock = self._stock._replace(usable=self._stock.usable & self._suiting(self._height_with(opening)))
             brief.fixed[:kept] = columns[:kept]
             dice = np.array([rng.getrandbits(64)], np.uint64)
-            cause, at = draw(self._followers, kit.seams, self._copies, self._stock, kit.moves, brief, dice, columns)
+            cause, at = draw(self._followers, kit.seams, self._copies, stock, kit.moves, brief, dice, columns)
             if cause == drawing.DRAWN:
                 return columns
             if failures and at > max(failure.column for failure in failures) + FAR:
                 failures.clear()
             failures.append(Failure(cause, at))
+            impassable[sections[at]] += cause == drawing.STUCK
             # A long level keeps what lies well before the trouble, so that time stays linear in length.
             kept = max(at - FAR * len(failures) ** 2, 0)
             kept *= kept > len(opening.columns)
@@ -105,9 +115,26 @@ class Drafter:
         """Make new joins likelier from now on."""
         self._followers = self._followers._replace(escapes=self._followers.escapes * 2)
 
+    def _height_with(self, opening: End) -> int:
+        if self._height:
+            return self._height
+        fixed = int(self.kit.alphabet.tops[self.fixed[self.fixed >= 0]].max(initial=0))
+        return max(self._corpus.height_for(opening.level) if opening.level >= 0 else self._corpus.height, fixed)
+
+    def _finishes_for(self, opening: End, surely: bool) -> Choice:
+        """Those of the right height. Once a draft has failed, only those that the opening's theme surely leads to."""
+        key = (opening.level, surely)
+        if key not in self._matching:
+            suiting, ends = self._suiting(self._height_with(opening)), self._finishes.ends
+            ends = [end for end in ends if suiting[end.columns].all()] or ends
+            if surely and opening.level >= 0 and not self._planned and not self._own.any():
+                ends = [end for end in ends if self._corpus.kin[opening.level, end.level]] or ends
+            self._matching[key] = Choice(ends)
+        return self._matching[key]
+
     def _use(self, physics: Physics | None) -> None:
         self.physics = physics
-        self._stock = self.kit.stock._replace(terrain=physics.terrain) if physics else self.kit.stock
+        self._stock: Stock = self.kit.stock._replace(terrain=physics.terrain) if physics else self.kit.stock
 
     def _fitting(self, role: Role, room: int, strict: bool) -> Choice:
         kit, opening = self.kit, role == Role.START
@@ -117,7 +144,7 @@ class Drafter:
             return Choice([])
         width = min(room - JOIN, PLANNED_END if self._planned else self._cap * 5 // 6)
         fitting = [trimmed(end, width, kit.counts) for end in ends if end.core < room]
-        fitting = [end for end in fitting if kit.alphabet.tops[end.columns].max() <= self._height]
+        fitting = [end for end in fitting if self._suiting(self._height_with(end))[end.columns].all()]
         chosen = [end for end in fitting if end.core < self._cap] or fitting
         if strict and not chosen and (kit.alphabet.column_roles & role).any():
             if not ends:
@@ -186,3 +213,11 @@ class Drafter:
         if failure.cause == drawing.COPIED:
             return f"no level can be made: every way past {place} copies more than the cap of {self._cap} columns"
         return f"no level can be made: no approved column that the game allows fits at {place}"
+
+
+def _avoiding(sections: Ints, impassable: Counter[int]) -> Ints:
+    """The path without the sections in which the player got stuck, such as sealed rooms: the one before goes on."""
+    good = ~np.isin(sections, list(+impassable))
+    if not good.any():
+        return sections
+    return sections[np.maximum.accumulate(np.where(good, np.arange(len(good)), good.argmax()))]

@@ -7,13 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Flags, Floats, Ints
-from .corpus import NEAR_AN_END, Corpus
+from .corpus import FINISH, NEAR_AN_END, OPENING, Corpus
 from .game import Role
 from .kernels import reaching
 from .kit import Kit
 
-OPENING, FINISH = 8, 20
-"""The most columns that are taken."""
 SURROUNDINGS = 40
 """An end suits the section of this many columns round it."""
 
@@ -44,23 +42,23 @@ class Choice:
     """Ends to choose among, by how well each suits a section."""
 
     def __init__(self, ends: list[End]) -> None:
-        self._ends = ends
+        self.ends = ends
         self._odds = np.cumsum([end.suits**2 + 1e-6 for end in ends], axis=0).T.tolist()
 
     def choose(self, rng: Random, section: int) -> End:
-        return rng.choices(self._ends, cum_weights=self._odds[section])[0] if self._ends else NO_END
+        return rng.choices(self.ends, cum_weights=self._odds[section])[0] if self.ends else NO_END
 
 
 class Ends:
-    def __init__(self, corpus: Corpus, memberships: Floats, kit: Kit) -> None:
-        self._corpus, self._kit = corpus, kit
+    def __init__(self, corpus: Corpus, sequences: list[Ints], memberships: Floats, kit: Kit) -> None:
+        self._sequences, self._kit = sequences, kit
         self._memberships = np.split(memberships, corpus.offsets[1:])
         self.openings = list(self._found(1, kit.starts, kit.may_open, OPENING))
         self.finishes = list(self._found(-1, kit.goals, kit.may_close, FINISH))
 
     def _found(self, way: int, markers: Flags, clean: Flags, size: int) -> Iterator[End]:
         kit = self._kit
-        for level, (sequence, memberships) in enumerate(zip(self._corpus.sequences, self._memberships, strict=True)):
+        for level, (sequence, memberships) in enumerate(zip(self._sequences, self._memberships, strict=True)):
             sequence, memberships = sequence[::way], memberships[::way]
             marked = np.flatnonzero(markers[sequence])
             if markers.any() and not len(marked):
@@ -77,14 +75,15 @@ class Ends:
             wrong[1:] |= ~kit.fit(*(columns[:-1], columns[1:])[::way])
             wrong[stop - first :] |= markers[columns[stop - first :]]
             columns = columns[: wrong.argmax() if wrong.any() else None]
-            core = max(stop - first, min(reaching.FIRST_COLUMNS, len(columns)))
+            bookends = np.flatnonzero(kit.bookends[columns]).max(initial=0) + 1
+            core = max(stop - first, int(bookends), min(reaching.FIRST_COLUMNS, len(columns)))
             if core <= min(len(columns), 2 * NEAR_AN_END) and self._playable(columns[::way].copy(), way):
                 starts = np.flatnonzero(kit.alphabet.column_roles[columns] & Role.START)
                 marker = int(starts[0]) if len(starts) else -1
                 yield End(columns, core, marker, memberships[first : first + SURROUNDINGS].mean(axis=0), level)
 
     def _playable(self, columns: Ints, way: int) -> bool:
-        alphabet, physics = self._corpus.alphabet, self._kit.physics
+        alphabet, physics = self._kit.alphabet, self._kit.physics
         role = Role.START if way == 1 else Role.GOAL
         objects = alphabet.objects(columns, alphabet.height)
         if sum(role in alphabet.game.object_role(item.layer, item.type) and not item.area for item in objects) > 1:

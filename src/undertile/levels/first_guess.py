@@ -1,6 +1,7 @@
 """A first guess at a game's rules from its levels alone, for the designer to correct."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,34 +9,37 @@ import numpy as np
 from .alphabet import EMPTY
 from .arrays import Flags, Floats, Ints
 from .corpus import Corpus
-from .game import Game, Objects, Player, Role, Tiles
+from .editor_guess import guess_by_names, short_name
+from .game import Game, Player, Role, Tiles
 from .level import NOTHING, Level
 from .physics import Physics
+from .pieces import SLIVER
 
 JUMPS = [(3, 3), (3, 4), (4, 4), (4, 5), (4, 6), (4, 8), (5, 9)]
 """(height, distance), from the weakest."""
 
-WORDS = {
-    "one_way": ("oneway", "one_way", "one-way", "platform"),
-    "solid": ("solid", "collision", "wall", "ground"),
-    "deadly": ("death", "deadly", "kill", "spike", "lava", "hazard"),
-    "start": ("player", "start"),
-    "goal": ("goal", "finish", "level_end"),
-}
+TALLEST_PLAYER = 4
 
 
 def guess_game(levels: Sequence[Level]) -> Game:
     """Guess what tiles and objects do, and the weakest jump that finishes as many of the levels as any."""
     corpus = Corpus(levels, Game())
-    objects = _object_roles(levels)
-    game = Game(objects=objects) if objects.solid_layers or objects.solid else _by_tiles(corpus, objects)
     if corpus.alphabet.empty != NOTHING:
+        game = _by_shapes(corpus)
         game = replace(game, tiles=replace(game.tiles, empty=corpus.alphabet.empty))
-    alphabet, players = Corpus(levels, game).alphabet, [Player(jump_height=h, jump_distance=d) for h, d in JUMPS]
-    return replace(game, player=min(players, key=lambda p: len(Physics(p, alphabet).stuck_columns(corpus.sequences))))
+    else:
+        game = guess_by_names(levels)
+        if not (game.tiles.solid or game.objects.solid or game.objects.solid_layers):
+            game = replace(game, tiles=replace(game.tiles, solid=_by_shapes(corpus).tiles.solid))
+    starts = [o.height for level in levels for o in level.objects if Role.START in game.object_role(o.layer, o.type)]
+    height = min(max(math.ceil(min(starts, default=1) - SLIVER), 1), TALLEST_PLAYER)
+    corpus = Corpus(levels, game)
+    players = [Player(height, jump_height=up, jump_distance=across) for up, across in JUMPS]
+    best = min(players, key=lambda player: len(Physics(player, corpus.alphabet).stuck_columns(corpus.sequences)))
+    return replace(game, player=best)
 
 
-def _by_tiles(corpus: Corpus, objects: Objects) -> Game:
+def _by_shapes(corpus: Corpus) -> Game:
     """Solid tiles lie on the floor, carry things or are built in. Of the rest, enemies stand and coins float."""
     alphabet = corpus.alphabet
     cells = alphabet.columns[corpus.columns][:, alphabet.tile_planes]
@@ -51,7 +55,9 @@ def _by_tiles(corpus: Corpus, objects: Objects) -> Game:
         return np.asarray((neighbours(step, axis) != EMPTY) & (neighbours(step, axis) != cells))
 
     def tiles(chosen: Flags) -> tuple[str, ...]:
-        return tuple(sorted({alphabet.symbols[symbol].tile for symbol in np.flatnonzero(chosen) if symbol != EMPTY}))
+        return tuple(
+            sorted({short_name(alphabet.symbols[symbol].tile) for symbol in np.flatnonzero(chosen) if symbol != EMPTY})
+        )
 
     on_floor = share(np.broadcast_to(np.arange(alphabet.height) == 0, cells.shape))
     carries, rests = share(touches_another(1, 2)), share(touches_another(-1, 2))
@@ -67,31 +73,4 @@ def _by_tiles(corpus: Corpus, objects: Objects) -> Game:
     loose = (totals > 0) & ~solid & ~start & ~goal
     tags = {"enemy": tiles(loose & (rests >= 0.5)), "coin": tiles(loose & (rests < 0.5))}
     roles = Tiles(solid=tiles(solid), start=tiles(start)[:1], goal=tiles(goal)[:1])
-    return Game(roles, objects, {tag: members for tag, members in tags.items() if members})
-
-
-def _object_roles(levels: Sequence[Level]) -> Objects:
-    """Editors' layers and object types usually say what they are."""
-    types = _sorted_by_words(item.type for level in levels for item in level.objects)
-    objects = [item for level in levels for item in level.objects]
-    untyped = {item.layer for item in objects} - {item.layer for item in objects if item.type}
-    layers = _sorted_by_words([*untyped, *(layer for level in levels for layer in level.layers)])
-    return Objects(
-        solid=types["solid"],
-        one_way=types["one_way"],
-        deadly=types["deadly"],
-        start=types["start"],
-        goal=types["goal"],
-        solid_layers=layers["solid"],
-        one_way_layers=layers["one_way"],
-        deadly_layers=layers["deadly"],
-    )
-
-
-def _sorted_by_words(names: Iterable[str]) -> dict[str, tuple[str, ...]]:
-    def role(name: str) -> str | None:
-        plain = name.lower().replace("background", "").replace("foreground", "")
-        return next((role for role, words in WORDS.items() if any(word in plain for word in words)), None)
-
-    roles = {name: role(name) for name in sorted(set(names))}
-    return {wanted: tuple(name for name in roles if roles[name] == wanted) for wanted in WORDS}
+    return Game(roles, tags={tag: members for tag, members in tags.items() if members})

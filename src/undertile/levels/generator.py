@@ -1,18 +1,20 @@
 """Make new levels, and redraw parts of old ones."""
 
 from bisect import bisect
-from collections.abc import Callable, Mapping, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice, product
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from undertile.errors import UndertileError
 from undertile.hmm import Chain, Likelihoods
 
 from .alphabet import Alphabet
-from .arrays import Ints
+from .arrays import Flags, Ints
 from .dice import Dice, dice_for_levels
 from .drafting import Drafter
+from .kit import Kit
 from .level import Level
 from .models import Model
 from .patching import patched
@@ -24,6 +26,7 @@ ROUNDS = 50
 """Drafts of one level that may be turned down before the request is refused."""
 PLAN_ROUNDS, MOST_STRAYING = 10, 0.08
 """A draft that reads as other sections than the planned ones is drawn again, so many times at most."""
+KEPT_MARGINS, SURROUNDINGS = (0, 2, 5), (8, 1)
 BATCH_COLUMNS = 20_000
 LONGEST_LEVEL = 1_000_000
 MOST_COLUMNS = 100_000_000
@@ -87,29 +90,58 @@ class Generator:
             free[first:stop] = True
         # Where art depends on its neighbours, a span's outer columns keep their shape, so that none changes outside.
         for _ in range((level.source or {}).get("margin", 0)):
-            inner = free & np.append(free[1:], True) & np.append(True, free[:-1])
+            inner = _narrowed(free, 1)
             free = inner if inner.any() else free
         free &= ~(kit.starts | kit.goals | kit.bookends)[original]
         if not free.any():
             raise UndertileError("there is nothing to redraw: the columns of the start and the goal are always kept")
-        window = slice(int(free.argmax()), len(free) - int(free[::-1].argmax()))
-        drafter = Drafter(self.sampler, kit, np.where(free, -1, original), steering, cap)
-        drafter.confine(window, level.height)
-        drafter.add_ends(strict=False)
         sections = self.model.sections(alphabet, original)
+        window = _window(free)
         planned = steering.sections(self.names, self.model.chain.transition, window.stop - window.start)
         if planned is not None:
             sections[window] = planned
 
-        def objections(drafts: Sequence[Ints], attempt: int) -> list[Reason | None]:
-            if np.array_equal(drafts[0], original):
-                drafter.embolden()
-                return [Reason((window.start, window.stop), "nothing else fits there", "dull")]
-            faults = self._judge.faults(alphabet, drafts[0])
-            return [next((fault for fault in faults if free[slice(*fault.columns)].any()), None)]
+        def redrawn(free: Flags, part: slice) -> Ints:
+            """Only this part of the level is looked at."""
+            drafter = Drafter(self.sampler, kit, np.where(free, -1, original)[part], steering, cap)
+            drafter.confine(_window(free[part]), level.height)
+            drafter.add_ends(strict=False)
 
-        (draft,) = _passing(drafter, lambda _: sections, objections, [Dice(seed, "reroll")])
-        return patched(level, alphabet, draft, free)
+            def whole(draft: Ints) -> Ints:
+                return np.concatenate([original[: part.start], draft, original[part.stop :]])
+
+            def objections(drafts: Sequence[Ints], attempt: int) -> list[Reason | None]:
+                if np.array_equal(drafts[0], original[part]):
+                    drafter.embolden()
+                    return [Reason((window.start, window.stop), "nothing else fits there", "dull")]
+                faults = self._judge.faults(alphabet, whole(drafts[0]))
+                return [next((fault for fault in faults if free[slice(*fault.columns)].any()), None)]
+
+            return whole(_passing(drafter, lambda _: sections[part], objections, [Dice(seed, "reroll")])[0])
+
+        refusals = []
+        for inner, part in self._retreats(kit, original, free):
+            try:
+                return patched(level, alphabet, redrawn(inner, part), inner)
+            except UndertileError as refusal:
+                refusals.append(refusal)
+        raise refusals[0]
+
+    def _retreats(self, kit: Kit, original: Ints, free: Flags) -> Iterator[tuple[Flags, slice]]:
+        """Which columns to redraw, and which part of the level to check: what was asked for, and then less.
+
+        A span that ends inside a structure may have to leave it standing. And where the physics cannot finish even
+        approved levels, the level may need a spring or a lift elsewhere: then only the span's surroundings count.
+        """
+        kept = [inner for margin in KEPT_MARGINS if (inner := _narrowed(free, margin)).any()]
+        stuck = kit.physics.stuck_columns([original]).get(0) if kit.physics else None
+        excused = stuck is not None and kit.physics and kit.physics.stuck_columns(self.sampler.corpus.sequences)
+        if stuck is None or not excused or free[max(stuck - SURROUNDINGS[0], 0) : stuck + SURROUNDINGS[0]].any():
+            yield from ((inner, slice(0, len(free))) for inner in kept)
+        if excused:
+            for inner, (before, after) in product(kept, product(SURROUNDINGS, repeat=2)):
+                window = _window(inner)
+                yield inner, slice(max(window.start - before, 0), min(window.stop + after, len(free)))
 
     def _pinned(self, pins: Mapping[int, Level], length: int) -> tuple[Alphabet, Ints]:
         fixed = np.full(length, -1)
@@ -136,6 +168,15 @@ class Generator:
             likelihoods = Likelihoods.from_logs(rows)
             return lambda rng: np.array(chain.sample_paths(likelihoods, 1, seed=rng.getrandbits(63))[0], np.int64)
         return free_paths(chain, length)
+
+
+def _window(free: Flags) -> slice:
+    return slice(int(free.argmax()), len(free) - int(free[::-1].argmax()))
+
+
+def _narrowed(free: Flags, margin: int) -> Flags:
+    """The spans without so many columns at each end, other than a level's own end."""
+    return np.asarray(sliding_window_view(np.pad(free, margin, mode="edge"), 2 * margin + 1).all(axis=1))
 
 
 def _passing(

@@ -9,7 +9,7 @@ from .alphabet import Alphabet
 from .arrays import Flags, Floats, Ints
 from .corpus import Corpus, spans
 from .game import Forbid, Role
-from .kernels.choosing import Stock
+from .kernels.choosing import RECENT, Stock
 from .kernels.reaching import ANYWHERE, Moves
 from .kernels.seams import fit_pairs
 from .physics import Physics
@@ -25,8 +25,8 @@ class Kit:
     def __init__(self, corpus: Corpus, alphabet: Alphabet) -> None:
         self.alphabet, self._corpus = alphabet, corpus
         self.seams = corpus.structure.seams(alphabet)
-        self.may_open = corpus.structure.whole_at_edge(self.seams, LEFT)
-        self.may_close = corpus.structure.whole_at_edge(self.seams, RIGHT)
+        self.may_open = corpus.structure.whole_at_edge(alphabet, self.seams, LEFT)
+        self.may_close = corpus.structure.whole_at_edge(alphabet, self.seams, RIGHT)
         self.allowed = np.ones(len(alphabet), bool)
         for columns, width, _ in forbidden(alphabet, np.arange(len(alphabet))):
             if width == 1:
@@ -37,10 +37,18 @@ class Kit:
         self.physics = Physics(player, alphabet) if player else None
         self.moves = self.physics.moves if self.physics else Moves(np.empty((0, 5), np.int64), 0, 0, 0, 0)
         self.starts, self.goals = (_markers(corpus, alphabet, role) for role in (Role.START, Role.GOAL))
-        usable = self.allowed & ~self.starts & ~self.goals
+        self.bookends, exits = _end_columns(corpus, alphabet)
+        usable = self.allowed & ~self.starts & ~self.goals & ~self.bookends & ~exits
+        if self.physics and alphabet.roof:  # Most joins in a cave would wall the player in: do not try them.
+            self.seams.openings[:] = self.physics.openings()
+            usable &= self.seams.openings != 0
         repeats = np.pad(corpus.repeats, (0, len(alphabet) - len(corpus.alphabet)))
-        self.counts = np.bincount(corpus.columns, minlength=len(alphabet))
-        self.stock = Stock(alphabet.outline_keys, alphabet.look_keys, usable, repeats, np.zeros((0, 0), np.uint8))
+        self._uses = np.array([np.bincount(sequence, minlength=len(alphabet)) for sequence in corpus.sequences])
+        quotas = np.ceil(self._uses * np.maximum(RECENT / corpus.lengths, 1)[:, None]).max(axis=0).astype(np.int64)
+        self.counts = self._uses.sum(axis=0)
+        self.stock = Stock(
+            alphabet.outline_keys, alphabet.look_keys, usable, repeats, quotas, np.zeros((0, 0), np.uint8)
+        )
         self._guides: OrderedDict[int, Floats] = OrderedDict()
 
     def physics_round(self, fixed: Ints) -> Physics | None:
@@ -63,12 +71,17 @@ class Kit:
     @cached_property
     def tastes(self) -> Floats:
         """A leaning toward each approved level's columns, which gives a new level one character. The last is none."""
-        counts = [np.bincount(sequence, minlength=len(self.alphabet)) for sequence in self._corpus.sequences]
-        shares = np.array(counts) / self._corpus.lengths[:, None]
-        heights = np.array([max(level.height, self._corpus.height) for level in self._corpus.levels])
-        # Where heights vary, a level that opens low all but never turns into a tower.
-        tastes = np.sqrt((shares / self._shares + 1) / 2) * np.where(self.alphabet.tops > heights[:, None], 1e-9, 1)
-        return np.vstack([tastes, np.ones(len(self.alphabet))])
+        shares = self._uses / self._corpus.lengths[:, None]
+        return np.vstack([np.sqrt((shares / self._shares + 1) / 2), np.ones(len(self.alphabet))])
+
+    def suiting(self, height: int) -> Flags:
+        """The columns that can stand in a level of this height: not too tall, and not a roof with sky left above."""
+        tops = self.alphabet.tops
+        return np.asarray((tops == height) | (tops < height) & (self._open_above | bool(self.alphabet.roof)))
+
+    @cached_property
+    def _open_above(self) -> Flags:
+        return self._corpus.structure.open_above(self.alphabet)
 
     def guides(self, target: int) -> Floats:
         """Row k favours the columns from which `target` can come k + 1 columns later. A target of -1 is the edge."""
@@ -112,7 +125,7 @@ class Kit:
 
     @cached_property
     def _shares(self) -> Floats:
-        return (self.counts + 0.5) / len(self._corpus.columns)
+        return np.asarray((self.counts + 0.5) / len(self._corpus.columns))
 
     @cached_property
     def _steps(self) -> tuple[Ints, Ints, Floats]:
@@ -127,3 +140,15 @@ def _markers(corpus: Corpus, alphabet: Alphabet, role: Role) -> Flags:
     if marked[: len(corpus.alphabet)].any():
         return marked
     return marked | alphabet.holding(np.isin(np.arange(len(alphabet.symbols)), corpus.landmarks[role]))
+
+
+def _end_columns(corpus: Corpus, alphabet: Alphabet) -> tuple[Flags, Flags]:
+    """The columns that are drawn only as part of an end.
+
+    First those that several levels have round their start or goal, such as a flagpole or a castle. Then those with
+    an object that is found nowhere else, such as the door to the next map.
+    """
+    levels, shares = (np.pad(v, (0, len(alphabet.symbols) - len(v))) for v in corpus.end_shares)
+    marked = (corpus.alphabet.column_roles & (Role.START | Role.GOAL)).any()
+    whole = np.array([any(not piece.item.area for piece in symbol.pieces) for symbol in alphabet.symbols])
+    return alphabet.holding(marked & (levels >= 3) & (shares >= 0.9)), alphabet.holding(whole & (shares == 1))

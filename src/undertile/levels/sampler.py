@@ -19,6 +19,7 @@ from .kernels import choosing
 from .kernels.choosing import PLAIN_RUN, Followers
 from .kernels.drawing import Copies
 from .kit import Kit
+from .lending import with_goals
 
 ESCAPES = np.array([0.06, 0.02, 0.2, 0.0])
 """For each context, the count that stands for followers not yet seen."""
@@ -31,8 +32,9 @@ MID_STRUCTURE = 0.05
 class Sampler:
     def __init__(self, corpus: Corpus, memberships: Floats) -> None:
         self.corpus = corpus
-        self.kit = Kit(corpus, corpus.alphabet)
-        self.ends = Ends(corpus, memberships, self.kit)
+        alphabet, finished = with_goals(corpus)
+        self.kit = Kit(corpus, alphabet)
+        self.ends = Ends(corpus, finished, memberships, self.kit)
         rows, mass = _counted(corpus, self.kit, memberships)
         seen, pairs = Index(row_hashes(rows[:, :3])), Index(row_hashes(rows))
         context_of = seen.numbers[pairs.examples()]
@@ -70,7 +72,7 @@ class Sampler:
         return self._copies[cap]
 
     def kit_for(self, alphabet: Alphabet) -> Kit:
-        return self.kit if alphabet is self.corpus.alphabet else Kit(self.corpus, alphabet)
+        return self.kit if alphabet is self.kit.alphabet else Kit(self.corpus, alphabet)
 
 
 def _counted(corpus: Corpus, kit: Kit, memberships: Floats) -> tuple[Ints, Floats]:

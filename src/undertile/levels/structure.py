@@ -30,7 +30,7 @@ class Break(NamedTuple):
 class Structure:
     """Tiles are known here by their faces: 0 is empty, the approved tiles follow, and the last is any other."""
 
-    def __init__(self, alphabet: Alphabet, sequences: Sequence[Ints]) -> None:
+    def __init__(self, alphabet: Alphabet, sequences: Sequence[Ints], heights: Sequence[int] = ()) -> None:
         used, repeats = np.unique(np.concatenate(sequences), return_counts=True)
         self._symbols = np.union1d(alphabet.columns[used][:, alphabet.tile_planes], [EMPTY])
         self._tiles = [alphabet.symbols[symbol].tile for symbol in self._symbols]
@@ -43,6 +43,9 @@ class Structure:
         """Each pair of columns that stand side by side, and how often."""
         beside = self._count(faces[lefts], faces[rights], times)
         upward = self._count(faces[used, :, :-1], faces[used, :, 1:], repeats)
+        shown = self._shown(faces)
+        self._seen_in_picture = np.zeros((self._unknown + 2,) * 2, bool)
+        self._seen_in_picture[shown[lefts], shown[rights]] = True
         counts = (beside, beside.T, upward, upward.T)
         self._seen: list[Flags] = [count > 0 for count in counts]
         # An enemy or a coin holds nothing up: a tile that has had one for a neighbour may have nothing there.
@@ -56,6 +59,10 @@ class Structure:
             ~loose[usual] & (usual != np.arange(len(usual))) & (count.max(axis=1) >= RIGID * count.sum(axis=1))
             for count, usual in zip(counts, self._usual, strict=True)
         ]
+        self._under_sky = np.isin(np.arange(self._unknown + 1), [EMPTY, self._unknown])
+        for sequence, height in zip(sequences, heights, strict=False):
+            inside = faces[np.unique(sequence), :, :height]
+            self._under_sky[inside[:, :, :-1][inside[:, :, 1:] == EMPTY]] = True
         # A tile may stand at an edge of a level if it did so before, or if it can have nothing on that side.
         self._at_edge: list[Flags] = [self._seen[way][:, EMPTY].copy() for way in (RIGHT, LEFT)]
         for sequence in sequences:
@@ -70,18 +77,30 @@ class Structure:
         return numbers[alphabet.columns[columns][:, alphabet.tile_planes]]
 
     def seams(self, alphabet: Alphabet) -> Seams:
-        may_touch = self._seen[RIGHT].copy()
-        may_touch[EMPTY, EMPTY] = may_touch[self._unknown] = may_touch[:, self._unknown] = True
+        """Tiles must have touched before in their layer, and also in the picture that the layers make together."""
+        may_touch = np.pad(self._seen[RIGHT], (0, 1))
+        faces = self.faces(alphabet, slice(None))
+        if faces.shape[1] > 1:
+            may_touch |= self._seen_in_picture
+            faces = np.concatenate([faces, self._shown(faces)[:, None]], axis=1)
+        may_touch[EMPTY, EMPTY] = may_touch[-1, -1] = may_touch[self._unknown] = may_touch[:, self._unknown] = True
         for left, right in alphabet.game.forbid.beside:
             may_touch[np.ix_(self._named(left), self._named(right))] = False
-        faces = np.ascontiguousarray(self.faces(alphabet, slice(None)).reshape(len(alphabet), -1))
+        faces = np.ascontiguousarray(faces.reshape(len(alphabet), -1))
         fitting = np.zeros((len(alphabet), len(alphabet) // 32 + 1), np.uint32)
-        return Seams(faces, may_touch, *_crossings(alphabet), fitting, np.zeros(len(alphabet), bool))
+        unknown, openings = np.zeros(len(alphabet), bool), np.zeros(len(alphabet), np.int64)
+        return Seams(faces, may_touch, *_crossings(alphabet), fitting, unknown, openings)
 
-    def whole_at_edge(self, seams: Seams, way: int) -> Flags:
+    def whole_at_edge(self, alphabet: Alphabet, seams: Seams, way: int) -> Flags:
         """Which columns cut no structure if they are a level's last (RIGHT) or first (LEFT)."""
-        whole: Flags = self._at_edge[way][seams.faces].all(axis=1) & ((seams.leaving, seams.entering)[way] == 0)
-        return whole
+        whole = self._at_edge[way][self.faces(alphabet, slice(None))].all(axis=(1, 2))
+        return np.asarray(whole & ((seams.leaving, seams.entering)[way] == 0))
+
+    def open_above(self, alphabet: Alphabet) -> Flags:
+        """Which columns' highest tiles have had sky above them, within their level."""
+        highest = np.maximum(alphabet.tops - 1, 0)[:, None, None]
+        tiles = np.take_along_axis(self.faces(alphabet, slice(None)), highest, axis=2)
+        return np.asarray(self._under_sky[tiles].all(axis=(1, 2)))
 
     def breaks(self, alphabet: Alphabet, sequence: Ints, least_support: int = 1) -> Iterator[Break]:
         faces = self.faces(alphabet, sequence)
@@ -108,6 +127,13 @@ class Structure:
 
     def has_new_tile(self, alphabet: Alphabet, sequence: Ints) -> bool:
         return bool((self.faces(alphabet, sequence) == self._unknown).any())
+
+    def _shown(self, faces: Ints) -> Ints:
+        """The front tile of each cell: (columns, rows). Where no layer has one, a face after all the others."""
+        shown = np.full((len(faces), faces.shape[2]), self._unknown + 1, np.int32)
+        for layer in faces.transpose(1, 0, 2):
+            shown = np.where(layer == EMPTY, shown, layer)
+        return shown
 
     def _named(self, pattern: str) -> list[int]:
         return [face for face, tile in enumerate(self._tiles) if matches(tile, [pattern])]

@@ -137,6 +137,7 @@ class Style:
         """The level with columns (A, B), or several such spans, drawn anew to fit both sides.
 
         They keep their sections unless a plan is given. The columns of the start and the goal are never redrawn.
+        If the physics cannot finish this level nor some approved ones, only the new columns may have been checked.
         """
         spans = [(first, stop) for first, stop in np.reshape(columns, (-1, 2)).tolist()]
         steering = Steering.of(sections, more, less, tags, temperature)

@@ -18,6 +18,8 @@ PLAIN_RUN = 5
 is its length and the column before it, so that the drawing knows which side of a tree it is on."""
 IN_STRUCTURE = 0.25
 """Within a structure, a new join is this much less likely."""
+RECENT, AGAIN = 200, 0.1
+"""A column that has lately come as often as in any approved level is this much less likely: set pieces wear thin."""
 BORROWED = 1e-4
 """New joins with less weight than this are all borrowed from other sections. A known follower is better."""
 
@@ -40,6 +42,7 @@ class Stock(NamedTuple):
     looks: Ints
     usable: Flags
     repeats: Ints  # How often each may come in a row.
+    quotas: Ints  # How often each may come in RECENT columns, before it is less likely.
     terrain: Cells
 
 
@@ -65,6 +68,7 @@ class Draft(NamedTuple):
     columns: Ints
     sections: Ints
     runs: Ints  # How often each column has come in a row.
+    uses: Ints  # How often each has come in the last RECENT columns.
     sums: Floats
     options: Ints
     dice: Keys
@@ -78,6 +82,14 @@ def _context(followers: Followers, stock: Stock, order: int, last: int, before: 
     first = 0 if order == NO_CONTEXT else stock.outlines[last] if order == OUTLINE else last
     key = fold(fold(fold(np.uint64(0), order), first), before if order == TWO_COLUMNS else 0)
     return int(followers.slots[slot_of(followers.slots, followers.keys, key)])
+
+
+@inline
+def count_use(draft: Draft, t: int, change: int) -> None:
+    """Count column t as drawn (1), or as taken back (-1)."""
+    draft.uses[draft.columns[t]] += change
+    if t >= RECENT:
+        draft.uses[draft.columns[t - RECENT]] -= change
 
 
 @inline
@@ -123,11 +135,15 @@ def choose(
                 continue
             if column in (barred, worn) or not stock.usable[column]:
                 continue
+            stale = draft.uses[column] >= stock.quotas[column]
             if guide >= 0:
                 weight *= brief.guides[guide, column]
             for tag in range(brief.tagged.shape[1]):
                 if brief.tagged[column, tag]:
                     weight *= brief.tilts[t, tag]
+                    stale &= brief.tilts[t, tag] <= 1
+            if stale:
+                weight *= AGAIN
             total += weight * brief.taste[column]
             sums[count], options[count] = total, column
             count += 1

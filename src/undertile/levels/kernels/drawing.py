@@ -7,7 +7,7 @@ import numpy as np
 from undertile.hmm.kernels.jit import inline, kernel
 from undertile.levels.arrays import Ints, Keys
 
-from .choosing import NO_CONTEXT, OUTLINE, PLAIN_RUN, Brief, Draft, Followers, Stock, choose
+from .choosing import NO_CONTEXT, OUTLINE, PLAIN_RUN, Brief, Draft, Followers, Stock, choose, count_use
 from .hashing import fold, slot_of, uniform
 from .reaching import FOOTING, FURTHEST, SIZE, UNREACHED, WON, Flood, Moves, new_flood, spread
 from .seams import Seams
@@ -90,7 +90,10 @@ def draw(
     """Fill `columns`. Returns DRAWN, or what went wrong and at which column."""
     length = len(columns)
     runs, options = np.empty(length, np.int64), np.empty(len(stock.usable), np.int64)
-    draft = Draft(columns, np.empty(length, np.int64), runs, np.empty(len(options)), options, dice)
+    uses = np.empty(len(options), np.int64)
+    for column in range(len(options)):
+        uses[column] = 0
+    draft = Draft(columns, np.empty(length, np.int64), runs, uses, np.empty(len(options)), options, dice)
     flood = new_flood(length * stock.terrain.shape[1])
     tallies = np.empty((length // BLOCK + 2, len(flood.tally)), np.int64)  # At the start of each block.
     t = flooded = failures = worst = length - length  # Numba would compile each part again for a literal 0.
@@ -113,6 +116,7 @@ def draw(
         trouble, span = t, copies.cap // 2 if fault == COPIED else 2
         if fault == DRAWN:
             runs[t] = runs[t - 1] + 1 if t > 0 and columns[t] == columns[t - 1] else 1
+            count_use(draft, t, 1)
             t += 1
             if brief.finish == UNCHECKED or (t % BLOCK and t < length):
                 continue
@@ -128,7 +132,8 @@ def draw(
         failures = max(failures - max(trouble - worst, 0) ** 2 // BLOCK, 0) + 1  # Progress forgives them.
         worst = max(worst, trouble)
         # Mostly a short way back, and now and then a long one: failures & -failures runs 1, 2, 1, 4, 1, 2, 1, 8.
-        t, back = -1, int(uniform(dice) * min(span + 3 * (failures & -failures), LONGEST_RETREAT))
+        drawn, t = t, -1
+        back = int(uniform(dice) * min(span + 3 * (failures & -failures), LONGEST_RETREAT))
         for i in range(trouble, -1, -1):  # Only columns that can change count toward the retreat.
             if brief.fixed[i] < 0:
                 t, back = i, back - 1
@@ -136,6 +141,8 @@ def draw(
                     break
         if t < 0 or failures > PATIENCE:
             return fault, trouble
+        for i in range(drawn - 1, t - 1, -1):
+            count_use(draft, i, -1)
         if t < flooded:
             flooded = t - t % BLOCK
             for i in range(tallies[flooded // BLOCK, SIZE], flood.tally[SIZE]):
