@@ -13,6 +13,7 @@ NEXT = (
     ("generate model.json -o mine --count 5 --sections caves,ruins --more enemy", "steer"),
     ("reroll model.json levels/02-millpond.txt --columns 40:80 -o redrawn.txt", "redraw a stretch"),
     ("score model.json redrawn.txt", "judge a level"),
+    ("fit tiled -o tiled.json", "learn from the same levels as a Tiled project"),
     ("show modes.json play/simulated-play.csv -o timeline.png", "see a player's modes over time"),
 )
 PLAY_MODELS = {"modes": "simulated-play.csv", "regimes": "simulated-regions.csv"}
@@ -22,13 +23,14 @@ def demo(
     folder: Annotated[Path, output("DIR", "The folder to write into.")] = Path("undertile-demo"), force: Force = False
 ) -> None:
     """Try everything on the bundled levels and simulated logs."""
-    from undertile.examples import PLAY, copy_example
+    from undertile.examples import PLAY, TILED, copy_example
     from undertile.examples.play.loop import play
     from undertile.formats.level_files import write_levels
     from undertile.pictures.level_picture import level_picture
     from undertile.pictures.page import save_picture
 
     copy_example(folder / "levels")
+    copy_example(folder / "tiled", TILED)
     fit([folder / "levels"], folder / "model.json", force=force)
 
     style = load_style(folder / "model.json")
