@@ -1,6 +1,7 @@
 import json
 import pickle
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -101,3 +102,18 @@ def test_a_trigger_nudges_the_regime_which_sets_the_sections(regimes):
     assert (chain.sections, chain.step(), chain.sections) == ({}, "calm", {"meadow": 3})
     with pytest.raises(ut.UndertileError, match="no regime 'clam'; did you mean 'calm'"):
         telling(nudge="clam").director(chain)
+
+
+@pytest.mark.parametrize(
+    ("slip", "message"),
+    [
+        (lambda model: model.director(model), "regime_chain"),
+        (lambda model: replace(model, rules=replace(model.rules, pause=9)).director().observe("a", "1"), "of seconds"),
+        (lambda model: ut.Tracking(model.hmm, None), "fit_play or load"),
+        (lambda model: ut.export("modes.json", "game", to="js"), "fit_play or load"),
+        (lambda model: ut.compare_play([model, model], None), "a dict"),
+    ],
+)
+def test_the_wrong_kind_of_argument_is_refused_with_the_right_one(slip, message):
+    with pytest.raises(ut.UndertileError, match=message):
+        slip(telling())

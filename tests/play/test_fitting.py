@@ -158,6 +158,14 @@ def test_one_event_is_enough_to_fit(rows):
     assert ut.fit_play(ut.read_log(rows.head(1), GUESS.log), 2).report.held_out is None
 
 
+@pytest.mark.parametrize("states", [3, range(2, 4)])
+def test_a_few_random_events_are_not_called_modes(states):
+    rng = np.random.default_rng(1)
+    noise = pl.DataFrame({"player": rng.integers(10, size=40), "event": rng.integers(8, size=40)})
+    report = ut.fit_play(ut.read_log(noise, session="player", event="event"), states).report
+    assert (report.held_out, report.choices) == (None, {})
+
+
 def test_a_model_gains_nothing_in_a_comparison_by_not_knowing_an_event():
     def model(**chances):
         return ut.PlayModel(ut.HMM([1], [[1]], [[*chances.values()]], ["only"], chances))

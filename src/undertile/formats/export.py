@@ -10,6 +10,7 @@ import numpy as np
 
 from undertile.errors import UndertileError
 from undertile.formats.files import AnyPath, check_replaceable, write_files
+from undertile.play.guess import expect
 from undertile.play.model import PlayModel
 from undertile.play.rules import IGNORED, UNKNOWN
 
@@ -33,6 +34,7 @@ def export(model: PlayModel, folder: AnyPath, *, to: str, name: str = "modes", o
 
     Models of different names can share a folder. An earlier export is replaced; any other file only with `overwrite`.
     """
+    expect(model, PlayModel, "a model from fit_play or load")
     if to not in ("js", "csharp"):
         raise UndertileError(f"a model can be exported to js or csharp, not {to!r}")
     sources = {file.name: file.read_text(encoding="utf-8") for file in sorted((RUNTIMES / to).iterdir())}

@@ -8,7 +8,8 @@ import numpy as np
 
 from undertile.errors import UndertileError
 
-from .log import Log, Rows, Tally
+from .guess import expect
+from .log import Log, Rows, Tally, check_log
 from .model import PlayModel
 from .plays import plays_of
 from .rules import UNKNOWN
@@ -36,6 +37,7 @@ class Comparison:
 
 def compare_play(models: Mapping[str, PlayModel], log: Log) -> Comparison:
     """Rank named models, which must have the same event rules, on a log."""
+    expect(models, Mapping, "a dict from names to models")
     if not models:
         raise UndertileError("a comparison needs models")
     (first, reference), *others = models.items()
@@ -43,7 +45,7 @@ def compare_play(models: Mapping[str, PlayModel], log: Log) -> Comparison:
     for name, model in others:
         if model.rules != rules or (rules.counts and model.actions != reference.actions):
             raise UndertileError(f"{first} and {name} have different event rules, so they score different steps")
-    log.check(rules)
+    check_log(log, rules)
     sources = [Rows.read(source) for source in log.sources]
     tally = Tally.of(source.tally for source in sources)
     shared = [action for action in reference.actions if all(action in model.actions for _, model in others)]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from undertile.errors import UndertileError
 
-from .guess import Trigger, position
+from .guess import Trigger, expect, position
 from .regimes import RegimeChain
 from .rules import IDLE, IGNORED, UNKNOWN, microseconds
 from .saving import LOG_ZERO, saved_numbers
@@ -56,6 +56,8 @@ class Director:
     """`PlayModel.director` makes one. Times are in seconds, on any clock; one that runs backwards stands still."""
 
     def __init__(self, model: "PlayModel", regimes: RegimeChain | None = None) -> None:
+        if regimes is not None:
+            expect(regimes, RegimeChain, "a chain from regime_chain()")
         self.model, self.regimes = model, regimes
         for name, trigger in model.triggers.items():
             if regimes and trigger.nudge is not None:
@@ -131,8 +133,11 @@ class Director:
             watch.run, watch.spent, watch.wait = next(whole), next(whole), next(whole)
 
     def _microseconds(self, time: float | None) -> int | None:
-        if time is not None and math.isfinite(time):
-            return microseconds(time)
+        try:
+            if time is not None and math.isfinite(time):
+                return microseconds(time)
+        except (TypeError, OverflowError):
+            raise UndertileError(f"a time must be a number of seconds, not {time!r}") from None
         if self._rules.tick_length:
             raise UndertileError(f"a model with ticks needs the time in seconds, not {time}")
         return None

@@ -18,8 +18,8 @@ from undertile.hmm.learning.shapes import flat_model, state_names
 from .advice import advice
 from .baselines import baseline_scores, pair_counts
 from .corpus import SpreadCorpus
-from .guess import Guess, check_reactions, listed, position
-from .log import BUCKETS, Log, Rows, Tally
+from .guess import Guess, check_reactions, expect, listed, position
+from .log import BUCKETS, Log, Rows, Tally, check_log
 from .model import PlayModel
 from .plays import Plays, plays_of
 from .report import Report, Scores
@@ -30,6 +30,7 @@ from .workers import Held, Progress, Workers, run
 MOST_ACTIONS = 20_000
 MOST_MODES = 100
 DEFAULT_STATES = range(2, 7)
+FEWEST_CHECKED_STEPS = 200  # With fewer, modes beat the baselines on pure noise as often as not.
 
 
 def fit_play(
@@ -48,7 +49,8 @@ def fit_play(
     or a scheduler's address, the cluster reads the log and fits it. `progress` is given a stage and the share done.
     """
     guess = init or Guess()
-    log.check(guess.events)
+    expect(guess, Guess, "a guess from read_guess")
+    check_log(log, guess.events)
     _names(guess, [], states)  # What can be refused before reading should be.
     return run(partial(_fit, log, guess, states, seed), client, progress or (lambda stage, share: None))
 
@@ -112,10 +114,10 @@ def _starts(data: _Data, guess: Guess, corpus: SpreadCorpus, workers: Workers, s
 
 def _report(data: _Data, fit: Fit, corpus: SpreadCorpus) -> Report:
     count, is_choice, scores = len(fit.model.states), len(fit.candidates) > 1, None
-    if fit.held_out is not None:
+    if fit.held_out is not None and corpus.steps >= FEWEST_CHECKED_STEPS:
         scores = Scores(fit.held_out, *baseline_scores(corpus, data.widths, FOLDS if is_choice else 1))
     visits = corpus.counts(fit.model)[0][count + 2 :, :count].sum(axis=0)
-    choices = {row.states: row.held_out for row in fit.candidates if is_choice and row.held_out is not None}
+    choices = {row.states: row.held_out for row in fit.candidates if scores and is_choice and row.held_out is not None}
     shares, dropped = tuple((visits / visits.sum()).tolist()), dict(data.tally.dropped)
     reordered, sessions, sequences, steps = data.sizes
     return Report(data.rows, dropped, reordered, sessions, sequences, steps, shares, scores, choices, ())

@@ -87,6 +87,12 @@ def check_reactions(triggers: Mapping[str, Trigger], sections: Weights, states: 
             position(state, states, "sections: there is no state")
 
 
+def expect(value: object, kind: type, wanted: str) -> None:
+    """A path given for what it holds is an easy slip."""
+    if not isinstance(value, kind):
+        raise UndertileError(f"expected {wanted}, not {type(value).__name__}")
+
+
 def position(name: str, names: Iterable[str], complaint: str) -> int:
     names = list(names)
     if name not in names:

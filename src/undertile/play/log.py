@@ -8,7 +8,7 @@ import polars as pl
 
 from undertile.errors import UndertileError
 
-from .guess import Columns, listed
+from .guess import Columns, expect, listed
 from .rules import Rules
 
 BUCKETS = 256  # A session's rows all fall in one bucket, whichever files they are in.
@@ -31,9 +31,11 @@ class Log:
         for source in self.sources:
             yield from source(dropped)
 
-    def check(self, rules: Rules) -> None:
-        if rules.needs_time and self.columns.time is None:
-            raise UndertileError("ticks and pauses need a time column: name it with --time")
+
+def check_log(log: Log, rules: Rules) -> None:
+    expect(log, Log, "a log from read_log or live_log")
+    if rules.needs_time and log.columns.time is None:
+        raise UndertileError("ticks and pauses need a time column: name it with --time")
 
 
 @dataclass

@@ -11,7 +11,7 @@ from undertile.errors import UndertileError
 
 from .director import Watch
 from .guess import position
-from .log import Log, Rows, Tally
+from .log import Log, Rows, Tally, check_log
 from .model import PlayModel
 from .plays import Integers, plays_of, with_gaps
 
@@ -32,7 +32,7 @@ class Timeline:
 
 def timeline_of(model: PlayModel, log: Log, session: str | None = None) -> Timeline:
     """Without a `session`, the one with the most events."""
-    log.check(model.rules)
+    check_log(log, model.rules)
     sources = [Rows.read(source) for source in log.sources]
     batches, tally = [batch for source in sources for batch in source.batches], Tally.of(each.tally for each in sources)
     tally.actions(model.rules)

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import polars as pl
 
 from .director import Director, Reading
-from .log import Log
+from .guess import expect
+from .log import Log, check_log
 from .model import PlayModel
 from .rules import SECOND
 
@@ -24,7 +25,8 @@ class Tracking:
     """Iterate over it for a reading of each event, in the log's own order. It counts what it could not use."""
 
     def __init__(self, model: PlayModel, log: Log) -> None:
-        log.check(model.rules)
+        expect(model, PlayModel, "a model from fit_play or load")
+        check_log(log, model.rules)
         self.model, self.log = model, log
         self.directors: dict[str, Director] = {}
         self.dropped: Counter[str] = Counter()

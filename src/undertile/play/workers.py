@@ -80,7 +80,7 @@ def _connected(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise UndertileError("fitting on a cluster needs Dask: pip install 'undertile[dask]'") from None
+        raise UndertileError("fitting on a cluster needs Dask: pip install 'dask[distributed]'") from None
     try:
         return Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:

@@ -95,6 +95,6 @@ def describe(modes: "PlayModel", report: "Report", path: Path) -> None:
             say(line)
         say(scores.verdict)
     else:
-        say("There is too little play to hold any out, so these modes are unchecked.")
+        say("There is too little play to tell whether these modes are real.")
     for warning in report.warnings:
         say(warning)
