@@ -1,9 +1,12 @@
+import csv
 import gzip
 import io
 import json
+import random
 from collections import Counter
 from datetime import UTC, datetime
 
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -49,6 +52,11 @@ SPELLINGS = {
     "no last line break": CLEAN.rstrip(),
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "quotes": FRAME.with_columns(note=pl.lit('a,\n"b"')).write_csv(quote_style="always"),
+    "padded quotes": FRAME.with_columns(note=pl.lit('a\n"b')).write_csv(quote_style="always").replace('","', '" , "'),
+    "inch marks": FRAME.with_columns(note=pl.lit('5" nail')).write_csv(quote_style="never"),
+    "quotes that are never closed": FRAME.with_columns(note=pl.lit('"hi')).write_csv(quote_style="never"),
+    "JSON between tabs": FRAME.with_columns(note=pl.lit(r'{"a":"\""}')).write_csv(separator="\t", quote_style="never"),
+    "JSON Lines with commas": FRAME.write_ndjson().replace("}", "},", 1),
     "JSON Lines": FRAME.write_ndjson(),
     "JSON Lines in capitals": FRAME.rename(str.upper).write_ndjson().replace("\n", "\r\n"),
     "JSON Lines with a title and NaN": "# events\n" + FRAME.write_ndjson().replace("}", ', "fps": NaN}'),
@@ -78,6 +86,7 @@ def test_mixed_spellings_of_one_time_agree(read):
     times = [
         *("2023-02-01 16:16:00", "2023-02-01T16:16:00.000000", "2023-02-01T16:16:00Z", "2023-02-01 17:16:00+01:00"),
         *("2023-02-01T11:16-0500", "2023/2/1 16:16", "2023-02-01 16:16:00 UTC", "2023-02-01t16:16:00,0z"),
+        *("20230201T161600Z", "20230201T171600.000+0100", "2023-02-01 16:16:00 +0000 UTC", "1.67526816E+09"),
         *(f"{START - 44}{zeros}" for zeros in ("", ".0", "000", "000000", "000000000")),
     ]
     rows, _ = read("session_id\tevent\ttime\n" + "".join(f"p\te\t{time}\n" for time in times))
@@ -92,14 +101,21 @@ def test_a_format_or_a_unit_settles_what_is_ambiguous(read):
     with pytest.raises(ut.UndertileError, match="a spreadsheet's dates"):
         read(log := "session_id,event,time\np,e,45352.03125\np,e,45352.5\n")
     assert read(log, time_unit="days")[0][1][2] == 45352.5 * 86400e6
+    log = "session_id,event,time\np,e,01/02/2023 16:16:44.25\n"
+    assert read(log, time_format="%d/%m/%Y %H:%M:%S.%f")[0][0][2] == START * 10**6 + 250_000
+    with pytest.raises(ut.UndertileError, match="%3f"):
+        read(log, time_format="%d/%m/%Y %H:%M:%S:%f")
+    ticks = read("session_id,event,time\np,e,638527754450000000\np,e,638527754460000000\n", time_unit="100ns")[0]
+    assert ticks[1][2] - ticks[0][2] == pytest.approx(1e6, abs=20)
     assert read("session_id,event,time\np,e,1500\n", time_unit="ms")[0][0][2] == 1_500_000
 
 
-@pytest.mark.parametrize("form", ["csv", "json", "json text", "struct"])
+@pytest.mark.parametrize("form", ["csv", "backslashes", "json", "json text", "struct"])
 def test_the_event_may_lie_inside_a_column(read, form):
     nested = FRAME.select("session_id", "time", data=pl.struct(pl.struct(pl.col("event").alias("it's")).alias("a")))
     encoded = nested.with_columns(pl.col("data").struct.json_encode())
     forms = {"csv": encoded.write_csv(), "json": nested.write_ndjson(), "json text": encoded.write_ndjson()}
+    forms["backslashes"] = forms["csv"].replace('""', '\\"')
     content = forms.get(form) or parquet(nested)
     assert read(content, event="data.a.it's") == (ROWS, {})
     with pytest.raises(ut.UndertileError, match=r"no 'data\.b' for the event; it has .*data"):
@@ -111,13 +127,38 @@ def test_ids_stay_text(read):
     assert [row[:2] for row in rows] == [("007", "01"), ("7", "1"), ("7.0", "NA")]
 
 
+def test_ids_in_bytes_are_told_apart(read):
+    for ids, names in ([b"\xff\x00", b"\xff\x01"], ["ff00", "ff01"]), ([b"ann", b"bo"], ["ann", "bo"]):
+        assert [row[0] for row in read(parquet(FRAME.with_columns(session_id=pl.Series(ids))))[0]] == names
+
+
+def test_text_in_json_stays_as_it_is(read):
+    assert read('{"session_id": 1, "event": "speed: NaN", "time": 1}')[0][0][1] == "speed: NaN"
+
+
+@pytest.mark.parametrize("separator", text.SEPARATORS)
+def test_any_values_that_the_csv_module_writes_come_back(separator, monkeypatch):
+    rng = random.Random(0)
+    events = ["".join(rng.choices(["a", '"', '"', "\n", " ", separator], k=rng.randrange(6))) for _ in range(100)]
+    rows = [(str(number), f"<{event}>", number, event) for number, event in enumerate(events)]
+    writer = csv.writer(content := io.StringIO(), delimiter=separator)
+    writer.writerow([*NAMES.values(), "note"])
+    for row in rows:  # A loose row after each one, so that every block is mended.
+        writer.writerow(row)
+        content.write(separator.join(["loose", '5" nail', "0\n"]))
+    monkeypatch.setattr(text, "_BLOCK", 200)
+    found, dropped = rows_of(ut.live_log(io.BytesIO(content.getvalue().encode()), **NAMES))
+    assert (found[::2], dropped) == ([(session, event, time * 10**6) for session, event, time, _ in rows], {})
+    assert set(found[1::2]) == {("loose", '5" nail', 0)}
+
+
 def test_every_row_that_is_left_out_is_counted(read):
-    extra = "\n,,\n,jump,1\np,,1\np,jump,NULL\np,jump\np,jump,1,2\nsession_id,event,time\n"
+    extra = "\n,,\n,jump,1\n\\N,jump,1\np,,1\np,jump,NULL\np,jump\np,jump,1,2\nsession_id,event,time\n"
     assert read(CLEAN + extra) == (
         ROWS,
         {
             "empty or unreadable": 2,
-            "without a session": 1,
+            "without a session": 2,
             "without an event": 1,
             "without a time": 2,
             "with more values than the header": 1,
@@ -126,6 +167,8 @@ def test_every_row_that_is_left_out_is_counted(read):
     )
     cut_off = json.dumps({"version": 3}) + "\n" + FRAME.write_ndjson() + '{"session_id": 1, "eve'
     assert read(cut_off) == (ROWS, {"empty or unreadable": 2})
+    assert read('p", "time": 1}\n{"session_id": 1, "eve\n' + FRAME.write_ndjson()) == (ROWS, {"empty or unreadable": 2})
+    assert read(CLEAN + 'p,"ju') == (ROWS, {"without a time": 1})
 
 
 def test_tracking_outlives_a_bad_time():
@@ -143,8 +186,14 @@ def test_tracking_outlives_a_bad_time():
         ("session_id,Event,EVENT,time\n", "2 columns called 'event'"),
         (CLEAN + "p,jump,soon\n", "cannot read the time 'soon'"),
         (CLEAN + "p,jump,2023-02-30 10:00:00\n", "cannot read the time '2023-02-30"),
-        (CLEAN + 'p,5" nail,1\np,jump,2\n', 'line 4: a " is out of place'),
-        (CLEAN + "2.30002E+16,jump,1\n", "a spreadsheet has rounded"),
+        (CLEAN + "2.30002E+16,jump,1\n", "has rounded the id"),
+        (parquet(FRAME.cast({"session_id": pl.Float64}).with_columns(pl.col("session_id") * 8)), "has rounded the id"),
+        (FRAME.write_ndjson().replace(str(BIG), str(2**64 + 1)), "has rounded the id"),
+        (CLEAN + "p,jump,1.67527E+12\n", "has rounded the time"),
+        (CLEAN + "p,jump,20230201161644\n", "no recent epoch"),
+        (CLEAN + "p,jump,638527754450000000\n", "no recent epoch"),
+        (parquet(FRAME.with_columns(time=pl.Series([9e10, 2e11]))), "no recent epoch"),
+        (b"PK\x03\x04\xff", "a workbook"),
         (CLEAN.encode("cp1252"), "line 3: this is not UTF-8"),
         (gzip.compress(CLEAN.encode())[:-9], "cut off or damaged"),
         (parquet(FRAME)[:-9], "cut off or damaged"),
@@ -157,9 +206,35 @@ def test_a_refusal_names_the_cause(read, content, message):
         read(content)
 
 
+def test_a_column_that_holds_no_json_is_named_as_the_cause(read):
+    with pytest.raises(ut.UndertileError, match="'jump' is not JSON"):
+        read(CLEAN, event="event.name")
+
+
+def test_a_lazy_frame_is_a_log():
+    assert rows_of(ut.read_log(FRAME.lazy(), **NAMES)) == (ROWS, {})
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: ut.read_log(pd.DataFrame({"event": []}), **NAMES), "from_pandas"),
+        (lambda: ut.read_log(FRAME, sesion="id"), "did you mean 'session'"),
+        (lambda: ut.read_log(FRAME, "id"), "session= and event="),
+        (lambda: ut.live_log(io.StringIO(CLEAN), **NAMES), "must be binary"),
+        (lambda: ut.fit_play("log.csv"), "from read_log"),
+        (lambda: ut.fit_play(ut.read_log(FRAME, **NAMES), init="guess.toml"), "from read_guess"),
+    ],
+)
+def test_a_slip_in_python_is_refused_with_the_remedy(call, message):
+    with pytest.raises(ut.UndertileError, match=message):
+        call()
+
+
 def test_a_folder_gives_its_logs_once_each_in_order(tmp_path):
-    (tmp_path / "day=2").mkdir()
-    (tmp_path / "day=2" / "part.parquet").write_bytes(parquet(FRAME.tail(1)))
-    (tmp_path / "day=1.CSV").write_text(FRAME.head(1).write_csv())
+    for folder in ("day=10", "_temporary", ".ipynb_checkpoints"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "part.parquet").write_bytes(parquet(FRAME.tail(1)))
+    (tmp_path / "day=9.CSV").write_text(FRAME.head(1).write_csv())
     (tmp_path / "notes.txt").write_text("not a log")
-    assert rows_of(ut.read_log([tmp_path, tmp_path / "day=1.CSV"], **NAMES)) == (ROWS, {})
+    assert rows_of(ut.read_log([tmp_path, tmp_path / "day=9.CSV"], **NAMES)) == (ROWS, {})

@@ -20,7 +20,8 @@ Event = Annotated[str | None, Option(metavar="COL", help="The event's column, or
 Time = Annotated[str | None, Option(metavar="COL", help="The time's column: dates, or numbers.")]
 TimeFormat = Annotated[str | None, Option(metavar="FORMAT", help="For dates that are not ISO, as in '%d/%m/%Y %H:%M'.")]
 TimeUnit = Annotated[
-    str | None, Option(metavar="UNIT", help="For numbers: days, s, ms, us or ns. [default: s, or an epoch's own]")
+    str | None,
+    Option(metavar="UNIT", help="For numbers: days, s, ms, us, 100ns or ns. [default: s, or an epoch's own]"),
 ]
 Triggers = Annotated[
     Path | None, Option(metavar="GUESS", help="Use this file's triggers and sections instead of the model's.")

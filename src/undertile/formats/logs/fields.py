@@ -16,10 +16,13 @@ from undertile.play.log import reasons
 from .times import complaint, in_microseconds, may_be_days
 
 ROLES = "session", "event", "time", "label"
-NOTHING = "", "NULL", "null", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", r"\N"  # how exports spell an empty cell
+UNREADABLE = "empty or unreadable"
 
 Keys = tuple[str, ...]
 
+_NO_NAME = "", "NULL", "null", "#N/A", r"\N"  # how exports spell an empty cell
+_NOTHING = *_NO_NAME, "NA", "N/A", "n/a", "NaN", "nan"  # These too, but they may also name a region or a player.
+_ROUNDED = r"^\d([.,]\d+)?(E\+\d\d|e\+(1[5-9]|[2-9]\d))$"  # by a spreadsheet, or by being held in a float
 _SAMPLE = 200  # JSON documents, to learn their keys from
 
 
@@ -80,7 +83,8 @@ class Fields:
             batch = batch.select(
                 inner[role].taken(batch[role]) if role in inner else pl.col(role) for role in batch.columns
             )
-            batch = batch.select(_value(role, kind) for role, kind in batch.schema.items())
+            batch = batch.select(_value(column) for column in batch)
+            self._check_ids(batch["session"])
             if not self.needs_time and "time" in inner and not inner["time"].seen:
                 batch = batch.drop("time")
             if "time" in batch.columns and not kept and not self.live and may_be_days(batch["time"], self.columns):
@@ -95,8 +99,20 @@ class Fields:
         for role in self.lacking([role for role in keys if role not in inner or inner[role].seen]):
             if not kept and inner[role].names:
                 raise self.absent(role, inner[role].names)
+            if not kept and inner[role].not_json is not None:
+                raise UndertileError(
+                    f"{self.place}: the {role} should lie inside JSON, but {inner[role].not_json!r:.80} is not JSON"
+                )
         if not kept and dropped:
             raise UndertileError(f"{self.place} has no row to use. Left out: {reasons(dropped)}")
+
+    def _check_ids(self, sessions: pl.Series) -> None:
+        signed = sessions.filter(sessions.str.contains("+", literal=True))
+        if len(rounded := signed.filter(signed.str.contains(_ROUNDED))):
+            raise UndertileError(
+                f"{self.place}: a spreadsheet or a data frame has rounded the id {rounded[0]!r}, so different sessions "
+                "may look the same. Export the log again, with that column as text"
+            )
 
     def _complete(self, batch: pl.DataFrame, dropped: Counter[str], decimal_comma: bool) -> pl.DataFrame:
         def drop(reason: str, condition: pl.Expr) -> None:
@@ -107,7 +123,7 @@ class Fields:
 
         needed = [role for role in batch.columns if role != "label"]
         if any(batch[role].has_nulls() for role in needed):
-            drop("empty or unreadable", pl.all_horizontal(pl.all().is_null()))
+            drop(UNREADABLE, pl.all_horizontal(pl.all().is_null()))
             for role in needed:
                 drop(f"without {'an' if role == 'event' else 'a'} {role}", pl.col(role).is_null())
         if "time" not in needed:
@@ -135,11 +151,18 @@ class _Inner:
         self._keys, self._prefix = keys, name.removesuffix(".".join(keys))
         self.seen = False
         self.names: dict[str, None] = {}  # the fields that are there, for a message
+        self.not_json: str | None = None
 
     def taken(self, column: pl.Series) -> pl.Series:
         column = column.struct.json_encode() if column.dtype == pl.Struct else column.cast(pl.String)
-        if column.str.contains_any(["NaN", "Infinity"]).any():  # Python writes these, though JSON lacks them.
-            column = column.str.replace_all(r"([:,\[]\s*)(NaN|-?Infinity)\b", "${1}null")
+        values = self._found(column)
+        if values.has_nulls() and column.str.contains_any(["NaN", "Infinity"]).any():
+            # Python writes these, though JSON lacks them.
+            mended = column.str.replace_all(r"([:,\[]\s*)(NaN|-?Infinity)\b", "${1}null")
+            values = values.fill_null(self._found(mended))
+        return values
+
+    def _found(self, column: pl.Series) -> pl.Series:
         if not self.seen:
             self._learn_spelling(column)
         values = _at(column, self._keys)
@@ -149,8 +172,10 @@ class _Inner:
     def _learn_spelling(self, column: pl.Series) -> None:
         paths: dict[str, Keys] = {}
         for document in column.drop_nulls().head(_SAMPLE):
-            with suppress(ValueError, RecursionError):
+            try:
                 paths |= {".".join(path): path for path in _paths(json.loads(document))}
+            except (ValueError, RecursionError):
+                self.not_json = self.not_json or document
         self.names |= dict.fromkeys(self._prefix + name for name in paths)
         wanted = ".".join(self._keys)
         alike = (path for name, path in paths.items() if folded(name) == folded(wanted))
@@ -170,9 +195,12 @@ def _paths(value: Any) -> Iterator[Keys]:
             yield from [(key, *path) for path in _paths(inner)] or [(key,)]
 
 
-def _value(role: str, kind: pl.DataType) -> pl.Expr:
+def _value(values: pl.Series) -> pl.Expr:
     """Text without padding, or null. Only a time may stay a number or a date."""
+    role, kind = values.name, values.dtype
     column = pl.col(role)
+    if kind == pl.Binary and not _is_text(values):  # a UUID's 16 bytes, say
+        return column.bin.encode("hex")
     if kind.is_float():
         column = column.fill_nan(None)
     if role == "time" and (kind.is_numeric() or kind.is_temporal()):
@@ -183,4 +211,11 @@ def _value(role: str, kind: pl.DataType) -> pl.Expr:
     if kind.is_numeric():  # A data frame makes floats of whole numbers that have gaps.
         return text.str.strip_suffix(".0") if kind.is_float() else text
     text = text.str.strip_chars()
-    return pl.when(~text.is_in(NOTHING if role in ("time", "label") else NOTHING[:3])).then(text)
+    return pl.when(~text.is_in(_NOTHING if role in ("time", "label") else _NO_NAME)).then(text)
+
+
+def _is_text(values: pl.Series) -> bool:
+    with suppress(pl.exceptions.PolarsError):
+        values.cast(pl.String)
+        return True
+    return False

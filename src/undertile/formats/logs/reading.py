@@ -3,10 +3,11 @@
 import gzip
 import io
 import os
+import re
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ import polars as pl
 
 from undertile.errors import UndertileError
 from undertile.formats.files import AnyPath
-from undertile.play.guess import Columns
+from undertile.play.guess import Columns, position
 from undertile.play.log import Log
 
 from .fields import Fields
@@ -27,7 +28,7 @@ _BATCH = 1 << 20  # rows
 
 
 def read_log(
-    logs: AnyPath | Iterable[AnyPath] | pl.DataFrame, columns: Columns | None = None, **names: str | None
+    logs: AnyPath | Iterable[AnyPath] | pl.DataFrame | pl.LazyFrame, columns: Columns | None = None, **names: str | None
 ) -> Log:
     """A log in files, in folders of them, or in a Polars data frame. It is read when it is used.
 
@@ -35,8 +36,10 @@ def read_log(
     `.columns`. A session may run on from one file into the next.
     """
     columns = _named(columns, names)
-    if isinstance(logs, pl.DataFrame):
+    if isinstance(logs, pl.DataFrame | pl.LazyFrame):
         return Log((partial(_table_batches, logs.lazy(), Fields(columns, "the data frame")),), columns)
+    if hasattr(logs, "columns"):
+        raise UndertileError("a data frame must be one of Polars: convert it, as with polars.from_pandas")
     paths = [Path(path) for path in ([logs] if isinstance(logs, str | os.PathLike) else logs)]
     files = {file.resolve(): file for path in paths for file in _files(path)}
     return Log(tuple(partial(_file, path, Fields(columns, str(file))) for path, file in files.items()), columns)
@@ -58,10 +61,16 @@ def live_log(
     fields = partial(Fields, columns, live=True, needs_time=needs_time)
     if isinstance(source, str | os.PathLike):
         return Log((partial(_file, Path(source), fields(str(source)), follow=follow),), columns)
+    if isinstance(source, io.TextIOBase):
+        raise UndertileError("a stream must be binary: give sys.stdin.buffer, or open the file with 'rb'")
     return Log((partial(_stream, source, fields("the input")),), columns)
 
 
 def _named(columns: Columns | None, names: dict[str, Any]) -> Columns:
+    if not isinstance(columns, Columns | None):
+        raise UndertileError("name the columns as session= and event=, or give a guess's .log or a model's .columns")
+    for role in names:
+        position(role, asdict(Columns()), "a log has no option")
     columns = replace(columns or Columns(), **{role: name for role, name in names.items() if name is not None})
     if columns.time_unit not in (None, *UNITS):
         raise UndertileError(f"the time unit must be one of {', '.join(UNITS)}, not {columns.time_unit!r}")
@@ -71,14 +80,21 @@ def _named(columns: Columns | None, names: dict[str, Any]) -> Columns:
 def _files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    files = sorted(
+    files = [
         file
         for file in path.rglob("*")
-        if file.is_file() and file.name.lower().removesuffix(".gz").endswith(SUFFIXES) and file.name[0] not in "._"
-    )
+        if file.is_file()
+        and file.name.lower().removesuffix(".gz").endswith(SUFFIXES)
+        and not any(part[0] in "._" for part in file.relative_to(path).parts)  # checkpoints and unfinished copies
+    ]
     if not files:
         raise UndertileError(f"{path} holds no log: no file's name ends in {', '.join(SUFFIXES)}, with or without .gz")
-    return files
+    return sorted(files, key=_in_counting_order)
+
+
+def _in_counting_order(file: Path) -> str:
+    """A session may run on from part-9 into part-10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), file.as_posix())
 
 
 def _file(path: Path, fields: Fields, dropped: Counter[str], *, follow: bool = False) -> Iterator[pl.DataFrame]:
@@ -97,6 +113,8 @@ def _stream(stream: Any, fields: Fields, dropped: Counter[str], *, follow: bool 
     try:
         if stream.peek(2).startswith(b"\x1f\x8b"):
             stream, follow = gzip.GzipFile(fileobj=stream), False
+        if stream.peek(4).startswith(b"PK\x03\x04"):
+            raise UndertileError(f"{fields.place} is a workbook or a zip archive: save it as CSV, or unpack it")
         if stream.peek(4).startswith(b"PAR1"):
             yield from _table_batches(pl.scan_parquet(stream.read()), fields, dropped)
         else:

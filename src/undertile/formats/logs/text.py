@@ -13,14 +13,15 @@ import polars as pl
 from undertile.errors import UndertileError
 from undertile.formats.files import MEGABYTE
 
-from .fields import Fields
+from .fields import UNREADABLE, Fields
+from .quotes import strict_blocks
 
 SEPARATORS = ",\t;|"
 LONGEST_ROW = 16 * MEGABYTE
 
 _BLOCK = 16 * MEGABYTE
 _TITLE_LINES = 30
-_ROUNDED = r"^\d([.,]\d+)?E\+\d\d$"
+_AFTER_OBJECT = ", \t"
 _POLL = 0.05  # seconds
 
 
@@ -43,37 +44,16 @@ class Lines:
     def skip(self) -> None:
         self._held, self.number = self._held[self._held.index(b"\n") + 1 :], self.number + 1
 
-    def blocks(self, *, quoted: bool) -> Iterator[bytes]:
-        """All that is left. If `quoted`, a line break between quotes ends no row."""
-        more = True
-        while True:
+    def blocks(self) -> Iterator[bytes]:
+        """All that is left."""
+        while self.peek() is not None:
             end = self._held.rfind(b"\n") + 1
-            if quoted:
-                odd = self._held.count(b'"', 0, end) % 2
-                while odd:
-                    end, later = self._held.rfind(b"\n", 0, end - 1) + 1, end
-                    odd ^= self._held.count(b'"', end, later) % 2
-            if end:
-                block, self._held = self._held[:end], self._held[end:]
-                yield block
-                self.number += block.count(b"\n")
-            if not more:
-                break
-            more = self._more()
-        if self._held:
-            raise self.stray_quote(self._held)
-
-    def stray_quote(self, block: bytes) -> UndertileError:
-        line = next((number for number, line in enumerate(block.split(b"\n")) if line.count(b'"') % 2), 0)
-        return UndertileError(
-            f'{self._place}, line {self.number + line}: a " is out of place. A value that holds one must stand in '
-            "quotes, with its own doubled"
-        )
+            block, self._held = self._held[:end], self._held[end:]
+            self.number += block.count(b"\n")
+            yield block
 
     def _more(self) -> bool:
         if len(self._held) > LONGEST_ROW:
-            if b"\n" in self._held:
-                raise self.stray_quote(self._held)
             raise UndertileError(f"{self._place}, line {self.number} is over {LONGEST_ROW // MEGABYTE} MB long")
         while not (more := self._read(_BLOCK)) and self._follow:
             time.sleep(_POLL)
@@ -92,11 +72,14 @@ class Lines:
 def text_batches(lines: Lines, fields: Fields, dropped: Counter[str]) -> Iterator[pl.DataFrame]:
     """The header is the first line that has the wanted columns, with any separator."""
     best: list[str] = []
+    cut_off = 0  # lines that hold part of a JSON object, and so are no title
     while lines.number <= _TITLE_LINES and (line := lines.peek()) is not None:
-        if line.lstrip().startswith("{") and line.rstrip().endswith("}"):
+        if line.lstrip().startswith("{") and line.rstrip(_AFTER_OBJECT).endswith("}"):
+            dropped += Counter({UNREADABLE: cut_off})
             return _json_lines(lines, fields, dropped)
         if line.lstrip().startswith("[{") or line.strip() == "[":
             raise UndertileError(f"{fields.place} is one JSON list: a log needs one object a line (JSON Lines)")
+        cut_off += "{" in line or "}" in line
         lines.skip()
         for separator in SEPARATORS:
             with suppress(csv.Error):
@@ -112,7 +95,7 @@ def text_batches(lines: Lines, fields: Fields, dropped: Counter[str]) -> Iterato
 def _json_lines(lines: Lines, fields: Fields, dropped: Counter[str]) -> Iterator[pl.DataFrame]:
     """Each line is read alone, so one that a crash cut off costs only itself."""
     keys = {"session": ("",), "event": ("",)} | {role: tuple(name.split(".")) for role, name in fields.wanted.items()}
-    documents = (pl.Series(block.decode().split("\n")[:-1], dtype=pl.String) for block in lines.blocks(quoted=False))
+    documents = (pl.Series(block.decode().split("\n")[:-1]).str.strip_chars(_AFTER_OBJECT) for block in lines.blocks())
     return fields.cleaned((pl.DataFrame(dict.fromkeys(keys, block)) for block in documents), keys, dropped)
 
 
@@ -131,23 +114,15 @@ def _table(
     }
 
     def batch(block: bytes) -> pl.DataFrame:
-        try:
-            rows = pl.read_csv(
-                numbers + block, separator=separator, columns=used, infer_schema=False, truncate_ragged_lines=True
-            )
-        except pl.exceptions.PolarsError as error:
-            raise lines.stray_quote(block) from error
+        rows = pl.read_csv(
+            numbers + block, separator=separator, columns=used, infer_schema=False, truncate_ragged_lines=True
+        )
         for reason, fault in faults.items():
             if count := rows.select(fault.sum()).item():
                 dropped[reason] += count
                 rows = rows.remove(fault)
-        sessions = rows[str(paths["session"][0])]
-        if b"E+" in block and len(rounded := sessions.filter(sessions.str.contains(_ROUNDED))):
-            raise UndertileError(
-                f"{fields.place}: a spreadsheet has rounded the id {rounded[0]!r}, so different sessions may look "
-                "the same. Export the log again, with that column as text"
-            )
         return pl.DataFrame({role: rows[str(column)] for role, (column, _) in paths.items()})
 
     keys = {role: inner for role, (_, inner) in paths.items()}
-    return fields.cleaned(map(batch, lines.blocks(quoted=True)), keys, dropped, decimal_comma=separator == ";")
+    blocks = strict_blocks(lines.blocks(), separator, LONGEST_ROW)
+    return fields.cleaned(map(batch, blocks), keys, dropped, decimal_comma=separator == ";")

@@ -7,12 +7,16 @@ import polars as pl
 from undertile.errors import UndertileError
 from undertile.play.guess import Columns
 
-UNITS = {"days": 86_400e6, "s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3}
+UNITS = {"days": 86_400e6, "s": 1e6, "ms": 1e3, "us": 1.0, "100ns": 0.1, "ns": 1e-3}
+_EPOCHS = {"ms": 1e12, "us": 1e15, "ns": 1e18}  # September 2001; 0.9 to 4.2 times that is 1998 to 2103
+_MOST_SECONDS = 1e11
 _ISO = (
     r"^(\d{4})[-/](\d\d?)[-/](\d\d?)"
     r"(?:[Tt ]+(\d\d?:\d\d)(:\d\d(?:[.,]\d+)?)?)?"
-    r"\s*(?:[Zz]|UTC|GMT)?([+-]\d\d(?::?\d\d)?)?$"
+    r"\s*(?:[Zz]|UTC|GMT)?([+-]\d\d(?::?\d\d)?)?(?: UTC)?$"
 )
+_COMPACT_ISO = r"^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)"
+_ROUNDED = r"^\d([.,]\d{1,6})?E\+(09|1\d)$"  # an epoch as a spreadsheet shows it
 _COMMON = "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f%#z", "%Y-%m-%dT%H:%M:%S%.f"
 
 
@@ -25,14 +29,13 @@ def in_microseconds(times: pl.Series, columns: Columns, *, decimal_comma: bool =
     if times.dtype.is_temporal():
         return times.dt.epoch("us")
     if columns.time_format is not None:
-        try:
-            return _dates(times.cast(pl.String), columns.time_format)
-        except pl.exceptions.PolarsError as error:
-            raise UndertileError(f"cannot use the time format {columns.time_format!r}: {error}") from error
+        return _formatted(times.cast(pl.String), columns.time_format)
     if times.dtype.is_numeric():
         return _numbers(times.cast(pl.Float64), columns.time_unit)
 
     numbers = times.str.replace(",", ".", literal=True) if decimal_comma else times
+    if numbers.str.contains("E", literal=True).any():
+        numbers = numbers.set(numbers.str.contains(_ROUNDED), None)
     result = _numbers(numbers.cast(pl.Float64, strict=False), columns.time_unit)
     for spelling in (*_COMMON, None):  # Respelling is slow, so it gets only what is left.
         if result.has_nulls():
@@ -62,6 +65,13 @@ def complaint(time: object, columns: Columns) -> str:
             f"dates like {time!r:.60} are ambiguous: they may have the day or the month first. "
             f"Give --time-format '{day_first}' or '{month_first}'"
         )
+    if re.match(_ROUNDED, str(time)):
+        return f"a spreadsheet has rounded the time {time!r}. Export the log again, with that column as text"
+    if columns.time_unit is None and re.fullmatch(r"[\d.]{12,}", str(time)):
+        return (
+            f"the time {time!r:.60} is too large for seconds, and is no recent epoch. Give --time-unit (100ns for "
+            ".NET's ticks) or, for a date such as 20240531180405, --time-format '%Y%m%d%H%M%S'"
+        )
     if re.fullmatch(r"[\d.]+,[\d.,]+", str(time)):
         return f"the comma in the time {time!r:.60} is ambiguous: write numbers as 1234.5"
     return (
@@ -71,13 +81,24 @@ def complaint(time: object, columns: Columns) -> str:
 
 
 def _numbers(numbers: pl.Series, unit: str | None) -> pl.Series:
-    """Without a unit, a number is in seconds, unless that would put it past the year 5000."""
+    """Without a unit, a number is in seconds, or is a recent epoch in a finer one. Any other is not guessed at."""
     number = pl.first()
     scale: pl.Expr = pl.lit(UNITS[unit or "s"])
     if unit is None:
-        for least, finer in ((1e11, "ms"), (1e14, "us"), (1e17, "ns")):
-            scale = pl.when(number.abs() >= least).then(UNITS[finer]).otherwise(scale)
+        scale = pl.when(number.abs() < _MOST_SECONDS).then(scale)
+        for finer, size in _EPOCHS.items():
+            scale = pl.when(number.is_between(0.9 * size, 4.2 * size)).then(UNITS[finer]).otherwise(scale)
     return numbers.to_frame().select((number * scale + 0.5).floor().cast(pl.Int64, strict=False)).to_series()
+
+
+def _formatted(times: pl.Series, spelling: str) -> pl.Series:
+    """In Python, %f is a fraction of a second. To Polars it is a count of nanoseconds, and its fraction is %.f."""
+    if "%f" in (own := spelling.replace(".%f", "%.f")):
+        raise UndertileError(f"in the time format {spelling!r}, write %f with its number of digits: %3f, %6f or %9f")
+    try:
+        return _dates(times, own)
+    except pl.exceptions.PolarsError as error:
+        raise UndertileError(f"cannot use the time format {spelling!r}: {str(error).splitlines()[0]}") from error
 
 
 def _dates(times: pl.Series, spelling: str) -> pl.Series:
@@ -89,4 +110,5 @@ def _respelt(times: pl.Series) -> pl.Series:
     year, month, day, clock, seconds, zone = (pl.first().struct[group] for group in range(6))
     seconds = seconds.fill_null(":00").str.replace(",", ".", literal=True)
     full = pl.format("{}-{}-{}T{}{}{}", year, month, day, clock.fill_null("00:00"), seconds, zone.fill_null("Z"))
+    times = times.str.replace(_COMPACT_ISO, "${1}-${2}-${3}T${4}:${5}:${6}")
     return times.str.extract_groups(_ISO).to_frame().select(full).to_series()
