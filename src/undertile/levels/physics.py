@@ -90,6 +90,11 @@ class Physics:
         floods = ((i, sequence, self.flood(sequence)) for i, sequence in enumerate(sequences))
         return {i: max(int(f.tally[reaching.FOOTING]), 0) for i, level, f in floods if not self.finishes(level, f)}
 
+    def openings(self) -> Ints:
+        """For each column, a bit for each row in which the player fits. Rows 63 apart share one."""
+        free = self.terrain[:, : self.alphabet.height] & reaching.FREE > 0
+        return np.asarray(np.bitwise_or.reduce(free << np.arange(free.shape[1]) % 63, axis=1))
+
     def off_roofs(self, height: int) -> Physics:
         """The same without footing under the open sky in the top fifth of a level of this height."""
         covered = np.maximum.accumulate(self.terrain[:, ::-1] & reaching.WALL, axis=1)[:, ::-1] > 0

@@ -10,7 +10,7 @@ from undertile.levels.arrays import Flags, Ints
 
 
 class Seams(NamedTuple):
-    """Two columns fit if their tiles may touch, and the same objects cross from one to the other."""
+    """Two columns fit if their tiles may touch, the same objects cross between them, and their openings meet."""
 
     faces: Ints
     may_touch: Flags
@@ -19,11 +19,14 @@ class Seams(NamedTuple):
     # A bit for each column that fits on the right of a column, worked out when it is first needed.
     fitting: NDArray[np.uint32]
     worked_out: Flags
+    openings: Ints  # In caves, a bit for each row that the player fits in. 0 meets anything.
 
 
 @inline
 def fits(seams: Seams, left: int, right: int) -> bool:
     if seams.leaving[left] != seams.entering[right]:
+        return False
+    if seams.openings[left] and seams.openings[right] and not seams.openings[left] & seams.openings[right]:
         return False
     cell, cells = 0, seams.faces.shape[1]
     while cell < cells and seams.may_touch[seams.faces[left, cell], seams.faces[right, cell]]:
