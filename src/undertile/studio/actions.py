@@ -61,7 +61,7 @@ class Generate(Action):
         if len(pins) < len(self.pins):
             raise UndertileError("two pins are at the same column")
         levels = style.generate(self.count, self.length, seed=self.seed, pins=pins, **vars(self.steering))
-        return [reports.judged(style, shelf.put(level), level) for level in levels]
+        return [reports.judged(workshop, shelf.put(level)) for level in levels]
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Judge(Action):
     keys: list[str]
 
     def run(self, workshop: Workshop) -> Any:
-        return [reports.judged(workshop.style, key, workshop.shelf.get(key)) for key in self.keys]
+        return [reports.judged(workshop, key) for key in self.keys]
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,8 @@ class Open(Action):
     key: str
 
     def run(self, workshop: Workshop) -> Any:
-        return reports.judged(workshop.style, self.key, workshop.shelf.open(self.key))
+        workshop.shelf.keep(self.key)
+        return reports.judged(workshop, self.key)
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,7 @@ class Approve(Action):
             with warnings.catch_warnings(record=True, action="always", category=NotCarriedWarning) as caught:
                 file = approve_level(level, workshop.folder.path, self.name)
             before = set(workshop.approved)
-            workshop.look()
+            workshop.look(trusting=True)
             return {
                 "file": file.name,
                 "key": next((key for key in workshop.approved if key not in before), None),

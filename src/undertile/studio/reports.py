@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 Data = dict[str, Any]
 
-EXAMPLE_WIDTH = 28
+EXAMPLE_WIDTH = 36
 
 
 def state(workshop: Workshop) -> Data:
@@ -29,23 +29,22 @@ def state(workshop: Workshop) -> Data:
         "errors": [{"name": name, "message": message} for name, message in folder.errors.items()],
         "progress": progress and {"stage": progress[0], "share": progress[1]},
         "fitError": trainer.error,
-        "style": fitted and {"fits": len(fitted.history), **_outline(fitted.style)},
+        "style": fitted and {"fit": fitted.key, **_outline(fitted.style)},
     }
 
 
-def outline_of_level(key: str, level: Level) -> Data:
-    return {"key": key, "name": level.name, "width": level.width, "height": level.height}
-
-
-def judged(style: Style, key: str, level: Level) -> Data:
+def judged(workshop: Workshop, key: str) -> Data:
     """A level with its verdict, its runs of sections, the surprise of its columns and the player's route."""
+    style, level = workshop.style, workshop.shelf.get(key)
+    critic = workshop.critics.get(level.name)
     explanation, runs, column = style.explain(level), [], 0
     for section, run in groupby(explanation.sections.tolist()):
         first, column = column, column + len(list(run))
         runs.append({**_section(style, section), "columns": (first, column)})
     return {
-        **outline_of_level(key, level),
-        "verdict": asdict(style.judge(level)),
+        **_level(key, level),
+        "verdict": asdict((critic or style).judge(level)),
+        "edited": critic is not None,
         "sections": runs,
         "surprise": explanation.surprise.round(2).tolist(),
         "route": explanation.route and vars(explanation.route),
@@ -61,7 +60,7 @@ def model(workshop: Workshop) -> Data:
                 **_section(style, section),
                 "share": style.shares[name],
                 "named": name in style.game.sections,
-                "examples": [outline_of_level(workshop.shelf.put(example), example) for example in examples],
+                "examples": [_level(workshop.shelf.put(example), example) for example in examples],
             }
             for section, (name, examples) in enumerate(style.examples(width=EXAMPLE_WIDTH).items())
         ],
@@ -83,6 +82,10 @@ def _outline(style: Style) -> Data:
         "length": usual_length(style),
         "checksCompletability": style.checks_completability,
     }
+
+
+def _level(key: str, level: Level) -> Data:
+    return {"key": key, "name": level.name, "width": level.width, "height": level.height}
 
 
 def _section(style: Style, section: int) -> Data:

@@ -17,6 +17,7 @@ from starlette.staticfiles import StaticFiles
 from undertile.errors import UndertileError
 from undertile.pictures.tiles import draw_level
 from undertile.studio.actions import ACTIONS
+from undertile.studio.shelf import GoneError
 from undertile.studio.workshop import Workshop
 from undertile.validation import validated
 
@@ -42,7 +43,7 @@ def application(workshop: Workshop) -> Starlette:
         return Response(file.getvalue(), media_type="image/bmp")
 
     def refusal(_: Request, error: Exception) -> Response:
-        return PlainTextResponse(str(error).encode(errors="replace"), 400)
+        return PlainTextResponse(str(error).encode(errors="replace"), 410 if isinstance(error, GoneError) else 400)
 
     routes = [
         Route("/api/{action}", act, methods=["POST"]),

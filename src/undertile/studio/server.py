@@ -10,7 +10,7 @@ from pathlib import Path
 import uvicorn
 
 from undertile.errors import UndertileError
-from undertile.formats.files import AnyPath
+from undertile.formats.files import AnyPath, remove_drafts
 from undertile.studio.guard import guarded
 from undertile.studio.routes import application
 from undertile.studio.workshop import Workshop
@@ -28,6 +28,7 @@ class StudioServer:
         if not Path(folder).is_dir():
             raise UndertileError(f"{folder} is not a folder")
         self._socket = _listen(port)
+        remove_drafts(Path(folder))
         port = self._socket.getsockname()[1]
         self.url = f"http://{LOOPBACK}:{port}/"
         app = guarded(application(Workshop(Path(folder).resolve())), port)

@@ -10,6 +10,10 @@ from undertile.levels.level import Level
 GLIMPSED, OPENED = 600, 2000
 
 
+class GoneError(UndertileError):
+    """The page asked for a level that is no longer kept."""
+
+
 class Shelf:
     """Keeps the latest levels. Those that were opened are kept apart, so that browsing cannot cost an undo."""
 
@@ -26,9 +30,8 @@ class Shelf:
 
     def get(self, key: str) -> Level:
         if (level := self._levels.get(key)) is None:
-            raise UndertileError("the studio no longer has this level: drafts last until it stops")
+            raise GoneError("the studio no longer has this level: drafts last until it stops")
         return level
 
-    def open(self, key: str) -> Level:
-        self._opened.append(level := self.get(key))
-        return level
+    def keep(self, key: str) -> None:
+        self._opened.append(self.get(key))

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import logging
+import secrets
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from undertile.errors import UndertileError
@@ -35,6 +36,8 @@ class Fitted:
     """From the last fit that chose the number of sections."""
     chosen_on: int
     """How many levels that fit had."""
+    key: str = field(default_factory=lambda: secrets.token_hex(4))
+    """Tells the page that this is another fit, even after a restart."""
 
 
 class Trainer:

@@ -11,7 +11,7 @@ export async function ask(action, request = {}) {
   const response = await fetch(`api/${action}`, options).catch(() => {
     throw new Error("the studio has stopped. Start it again with “undertile studio”, and this page will carry on");
   });
-  if (!response.ok) throw new Error(await response.text());
+  if (!response.ok) throw Object.assign(new Error(await response.text()), { gone: response.status === 410 });
   return response.json();
 }
 

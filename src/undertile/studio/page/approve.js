@@ -36,12 +36,27 @@ export function approve(level, done) {
     }
   }
 
-  const box = dialog("Approve this level",
-    html("form", { onsubmit: save },
-      html("p.faint", `It is saved in ${studio.state.folder.name} as a new file, and the model learns from it. A name that is taken gets a number.`),
-      !accepted && notice(`The model rejects it, for ${counted(reasons.length, "reason")}. If you approve it, new levels may do the same.`),
+  const box = dialog(
+    "Approve this level",
+    html(
+      "form",
+      { onsubmit: save },
+      html(
+        "p.faint",
+        `It is saved in “${studio.state.folder.name}” as a new file, and the model learns from it. A name that is taken gets a number.`,
+      ),
+      !accepted &&
+        notice(
+          `The model rejects it, for ${counted(reasons.length, "reason")}. If you approve it, new levels may do the same.`,
+        ),
       html("label.field", "File name", name),
       refusal,
-      html(".actions", button("Cancel", () => box.close()), submit)));
+      html(
+        ".actions",
+        button("Cancel", () => box.close()),
+        submit,
+      ),
+    ),
+  );
   name.select();
 }

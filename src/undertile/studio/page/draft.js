@@ -4,7 +4,12 @@
 /** The parts of some spans that lie outside others. */
 export function without(spans, others) {
   const cut = (kept, [from, to]) =>
-    kept.flatMap(([first, stop]) => [[first, Math.min(stop, from)], [Math.max(first, to), stop]]).filter(([a, b]) => a < b);
+    kept
+      .flatMap(([first, stop]) => [
+        [first, Math.min(stop, from)],
+        [Math.max(first, to), stop],
+      ])
+      .filter(([a, b]) => a < b);
   return others.reduce(cut, spans);
 }
 

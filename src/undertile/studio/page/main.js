@@ -28,14 +28,19 @@ function navigated() {
 
 function createViews() {
   const open = (level) => {
-    go("level");
     views.level.open(level);
+    go("level");
   };
   const pin = (level, columns) => {
     views.candidates.pin(level, columns);
     go("candidates");
   };
-  views = { candidates: candidatesView({ open }), level: levelView({ pin }), approved: approvedView({ open }), model: modelView() };
+  views = {
+    candidates: candidatesView({ open }),
+    level: levelView({ pin }),
+    approved: approvedView({ open }),
+    model: modelView(),
+  };
   find("main").append(...Object.values(views).map(({ element }) => element));
 }
 
@@ -43,7 +48,8 @@ function draw() {
   const { state } = studio;
   const ready = Boolean(state?.style);
   if (ready && !views) createViews();
-  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${current()}` ? "page" : null;
+  for (const link of document.querySelectorAll("nav a"))
+    link.ariaCurrent = link.hash === `#${current()}` ? "page" : null;
   for (const name in views) views[name].element.hidden = !ready || name !== current();
   standIn.hidden = ready;
   if (ready) views[current()].update();
@@ -60,7 +66,8 @@ function drawHeader({ folder, approved, progress, style, fitError }) {
   find("#count").textContent = approved.length;
   let status = [icon("check"), html("span", "Model is up to date")];
   if (studio.fault || fitError || !style) status = html("span", style ? "Model is out of date" : "No model");
-  if (progress && !studio.fault) status = [html("span", { title: progress.stage }, style ? "Refitting" : "Fitting"), progressBar(progress)];
+  if (progress && !studio.fault)
+    status = [html("span", { title: progress.stage }, style ? "Refitting" : "Fitting"), progressBar(progress)];
   fill(find("#status"), status);
 }
 
@@ -71,10 +78,16 @@ function notices({ fitError, errors, folder, style }) {
   const listed = current() === "approved";
   return [
     fitError && notice(`The refit failed, so the last model stays: ${fitError}`),
-    errors.length > 0 && !listed &&
-      notice(errors.length > 1 ? `${errors.length} files cannot be used.` : `“${errors[0].name}” cannot be used.`, html("a", { href: "#approved" }, "See why")),
+    errors.length > 0 &&
+      !listed &&
+      notice(
+        errors.length > 1 ? `${errors.length} files cannot be used.` : `“${errors[0].name}” cannot be used.`,
+        html("a", { href: "#approved" }, "See why"),
+      ),
     !folder.hasRules && notice("This folder has no game.toml, so levels are not checked for completability.", guess),
-    folder.hasRules && !style.checksCompletability && notice("Without a [player] in game.toml, levels are not checked for completability."),
+    folder.hasRules &&
+      !style.checksCompletability &&
+      notice("Without a [player] in game.toml, levels are not checked for completability."),
   ];
 }
 
@@ -82,12 +95,24 @@ function beforeAModel(state) {
   if (!state) return placeholder("Reading the folder", html("progress"));
   const { progress, approved, fitError, folder } = state;
   if (progress && approved.length) {
-    return placeholder(`Learning from ${counted(approved.length, "level")}`, progressBar(progress), html("p", progress.stage),
-      html("p.faint", "The first run on a computer also compiles, which can take half a minute."));
+    return placeholder(
+      `Learning from ${counted(approved.length, "level")}`,
+      progressBar(progress),
+      html("p", progress.stage),
+      html("p.faint", "The first run on a computer also compiles, which can take half a minute."),
+    );
   }
-  if (fitError) return placeholder("The model cannot be fitted", html("p", sentence(fitError)), html("p.faint", "Save a fix, and the studio tries again."));
-  return placeholder("No levels here yet", html("p", `Save text, Tiled or LDtk levels into ${folder.path}, and they appear here.`),
-    html("p.faint", "To try the bundled example, run “undertile studio” without a folder."));
+  if (fitError)
+    return placeholder(
+      "The model cannot be fitted",
+      html("p", sentence(fitError)),
+      html("p.faint", "Save a fix, and the studio tries again."),
+    );
+  return placeholder(
+    "No levels here yet",
+    html("p", `Save text, Tiled or LDtk levels into ${folder.path}, and they appear here.`),
+    html("p.faint", "To try the bundled example, run “undertile studio” without a folder."),
+  );
 }
 
 find("main").append(standIn);

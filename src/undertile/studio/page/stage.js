@@ -1,16 +1,18 @@
 // One level, to scroll, zoom and select columns in, with a map of the whole under it.
 
 import { clamp, fill, html, svg } from "./dom.js";
-import { across, band, icon, picture } from "./widgets.js";
+import { across, band, icon } from "./widgets.js";
 
 /** Pixels a cell. The art has 16, so these keep its pixels even. */
 const ZOOMS = devicePixelRatio < 2 ? [4, 8, 16, 32, 48, 64] : [4, 8, 16, 24, 32, 48, 64];
 const LANES_HEIGHT = 112;
 const FULL_BAR = 24;
 const EDGE = 32;
+const PINCH_STEP = 40;
 
 export class Stage {
   #cell = 16;
+  #pinch = 0;
   #level = null;
   #marks = [html(".marks"), html(".marks")];
   #track = html(".track");
@@ -22,8 +24,12 @@ export class Stage {
 
   constructor({ onselect, tools }) {
     const legend = html("span.legend", html("i.line"), "route", html("i.bars"), `surprise, up to ${FULL_BAR} bits`);
-    this.element = html(".stage", this.#viewport,
-      html(".under", legend, this.#readout, html(".tools", tools(this.#zoomLabel))), html(".overview", this.#map));
+    this.element = html(
+      ".stage",
+      this.#viewport,
+      html(".under", legend, this.#readout, html(".tools", tools(this.#zoomLabel))),
+      html(".overview", this.#map),
+    );
     this.#viewport.onscroll = () => this.#placeWindow();
     new ResizeObserver(() => this.#placeWindow()).observe(this.#viewport);
     this.#viewport.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
@@ -36,20 +42,13 @@ export class Stage {
     };
   }
 
-  /** Load a level's picture first, so that the old one never gives way to a blank. */
-  static async prepare(level) {
-    const frame = picture(level, "eager");
-    await frame.firstChild.decode().catch(() => {});
-    return frame;
-  }
-
   show(level, frame) {
     this.#level = level;
     const { width, height } = level;
     const lanes = html(".lanes", band(level), surprise(level), ruler(width));
     fill(this.#track, html(".scene", frame, route(level)), lanes, this.#marks[0]);
     fill(this.#map, miniature(level, frame.querySelector("img")), band(level), this.#marks[1], this.#window);
-    this.#map.style.maxWidth = `${(72 * width) / height}px`;
+    this.#map.style.maxWidth = `${(11 * width) / height}vh`;
     this.#setCell(this.#cell);
   }
 
@@ -57,10 +56,12 @@ export class Stage {
     const { width, verdict } = this.#level;
     const over = (kind, span, label) => html(kind, { style: across(span, width) }, html("b", label));
     for (const marks of this.#marks) {
-      fill(marks,
+      fill(
+        marks,
         verdict.reasons.map(({ columns }, place) => over(".fault", columns, place + 1)),
         locks.map((span) => over(".lock", span, icon("lock"))),
-        selection && over(".selection", selection, selection.join(":")));
+        selection && over(".selection", selection, selection.join(":")),
+      );
     }
   }
 
@@ -120,10 +121,15 @@ export class Stage {
 
   #wheel(event) {
     const viewport = this.#viewport;
-    if (event.ctrlKey || event.metaKey) this.zoom(-event.deltaY, event.clientX - viewport.getBoundingClientRect().left);
-    else if (!event.deltaX && viewport.scrollHeight <= viewport.clientHeight) viewport.scrollLeft += event.deltaY;
-    else return;
-    event.preventDefault();
+    if (event.ctrlKey || event.metaKey) {
+      event.preventDefault();
+      if (Math.abs((this.#pinch += event.deltaY)) < PINCH_STEP) return;
+      this.zoom(-this.#pinch, event.clientX - viewport.getBoundingClientRect().left);
+      this.#pinch = 0;
+    } else if (!event.deltaX && viewport.scrollHeight <= viewport.clientHeight) {
+      event.preventDefault();
+      viewport.scrollLeft += event.deltaY;
+    }
   }
 
   /** A drag selects columns, and scrolls at the edges. A click selects a section in the band, and elsewhere nothing. */
@@ -164,20 +170,44 @@ function miniature({ width, height }, image) {
 
 function route({ route, width, height }) {
   if (!route) return null;
-  const points = route.cells.map(([x, y]) => [x + 0.5, Math.max(y + 0.5, 0)]);
-  const halfway = (place) => points[place].map((value, axis) => (value + (points[place + 1] ?? points[place])[axis]) / 2);
+  const cells = route.cells.map(([x, y]) => [x + 0.5, Math.max(y + 0.5, 0)]);
+  // Round off the corners that the grid puts into a jump.
+  const points = cells.map((cell, place) =>
+    cell.map((value, axis) => ((cells[place - 1] ?? cell)[axis] + 4 * value + (cells[place + 1] ?? cell)[axis]) / 6),
+  );
+  const halfway = (place) =>
+    points[place].map((value, axis) => (value + (points[place + 1] ?? points[place])[axis]) / 2);
   const d = points.map((point, place) => (place ? `Q${point} ${halfway(place)}` : `M${point}`)).join("");
-  const stuck = route.stuck && svg("g.stuck", { transform: `translate(${route.stuck.map((at) => Math.max(at, 0) + 0.5)})` },
-    svg("circle", { r: 0.6 }), svg("path", { d: "M-.25-.25l.5.5M.25-.25l-.5.5" }));
-  return svg("svg.route", { viewBox: `0 0 ${width} ${height}` }, svg("path.casing", { d }), svg("path.way", { d }), stuck);
+  const stuck =
+    route.stuck &&
+    svg(
+      "g.stuck",
+      { transform: `translate(${route.stuck.map((at) => Math.max(at, 0) + 0.5)})` },
+      svg("circle", { r: 0.6 }),
+      svg("path", { d: "M-.25-.25l.5.5M.25-.25l-.5.5" }),
+    );
+  return svg(
+    "svg.route",
+    { viewBox: `0 0 ${width} ${height}` },
+    svg("path.casing", { d }),
+    svg("path.way", { d }),
+    stuck,
+  );
 }
 
 function surprise(level) {
-  const d = level.surprise.map((bits, x) => `M${x + 0.12} ${FULL_BAR}h.76v-${clamp(bits, 0.4, FULL_BAR)}h-.76z`).join("");
-  return svg("svg.surprise", { viewBox: `0 0 ${level.width} ${FULL_BAR}`, preserveAspectRatio: "none" }, svg("path", { d }));
+  const d = level.surprise
+    .map((bits, x) => `M${x + 0.12} ${FULL_BAR}h.76v-${clamp(bits, 0.4, FULL_BAR)}h-.76z`)
+    .join("");
+  return svg(
+    "svg.surprise",
+    { viewBox: `0 0 ${level.width} ${FULL_BAR}`, preserveAspectRatio: "none" },
+    svg("path", { d }),
+  );
 }
 
 function ruler(width) {
-  const tick = (_, place) => html("span", { style: across([10 * place, Math.min(10 * place + 10, width)], width) }, 10 * place);
+  const tick = (_, place) =>
+    html("span", { style: across([10 * place, Math.min(10 * place + 10, width)], width) }, 10 * place);
   return html(".ruler", Array.from({ length: Math.ceil(width / 10) }, tick));
 }

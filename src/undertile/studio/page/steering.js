@@ -22,15 +22,30 @@ export function planControl(steering, changed, withoutPlan) {
     changed();
   };
   const row = (step, place) =>
-    html("li",
+    html(
+      "li",
       html("span.chip", { style: colours(sections.find((section) => section.name === step[0])) }, step[0]),
       html("span.faint", "×"),
-      numberField(`Share of ${step[0]}`, { value: step[1], min: 1, max: 20, onchange: (share) => changed((step[1] = share)) }),
-      button(`Remove ${step[0]}`, edit(() => steering.sections.splice(place, 1)), { symbol: "cross", kind: "quiet", compact: true }));
+      numberField(`Share of ${step[0]}`, {
+        value: step[1],
+        min: 1,
+        max: 20,
+        onchange: (share) => changed((step[1] = share)),
+      }),
+      button(
+        `Remove ${step[0]}`,
+        edit(() => steering.sections.splice(place, 1)),
+        { symbol: "cross", kind: "quiet", compact: true },
+      ),
+    );
   const draw = () => fill(steps, steering.sections.length ? steering.sections.map(row) : html("li.faint", withoutPlan));
   const choice = ({ name, colour }) =>
-    html("button.choice", { title: `Add ${name} to the plan`, onclick: edit(() => steering.sections.push([name, 1])) },
-      html("i.swatch", { style: { background: colour } }), html("span", name));
+    html(
+      "button.choice",
+      { title: `Add ${name} to the plan`, onclick: edit(() => steering.sections.push([name, 1])) },
+      html("i.swatch", { style: { background: colour } }),
+      html("span", name),
+    );
   draw();
   return group("Section plan", html(".choices", sections.map(choice)), steps);
 }
@@ -39,7 +54,11 @@ export function amountControls(steering, changed) {
   const describe = (amount) => (amount > 0 ? `+${amount}` : amount < 0 ? `−${-amount}` : "usual");
   const tagSlider = (tag) =>
     slider(tag, {
-      value: new Map(Object.entries(steering.tags)).get(tag) ?? 0, min: -2, max: 2, step: 0.5, describe,
+      value: new Map(Object.entries(steering.tags)).get(tag) ?? 0,
+      min: -2,
+      max: 2,
+      step: 0.5,
+      describe,
       onchange(amount) {
         steering.tags = { ...steering.tags, [tag]: amount };
         if (!amount) delete steering.tags[tag];
@@ -47,7 +66,10 @@ export function amountControls(steering, changed) {
       },
     });
   const temperature = slider("temperature", {
-    value: steering.temperature, min: 0.4, max: 2, step: 0.1,
+    value: steering.temperature,
+    min: 0.4,
+    max: 2,
+    step: 0.1,
     describe: (value) => value.toFixed(1),
     onchange: (value) => changed((steering.temperature = value)),
   });

@@ -1,5 +1,6 @@
 // Small parts that several views use.
 
+import { studio } from "./api.js";
 import { counted, fill, html, sentence, svg } from "./dom.js";
 
 const ICONS = {
@@ -17,7 +18,8 @@ const ICONS = {
   warning: "M8 2l6.5 11.5h-13zM8 6.5v3M8 11.5v.1",
 };
 
-export const icon = (name) => svg("svg.icon", { viewBox: "0 0 16 16", "aria-hidden": "true" }, svg("path", { d: ICONS[name] }));
+export const icon = (name) =>
+  svg("svg.icon", { viewBox: "0 0 16 16", "aria-hidden": "true" }, svg("path", { d: ICONS[name] }));
 
 export function button(label, onclick, { symbol, key, kind = "plain", compact = false } = {}) {
   const title = key ? `${label} (${key})` : label;
@@ -39,19 +41,38 @@ export const across = ([first, stop], width) => ({
 export const colours = (section) => ({ background: section.colour, color: section.ink });
 
 export const band = (level) =>
-  html(".band", level.sections.map((run) =>
-    html("span", { title: run.name, style: { ...across(run.columns, level.width), ...colours(run) } }, html("b", run.name))));
+  html(
+    ".band",
+    level.sections.map((run) =>
+      html(
+        "span",
+        { title: run.name, style: { ...across(run.columns, level.width), ...colours(run) } },
+        html("b", run.name),
+      ),
+    ),
+  );
 
 /** A level's picture. If it cannot be drawn, the reason takes its place. */
-export function picture(level, loading = "lazy") {
-  const source = `pictures/${level.key}`;
-  const image = html("img", { loading, src: source, alt: level.name, draggable: "false" });
+export function picture(level) {
+  const source = `pictures/${level.key}?${studio.state.style?.fit}`; // Edited art brings a refit, and so a new address.
+  const image = html("img", { loading: "lazy", src: source, alt: level.name, draggable: "false" });
   const frame = html(".picture", { style: { "aspect-ratio": `${level.width} / ${level.height}` } }, image);
   image.onerror = async () => {
-    const why = await fetch(source).then((reply) => (reply.ok ? "it is too large to show" : reply.text()), () => "no picture");
+    const why = await fetch(source).then(
+      (reply) => (reply.ok ? "it is too large to show" : reply.text()),
+      () => "no picture",
+    );
     fill(frame, html("p.missing", sentence(why)));
   };
   return frame;
+}
+
+/** Wait for the picture in an element, so that it can replace another with no blank between them. */
+export async function loaded(element) {
+  const image = element.querySelector("img");
+  image.loading = "eager";
+  await image.decode().catch(() => {});
+  return element;
 }
 
 export const placeholder = (title, ...rest) => html(".placeholder", html("h2", title), rest);

@@ -2,7 +2,7 @@
 
 import { ask, changeDetector, coalesced, studio } from "../api.js";
 import { counted, fill, html, sentence } from "../dom.js";
-import { card, focusKeys, redraw } from "../gallery.js";
+import { focusKeys, redraw } from "../gallery.js";
 import { complain, icon } from "../widgets.js";
 
 export function approvedView({ open }) {
@@ -13,10 +13,8 @@ export function approvedView({ open }) {
     list.ariaBusy = true;
     try {
       const levels = await ask("judge", { keys: studio.state.approved.map(({ key }) => key) });
-      const widths = levels.map(({ width }) => width).sort((a, b) => a - b);
-      const widest = widths[Math.floor(0.8 * widths.length)];
-      levels.sort((a, b) => a.verdict.accepted - b.verdict.accepted);
-      redraw(list, levels.map((level) => card(level, { open, widest })));
+      levels.sort((a, b) => b.edited - a.edited || a.verdict.accepted - b.verdict.accepted);
+      await redraw(list, levels, { open });
     } catch (error) {
       complain(error);
     }
@@ -29,15 +27,22 @@ export function approvedView({ open }) {
     update() {
       const { approved, folder, style } = studio.state;
       fill(errors, studio.state.errors.map(errorCard));
-      fill(summary,
+      fill(
+        summary,
         html("h2", counted(approved.length, "approved level")),
-        html("p.faint", `The model learns from the levels in ${folder.path}. Add, edit or remove one there, and it is picked up at once.`));
-      if (hasChanged(approved, style.fits)) judge();
+        html(
+          "p.faint",
+          `The model learns from the levels in ${folder.path}. Add, edit or remove one there, and it is picked up at once.`,
+        ),
+      );
+      if (hasChanged(approved, style.fit)) judge();
     },
   };
 }
 
 export const errorCard = ({ name, message }) =>
-  html("article.broken",
+  html(
+    "article.broken",
     html(".heading", html("h3", name), html("span.badge.bad", icon("warning"), "Not used")),
-    html("p", sentence(message.replaceAll(studio.state.folder.path, "\0").replace(/\0[/\\]?/g, ""))));
+    html("p", sentence(message.replaceAll(studio.state.folder.path, "\0").replace(/\0[/\\]?/g, ""))),
+  );
