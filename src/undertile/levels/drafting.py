@@ -82,7 +82,6 @@ class Drafter:
     def draft(self, rng: Dice, paths: Callable[[Dice], Ints]) -> Ints:
         """Draw until a draft is whole and completable."""
         failures: list[Failure] = []
-        impassable: Counter[int] = Counter()
         kit, columns, kept = self.kit, np.empty(len(self.fixed), np.int64), 0
         while len(failures) < ATTEMPTS:
             if not kept:
@@ -91,8 +90,6 @@ class Drafter:
             else:  # Go over to another path where it meets this one, so that no change of section is made up.
                 other = paths(rng)
                 sections = np.where(np.cumsum((other == sections) & (np.arange(len(other)) >= kept)), other, sections)
-            if len(failures) >= ATTEMPTS // 4 and not self._planned:
-                sections = _avoiding(sections, impassable)
             brief = self._brief(
                 sections, opening, self._finishes_for(opening, bool(failures)).choose(rng, sections[-1])
             )
@@ -105,7 +102,6 @@ class Drafter:
             if failures and at > max(failure.column for failure in failures) + FAR:
                 failures.clear()
             failures.append(Failure(cause, at))
-            impassable[sections[at]] += cause == drawing.STUCK
             # A long level keeps what lies well before the trouble, so that time stays linear in length.
             kept = max(at - FAR * len(failures) ** 2, 0)
             kept *= kept > len(opening.columns)
@@ -213,11 +209,3 @@ class Drafter:
         if failure.cause == drawing.COPIED:
             return f"no level can be made: every way past {place} copies more than the cap of {self._cap} columns"
         return f"no level can be made: no approved column that the game allows fits at {place}"
-
-
-def _avoiding(sections: Ints, impassable: Counter[int]) -> Ints:
-    """The path without the sections in which the player got stuck, such as sealed rooms: the one before goes on."""
-    good = ~np.isin(sections, list(+impassable))
-    if not good.any():
-        return sections
-    return sections[np.maximum.accumulate(np.where(good, np.arange(len(good)), good.argmax()))]

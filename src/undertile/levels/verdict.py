@@ -111,6 +111,7 @@ class Judge:
                     (0, length), "it looks upside down: turned over, it is far more like the others", "surprising"
                 )
         least = math.exp(min(self._least_variety - margin * self._variety_spread, 0))
+        least *= min(len(self._corpus.columns) / min(length, 4 * MEMORY), 1)  # One small room has little to offer.
         if (variety := _variety(sequence)) < least and (length >= MEMORY or (not variety and length >= STRETCH / 2)):
             message = f"too dull: {variety:.0%} of its columns bring something new, and {least:.0%} are needed"
             yield Reason((0, length), message, "dull")
