@@ -200,3 +200,10 @@ def test_ids_do_not_make_a_huge_alphabet(form):
 
 def test_a_list_of_numbers_is_chosen_from(plays):
     assert [row.states for row in ut.fit(plays[:5], [4, 2]).candidates] == [2, 4]
+
+
+def test_the_default_prior_leaves_room_for_a_long_tail():
+    zipf = 1 / np.arange(1, 501)
+    sequences = np.random.default_rng(0).choice(500, size=(10, 100), p=zipf / zipf.sum())
+    default, flat = (ut.fit(sequences, 1, symbols=500, pseudocount=count).held_out for count in (None, 0.5))
+    assert default > flat - 0.03

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -105,20 +106,21 @@ def fit_corpus(
     entropy = int(checks.generator(seed).integers(1 << 62))
     folds = FOLDS if len(shapes) > 1 else int(held_out)
 
-    frequencies = None
+    def search_on(shape: HMM, corpus: Corpus) -> Search:
+        frequencies = _frequencies(corpus, shape)
+        weak = weak_prior(shape, frequencies)
+        problem = Problem(corpus, pseudocounts(pseudocount, shape, weak), frozen_rows(frozen, shape))
+        return Search(problem, shape, is_guess, frequencies, weak, restarts, iterations, tolerance)
+
     runs, scores, candidates = [], [], []
     with reporting(progress) as report:
         for index, shape in enumerate(shapes):
             corpus, rng = corpus_for(shape), np.random.default_rng([entropy, len(shape.states)])
-            frequencies = _frequencies(corpus, shape) if frequencies is None else frequencies
-            weak = weak_prior(shape, frequencies)
-            problem = Problem(corpus, pseudocounts(pseudocount, shape, weak), frozen_rows(frozen, shape))
             if is_guess:
-                problem.evaluate(shape)  # Data that the guess rules out is reported by its place in the whole.
-            search = Search(problem, shape, is_guess, frequencies, weak, restarts, iterations, tolerance)
+                corpus.counts(shape)  # Data that the guess rules out is reported by its place in the whole.
             share, searching = within(report, index / len(shapes), (index + 1) / len(shapes)), 3 / (3 + folds)
-            runs.append(search.run(rng, within(share, 0, searching)))
-            scores.append(held_out_scores(search, folds, rng, within(share, searching, 1)))
+            runs.append(search_on(shape, corpus).run(rng, within(share, 0, searching)))
+            scores.append(held_out_scores(corpus, partial(search_on, shape), folds, rng, within(share, searching, 1)))
             candidates.append(_candidate(runs[-1][0], shape, corpus.weight, a_step(scores[-1])))
 
     if len(shapes) > 1 and not len(scores[0]):

@@ -57,13 +57,16 @@ def pseudocounts(prior: float | Prior | None, model: HMM, default: Floats | None
 def weak_prior(model: HMM, frequencies: Floats) -> Floats:
     """One count a row of the chain, and sqrt(K) a state spread over K symbols by how common they are.
 
-    A fixed count a symbol would swamp the data where there are thousands of symbols.
+    A fixed count a symbol would swamp the data where there are thousands of symbols. Symbols that were never seen
+    are together as likely as those seen once (Good and Turing's estimate), so a long tail adds a flat share.
     """
     table = np.zeros_like(model._table)
     links, *emissions, _ = np.split(table[:, : len(model.states)], model._channel_rows)
     links[:] = 1 / len(model.states)
     for emission, seen in zip(emissions, np.split(frequencies, model._alphabet.bounds[1:-1]), strict=True):
-        emission[:] = np.sqrt(len(seen)) * ((seen + 0.5) / (seen + 0.5).sum())[:, None]
+        once, never = int(np.sum(np.round(seen) == 1)), int(np.sum(seen == 0))
+        tail = once / max(never, once, 1) / len(model.states)
+        emission[:] = (np.sqrt(len(seen)) * (seen + 0.5) / (seen + 0.5).sum() + tail)[:, None]
     return table
 
 

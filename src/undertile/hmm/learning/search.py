@@ -9,7 +9,6 @@ import numpy as np
 from ..engine.pieces import step_cost
 from ..kernels.arrays import Floats
 from ..model import HMM
-from .corpus import Corpus
 from .em import Problem, Run
 from .squarem import Squarem
 from .starts import from_counts, random_starts, reseeded
@@ -63,9 +62,6 @@ class Search:
         for run in finalists:
             self._climb(run, self.iterations, self.tolerance)
         return _best(finalists), runs
-
-    def on(self, corpus: Corpus) -> "Search":
-        return replace(self, problem=replace(self.problem, corpus=corpus))
 
     def _smoothed(self, run: Run) -> HMM:
         assert run.point.counts is not None

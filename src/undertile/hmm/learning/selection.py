@@ -6,32 +6,40 @@ from dataclasses import replace
 import numpy as np
 
 from ..kernels.arrays import Floats
+from .corpus import Corpus
 from .search import Search
 
 FOLDS = 5
 _RESTARTS = 9
 
 
-def held_out_scores(search: Search, folds: int, rng: np.random.Generator, report: Callable[[float], object]) -> Floats:
-    """(folds, 2): the log-likelihood and the size of each fold, under a model fitted afresh without it."""
-    problem = search.problem
-    # Without any prior, one unseen symbol would score -inf for every number of states alike.
-    weak = search.weak_prior * (search.shape._table > 0)
-    prior = weak if problem.prior is None else np.where(problem.prior > 0, problem.prior, weak)
-    search = replace(
-        search,
-        problem=replace(problem, prior=prior),
-        restarts=min(_RESTARTS if search.restarts is None else search.restarts, _RESTARTS),
-        tolerance=max(search.tolerance, 1e-6),
-    )
+def held_out_scores(
+    corpus: Corpus,
+    search_on: Callable[[Corpus], Search],
+    folds: int,
+    rng: np.random.Generator,
+    report: Callable[[float], object],
+) -> Floats:
+    """(folds, 2): the log-likelihood and the size of each fold, under a model and a prior made without it."""
     scores = []
     for fold in range(folds):
-        training, held_out = problem.corpus.split(fold, FOLDS)
+        training, held_out = corpus.split(fold, FOLDS)
         if training.steps and held_out.steps:
-            model = search.on(training).run(rng, lambda share: None)[0].point.model
+            model = _for_scoring(search_on(training)).run(rng, lambda share: None)[0].point.model
             scores.append((held_out.log_likelihood(model), held_out.weight))
         report((fold + 1) / folds)
     return np.array(scores).reshape(-1, 2)
+
+
+def _for_scoring(search: Search) -> Search:
+    """A quicker search, never without a prior: one unseen symbol would score -inf for every number of states alike."""
+    prior, weak = search.problem.prior, search.weak_prior * (search.shape._table > 0)
+    return replace(
+        search,
+        problem=replace(search.problem, prior=weak if prior is None else np.where(prior > 0, prior, weak)),
+        restarts=min(_RESTARTS if search.restarts is None else search.restarts, _RESTARTS),
+        tolerance=max(search.tolerance, 1e-6),
+    )
 
 
 def a_step(scores: Floats) -> float | None:
