@@ -187,7 +187,7 @@ def test_a_request_that_cannot_be_met_names_the_conflict(pipes, options, message
 def test_no_room_for_the_markers(style):
     with pytest.raises(ut.UndertileError, match="too short"):
         style.generate(length=5)
-    with pytest.raises(ut.UndertileError, match="the start needs"):
+    with pytest.raises(ut.UndertileError, match="the pins have no start"):
         style.generate(pins={0: style.levels[0].crop(20, 30)})
 
 
@@ -236,3 +236,62 @@ def test_a_draft_with_a_long_empty_stretch_is_drawn_again(pipes, monkeypatch):
     monkeypatch.setattr(Drafter, "draft", lambda *arguments: drafts.pop() if drafts else draw(*arguments))
     assert pipes.judge(pipes.generate(1, dull.width)[0]).accepted
     assert not drafts
+
+
+def indoors_for_good():
+    """Levels that go under a roof and stay there, but for their last columns."""
+    levels = []
+    for i, level in enumerate(pipe_levels(24)[::2]):
+        columns = columns_of(level)
+        flat = next(x for x in range(55, 200) if columns[x - 1] == columns[x] == FLAT)
+        first = [3, flat, len(columns)][i % 3]
+        columns[first:-2] = ["R" + column[1:] for column in columns[first:-2]]
+        levels.append(level_of(columns, f"{i}.txt"))
+    return levels
+
+
+def test_a_change_that_the_approved_levels_hardly_make_is_still_followed():
+    style = ut.fit_levels(indoors_for_good(), game=WORLD, states=2)
+    inside = style.names[style.explain(style.levels[0]).sections[50]]
+    (outside,) = set(style.names) - {inside}
+    roofs = np.array([list(level.rows()[0]) for level in style.generate(20, 120, sections={inside: 1, outside: 2})])
+    assert (roofs[:, 8:38] == "R").mean() > 0.95
+    assert (roofs[:, 50:] == "R").mean() < 0.02
+
+    stream = style.stream(seed=1)
+    for wanted, tile in ((inside, "R"), (outside, "-")):
+        stream.steer(sections={wanted: 20})
+        assert "".join([next(stream).rows()[0] for _ in range(8)][4:]).count(tile) > 100
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda style: ut.fit_levels("folder"),
+        lambda style: ut.fit_levels(style.levels, game="game.toml"),
+        lambda style: style.judge("level.txt"),
+        lambda style: style.judge(style.levels),
+        lambda style: style.reroll("level.txt", (2, 9)),
+        lambda style: style.generate(pins={20: "piece.txt"}),
+        lambda style: ut.compare([style, style], style.levels),
+    ],
+)
+def test_paths_and_lists_in_the_wrong_place_are_refused(pipes, call):
+    with pytest.raises(ut.UndertileError):
+        call(pipes)
+
+
+def test_a_level_needs_its_one_start_and_goal(style):
+    level = style.generate(1, 120)[0]
+    (start,), (goal,) = style.game.tiles.start, style.game.tiles.goal
+    rows = [row.replace(goal, start) for row in level.rows()]
+    messages = " ".join(reason.message for reason in style.judge(ut.Level.from_rows(rows)).reasons)
+    assert "another start" in messages
+    assert "no goal" in messages
+
+
+def test_a_walled_in_player_does_not_start_on_the_roof():
+    game = replace(WORLD, tiles=replace(WORLD.tiles, start=("@",)), player=replace(WORLD.player, height=2))
+    style = ut.fit_levels(pipe_levels(4), game=game, states=1)
+    assert style.judge(level_of(["------@X", *[FLAT] * 9])).completable
+    assert not style.judge(level_of(["-----X@X", *[FLAT] * 9])).completable

@@ -18,7 +18,7 @@ from undertile.formats.tiled import documents as tiled_documents
 from undertile.formats.tiled import drawing as tiled_drawing
 from undertile.formats.tiled import reading as tiled_reading
 from undertile.formats.tiled import writing as tiled_writing
-from undertile.levels.level import Level
+from undertile.levels.level import Level, listed
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def read_level(path: AnyPath) -> Level:
 
 def write_levels(levels: Sequence[Level], folder: AnyPath, *, overwrite: bool = False) -> list[Path]:
     """Write levels into a folder, under their names and in the format that they came from. Returns the files."""
-    named = [replace(level, name=_stem(level) or f"level-{index:04}") for index, level in enumerate(levels)]
+    named = [replace(level, name=_stem(level) or f"level-{index:04}") for index, level in enumerate(listed(levels))]
     for name, count in Counter(level.name.casefold() for level in named).items():
         if count > 1:
             raise UndertileError(f"cannot write {count} levels named {name!r} into one folder")

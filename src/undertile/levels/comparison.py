@@ -8,7 +8,7 @@ import numpy as np
 from undertile.errors import UndertileError
 
 from .folds import phrases, related
-from .level import Level
+from .level import Level, listed
 from .style import Style
 
 
@@ -27,8 +27,9 @@ class Standing:
 
 def compare(styles: Mapping[str, Style], levels: Sequence[Level]) -> list[Standing]:
     """Rank named styles on some levels, best first."""
-    if not styles or not levels:
-        raise UndertileError("a comparison needs models and levels")
+    levels = listed(levels)
+    if not styles or not levels or not isinstance(styles, Mapping):
+        raise UndertileError("a comparison needs a dict of models by name, and levels")
     widths = np.array([level.width for level in levels])
     scores, known = {}, {}
     for name, style in styles.items():

@@ -147,7 +147,10 @@ class Drafter:
                 raise UndertileError(f"no approved level has a {name} that is allowed and playable: pin one")
             need = min(end.core for end in ends) + 1
             if self._own.any():
-                raise UndertileError(f"the {name} needs {need} columns at its end of the level; the pins leave {room}")
+                raise UndertileError(
+                    f"the pins have no {name} and leave {room} columns for one, which needs {need}: "
+                    f"put the {name} in a piece, or pin further in"
+                )
             raise UndertileError(f"too short to have a {name}: ask for at least {2 * need} columns")
         return Choice(chosen)
 

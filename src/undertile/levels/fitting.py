@@ -14,7 +14,7 @@ from .emission import Smoothing
 from .folds import families, folds_of, natural_copy_cap
 from .game import Game
 from .hints import Hints, unfound_levels
-from .level import Level
+from .level import Level, listed
 from .naming import named
 from .physics import Physics
 from .plain import train_plain
@@ -49,7 +49,9 @@ def fit_levels(
     """
     tell = progress or (lambda stage, share: None)
     tell("Reading the columns", 0.0)
-    corpus = Corpus(list(levels), game or (init.game if init else Game()))
+    if not isinstance(game, Game | None) or not isinstance(init, Style | None):
+        raise UndertileError("game must come from read_game, and init from fit_levels or load")
+    corpus = Corpus(listed(levels), game or (init.game if init else Game()))
     hints = Hints(corpus, init.names, _memberships_under(init, corpus)) if init else Hints(corpus)
     counts = _section_counts(states, len(hints.names), init is not None)
     family = families(corpus)

@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import islice, product
+from itertools import islice, pairwise, product
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -12,6 +12,7 @@ from undertile.hmm import Chain, Likelihoods
 
 from .alphabet import Alphabet
 from .arrays import Flags, Ints
+from .corpus import run_edges
 from .dice import Dice, dice_for_levels
 from .drafting import Drafter
 from .kit import Kit
@@ -19,13 +20,15 @@ from .level import Level
 from .models import Model
 from .patching import patched
 from .sampler import Sampler
-from .steering import Steering, wander
+from .steering import SHORTEST_SECTION, Steering, wander
 from .verdict import Judge, Reason
 
 ROUNDS = 50
 """Drafts of one level that may be turned down before the request is refused."""
 PLAN_ROUNDS, MOST_STRAYING = 10, 0.08
 """A draft that reads as other sections than the planned ones is drawn again, so many times at most."""
+MISSED = 0.75
+"""A part of the plan that strays this much was not followed at all, which is never accepted."""
 KEPT_MARGINS, SURROUNDINGS = (0, 2, 5), (8, 1)
 BATCH_COLUMNS = 20_000
 LONGEST_LEVEL = 1_000_000
@@ -64,10 +67,15 @@ class Generator:
             """Drawn columns are whole and completable by construction. Pinned ones may not be whole."""
             if pins and (fault := next(self._judge.faults(alphabet, draft), None)):
                 return fault
-            if planned is not None and attempt < PLAN_ROUNDS:
-                strays = (self.model.sections(alphabet, draft) != planned) & (fixed < 0)
-                if strays.mean() > MOST_STRAYING:
-                    return Reason((0, length), "it strays from the plan", "surprising")
+            if planned is None:
+                return None
+            strays = (self.model.sections(alphabet, draft) != planned) & (fixed < 0)
+            if attempt < PLAN_ROUNDS and strays.mean() > MOST_STRAYING:
+                return Reason((0, length), "it strays from the plan", "surprising")
+            for first, stop in pairwise(run_edges(planned).tolist()):
+                if stop - first >= 2 * SHORTEST_SECTION and strays[first:stop].mean() > MISSED:
+                    name = self.names[planned[first]]
+                    return Reason((first, stop), f"the approved levels show no way into {name!r}", "surprising")
             return None
 
         def objections(drafts: Sequence[Ints], attempt: int) -> list[Reason | None]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -144,3 +144,12 @@ def clip(item: LevelObject, first: float, stop: float) -> LevelObject | None:
     if left >= right:
         return None
     return LevelObject(item.layer, item.type, left, item.y, right - left, item.height, item.data, area=True)
+
+
+def listed(levels: Iterable[Level]) -> list[Level]:
+    """Levels from a caller, who may have given a path, or one level, in their place."""
+    found = [levels] if isinstance(levels, str) or not isinstance(levels, Iterable) else list(levels)
+    for level in found:
+        if not isinstance(level, Level):
+            raise UndertileError(f"expected a Level, not {type(level).__name__}: read files with read_level(s)")
+    return found

@@ -25,6 +25,8 @@ ESCAPES = np.array([0.06, 0.02, 0.2, 0.0])
 """For each context, the count that stands for followers not yet seen."""
 LEAKS = np.array([1e-3, 1e-3, 1e-9, 1e-9])
 """For each context, what a section may borrow from the others: enough to finish a structure that it does not know."""
+FAINT = 0.25
+"""A column is not drawn in a section that it belongs to this much less than to another: it would be a scrap there."""
 MID_STRUCTURE = 0.05
 """With no context, a column is less likely if it was not seen to follow plain ground."""
 
@@ -86,7 +88,9 @@ def _counted(corpus: Corpus, kit: Kit, memberships: Floats) -> tuple[Ints, Float
     rows[..., 0], rows[..., 3] = np.arange(len(rows))[:, None], columns
     rows[choosing.TWO_COLUMNS, :, 2] = last[began] * PLAIN_RUN + places - began
     rows[: choosing.OUTLINE, :, 1], rows[choosing.OUTLINE, :, 1] = last, steps[:, OUTLINE]
-    mass = memberships + LEAKS[:, None, None]
+    clear = memberships > FAINT * memberships.max(axis=1, keepdims=True)
+    # On plain ground there is nothing to finish, and borrowing would keep a level in the theme that it should leave.
+    mass = memberships * clear + np.where(plain, LEAKS[-1], LEAKS[:, None])[..., None]
     mass[: choosing.OUTLINE, ~kit.fit(np.maximum(last, 0), columns)] = 0  # The game forbids that join.
     mass[choosing.NO_CONTEXT, ~plain] *= MID_STRUCTURE
     return rows.reshape(-1, 4), mass.reshape(-1, memberships.shape[1])

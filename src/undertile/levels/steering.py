@@ -14,7 +14,7 @@ from .alphabet import Alphabet
 from .arrays import Flags, Floats, Ints
 from .game import GAP
 
-Plan = Sequence[str | tuple[str, float]]
+Plan = Sequence[str | tuple[str, float]] | Mapping[str, float]
 """Sections in order, each with its share of the level if they are not all equally long."""
 Amounts = Mapping[str, float | Sequence[float]]
 """For each tag, how much more (1) or less (-1) of it: one amount, or a curve's points from left to right."""
@@ -57,7 +57,8 @@ class Steering:
         """The planned section of each column."""
         if not self.plan:
             return None
-        parts = [(part, 1.0) if isinstance(part, str) else part for part in self.plan]
+        given = self.plan.items() if isinstance(self.plan, Mapping) else self.plan
+        parts = [(part, 1.0) if isinstance(part, str) else part for part in given]
         order = [section_number(name, names) for name, _ in parts]
         if not all(0 < share < math.inf for _, share in parts):
             raise UndertileError("each section's share of the plan must be above 0")

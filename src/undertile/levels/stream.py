@@ -23,6 +23,7 @@ from .steering import Steering, section_number, wander
 LOOK_AHEAD = 48
 """Each chunk is drawn with this many more columns, which are dropped: they show that it leads somewhere."""
 TAIL = 48
+RAREST_CHANGE = 0.005
 CHUNKS = range(8, 100_001)
 
 
@@ -103,7 +104,10 @@ class Stream:
             raise UndertileError("section weights must be 0 or more, and not all 0")
         steering = Steering((), at.tags, at.temperature)
         steering.tilts(kit.alphabet, kit.stock.usable, 1)
-        transition = generator.model.chain.transition * (weights / weights.max())
+        usual = generator.model.chain.transition
+        # No weight could make much of a change that the approved levels hardly ever make.
+        toward = (usual > 0) & (weights > weights[:, None])
+        transition = np.maximum(usual, RAREST_CHANGE * toward) * (weights / weights.max())
         if not transition.any(axis=1).all():
             name = generator.names[transition.any(axis=1).argmin()]
             raise UndertileError(f"the game forbids every change from {name!r} to a section that has weight")

@@ -20,7 +20,7 @@ from .dice import Dice
 from .emission import COLUMN_EXPERTS, TILE_EXPERTS, Smoothing
 from .examples import typical_stretches
 from .generator import Generator, check_size
-from .level import Level
+from .level import Level, listed
 from .models import Model, PlainModel, SectionModel
 from .physics import Route
 from .record import StyleRecord, plain_data, table
@@ -103,21 +103,23 @@ class Style:
 
         Args:
             pins: Pieces by the column at which they begin. A negative column counts from the right end.
-            sections: A plan, such as `["caves", "treetops"]`, or with shares, `[("caves", 2), ("treetops", 1)]`.
+            sections: A plan, such as `["caves", "treetops"]`, or with shares, `{"caves": 2, "treetops": 1}`
+                or `[("caves", 2), ("treetops", 1), ("caves", 1)]`.
             more, less: Tags to have more or less of. Naming one twice goes further.
             tags: Amounts by tag, where 1 is `more` and -1 is `less`. A list of them is a curve along the level.
             temperature: Below 1, the commonest patterns. Above 1, rarer ones and new joins.
             copy_cap: The longest run of columns to take from an approved level.
         """
         steering = Steering.of(sections, more, less, tags, temperature)
+        pieces = listed((pins or {}).values())
         if isinstance(self.model, PlainModel) and not (pins or steering.active or copy_cap is not None):
             alphabet, drafts = self.corpus.alphabet, self._textbook_samples(self.model, count, length, seed)
         else:
             cap = self.copy_cap if copy_cap is None else copy_cap
             alphabet, drafts = self.generator.generate(count, length, seed, pins or {}, steering, cap)
-        source = pooled(self.corpus.source, (piece.source for piece in (pins or {}).values()))
+        source = pooled(self.corpus.source, (piece.source for piece in pieces))
         return [
-            alphabet.decode(draft, height=self.height, name=f"level-{seed}-{i:04}", source=source)
+            alphabet.decode(draft, height=self.height, name=f"level-{seed}-{i:04}", source=self._like(source, draft))
             for i, draft in enumerate(drafts)
         ]
 
@@ -139,6 +141,7 @@ class Style:
         They keep their sections unless a plan is given. The columns of the start and the goal are never redrawn.
         If the physics cannot finish this level nor some approved ones, only the new columns may have been checked.
         """
+        (level,) = listed([level])
         spans = [(first, stop) for first, stop in np.reshape(columns, (-1, 2)).tolist()]
         steering = Steering.of(sections, more, less, tags, temperature)
         level = replace(level, source=pooled(level.source, [self.corpus.source]))
@@ -156,6 +159,7 @@ class Style:
     def judge_all(self, levels: Sequence[Level], *, margin: float = 0.0) -> list[Verdict]:
         """Each level's verdict, faster than one at a time."""
         verdicts: list[Verdict] = []
+        levels = listed(levels)
         for first in range(0, len(levels), 64):
             batch = levels[first : first + 64]
             verdicts += self._judge.verdicts(
@@ -164,7 +168,7 @@ class Style:
         return verdicts
 
     def explain(self, level: Level) -> Explanation:
-        alphabet, (sequence,) = self.corpus.alphabet.encode([level])
+        alphabet, (sequence,) = self.corpus.alphabet.encode(listed([level]))
         physics = self._judge.physics(alphabet)
         route = physics.route(sequence, level.height) if physics else None
         return Explanation(self.model.sections(alphabet, sequence), self.model.surprise(alphabet, sequence), route)
@@ -193,6 +197,12 @@ class Style:
     @cached_property
     def _judge(self) -> Judge:
         return Judge(self.corpus, self.model, self.record.standards)
+
+    def _like(self, source: Any, draft: Ints) -> Any:
+        if not source or "definitions" not in source:
+            return source
+        shared = [np.isin(draft, sequence).sum() for sequence in self.corpus.sequences]
+        return source | {"like": self.levels[np.argmax(shared)].name}
 
     def _textbook_samples(self, model: PlainModel, count: int, length: int, seed: int) -> list[Ints]:
         check_size(count, length)

@@ -13,6 +13,7 @@ from undertile.errors import UndertileError
 from .alphabet import Alphabet
 from .arrays import Ints
 from .corpus import Corpus, spans
+from .game import Role
 from .kernels import reaching
 from .models import Model
 from .physics import Physics
@@ -55,6 +56,10 @@ class Judge:
         self._corpus, self._model, self._standards = corpus, model, standards
         self._physics = Physics(corpus.game.player, corpus.alphabet) if corpus.game.player else None
         self._shortest = int(corpus.lengths.min())
+        self._marker_counts = {
+            role: {len(_places(corpus.alphabet, sequence, role)) for sequence in corpus.sequences}
+            for role in (Role.START, Role.GOAL)
+        }
         self._longest_repeat = int(corpus.repeats.max())
         variety = np.log([max(_variety(sequence), 1e-3) for sequence in corpus.sequences])
         self._variety_spread = max(float(variety.std()), 2 * LEAST_SPREAD)
@@ -75,6 +80,7 @@ class Judge:
         for name, sequence, score in zip(names, sequences, scores, strict=True):
             stuck = list(_stuck(physics, sequence)) if physics else []
             local = [*self.faults(alphabet, sequence), *self._strangers(alphabet, sequence), *stuck]
+            local += self._markers(alphabet, sequence)
             reasons = (*sorted(local, key=lambda r: r.columns), *self.overall(alphabet, sequence, score, margin))
             completable = not stuck if physics else None
             yield Verdict(name, len(sequence), score, score / len(sequence), not reasons, completable, reasons)
@@ -126,6 +132,16 @@ class Judge:
                 message = f"nothing changes for {stop - first} columns; in approved levels, {longest} at most"
                 yield Reason((first, stop), message, "dull")
 
+    def _markers(self, alphabet: Alphabet, sequence: Ints) -> Iterator[Reason]:
+        """No start or goal, or several, where the approved levels agree on having one."""
+        for role, counts in self._marker_counts.items():
+            places, name = _places(alphabet, sequence, role), "start" if role == Role.START else "goal"
+            if not places and min(counts):
+                edge = (len(sequence) - 1) * (role == Role.GOAL)
+                yield Reason((edge, edge + 1), f"it has no {name}, and every approved level has one", "broken")
+            for place in places[1:] if max(counts) == 1 else ():
+                yield Reason(place, f"here is another {name}, and no approved level has two", "broken")
+
     def _strangers(self, alphabet: Alphabet, sequence: Ints) -> Iterator[Reason]:
         known = self._corpus.alphabet
         if self._standards.closed and alphabet is not known:
@@ -151,6 +167,10 @@ def _stuck(physics: Physics, sequence: Ints) -> Iterator[Reason]:
     else:
         first, stop, message = footing, footing + 2, "the player cannot get past: the way is blocked or too high"
     yield Reason((first, min(stop, len(sequence))), message, "stuck")
+
+
+def _places(alphabet: Alphabet, sequence: Ints, role: Role) -> list[tuple[int, int]]:
+    return list(spans(alphabet.column_roles[sequence] & role.value > 0))
 
 
 def _variety(sequence: Ints) -> float:

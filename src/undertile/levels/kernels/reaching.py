@@ -85,7 +85,8 @@ def _start(terrain: Cells, columns: Ints, limit: int, x: int, row: int, flood: F
             row = 0
             while row < rows - 1 and not terrain[columns[x], row] & START:
                 row += 1
-            while row < rows - 1 and not terrain[columns[x], row] & FREE:
+            # A marker may be sunk into the floor, but a player who is walled in does not get out by the roof.
+            while row < rows - 1 and terrain[columns[x], row] & (START | FREE) == START:
                 row += 1
         top, wanted = row + 1, FREE
     for column in range(x, stop):
