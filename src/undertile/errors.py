@@ -1,5 +1,8 @@
 """The one exception that undertile raises on purpose, and its one warning."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class UndertileError(ValueError):
     """A refusal. Its message says what is wrong and where."""
@@ -7,3 +10,12 @@ class UndertileError(ValueError):
 
 class NotCarriedWarning(UserWarning):
     """Something in an editor's file that new levels cannot keep. The command line prints it as a line on stderr."""
+
+
+@contextmanager
+def about(place: object) -> Iterator[None]:
+    """Refusals say where they arose."""
+    try:
+        yield
+    except UndertileError as error:
+        raise UndertileError(f"{place}: {error}") from error

@@ -56,8 +56,8 @@ def _chunks(data: bytes) -> Iterator[tuple[int, bytes]]:
     at, stop = 144, 128 + unpack_from("<I", data, 128)[0]
     while at < stop:
         size, kind = unpack_from("<IH", data, at)
-        yield kind, data[at + 6 : at + size]
-        at += max(size, 6)
+        yield kind, unpack_from(f"{size - 6}s", data, at + 6)[0]
+        at += size
 
 
 def _layers(chunks: list[tuple[int, bytes]]) -> Iterator[tuple[int, int]]:

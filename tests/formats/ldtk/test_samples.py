@@ -54,9 +54,9 @@ def test_each_level_is_built_anew_as_the_editor_built_it(samples, tmp_path):
         assert [list(content(data)) for data in made] == [list(content(data)) for data in load(project)[1]], project
 
 
-@pytest.mark.parametrize("name", ["SeparateLevelFiles", "Entities", "Test_file_for_API_showing_all_features"])
+@pytest.mark.parametrize("name", [PLATFORMER, "SeparateLevelFiles.ldtk", "Test_file_for_API_showing_all_features.ldtk"])
 def test_generated_projects_pass_the_schema(samples, tmp_path, name):
-    style = ut.fit_levels(ut.read_levels(samples / f"{name}.ldtk"), states=1, plain=True)
+    style = ut.fit_levels(ut.read_levels(samples / name), states=1, plain=True)
     project, levels = check_sound(ut.write_levels(style.generate(2, 20), tmp_path)[0])
     schema = Draft7Validator(json.loads((samples / "JSON_SCHEMA.json").read_text()))
     schema.validate(project)

@@ -1,7 +1,6 @@
 import difflib
 import json
 import shutil
-import warnings
 from dataclasses import replace
 
 import pytest
@@ -115,6 +114,14 @@ def test_a_reroll_changes_nothing_outside_its_columns(style, project, seed):
     assert new.endswith(old[old.index('"Stage_3"') :])
 
 
+@pytest.mark.parametrize("newline", ["\r\n", ""])
+def test_a_reroll_keeps_windows_line_ends_or_none(style, project, newline):
+    project.write_bytes(project.read_text().replace("\n", newline).encode())
+    ut.write_level(style.reroll(ut.read_level(f"{project}#Stage_2"), (10, 40)), project, overwrite=True)
+    check_sound(project)
+    assert b"\n" not in project.read_bytes().replace(newline.encode(), b"")
+
+
 def test_a_link_to_what_was_removed_is_cleared_and_reported(project):
     level, old = ut.read_level(f"{project}#Stage_1"), project.read_text()
     level = replace(level, objects=tuple(item for item in level.objects if item.type != "Gate"))
@@ -147,8 +154,7 @@ def test_a_piece_can_be_cut_out_and_pinned(style, project, tmp_path):
 
 
 def test_a_new_level_joins_the_approved_ones(project, tmp_path):
-    with warnings.catch_warnings(action="ignore"):
-        ut.write_levels(fitted(project).generate(1, 60), project.parent)
+    ut.write_levels(fitted(project).generate(1, 60), project.parent)
     style = fitted(project.parent)
     assert style.levels[-1].name == "level-0-0000.ldtk#Level_0_0000"
     check_sound(ut.write_levels(style.generate(2, 60), tmp_path / "out")[0])

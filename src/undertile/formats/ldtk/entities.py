@@ -118,7 +118,8 @@ def write_entities(
     }
     added = []
     for item in new:
-        if item.layer not in layers or item.type not in definitions.entity_named or not item.data:
+        uid = json.loads(item.data)["defUid"] if item.data else -1
+        if item.layer not in layers or definitions.entities.get(uid, {}).get("identifier") != item.type:
             raise UndertileError(f"the project has no entity {item.type!r} for a layer {item.layer!r}")
         grid = definitions.layers[layers[item.layer]["layerDefUid"]]["gridSize"]
         added.append((item.type, grid, entity := _placed(item, definitions.cell, grid, next(iids))))

@@ -2,18 +2,16 @@
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pydantic_core import from_json
 
-from undertile.errors import UndertileError
+from undertile.errors import UndertileError, about
 from undertile.formats.files import MEGABYTE, read_text
 from undertile.formats.ldtk.definitions import Definitions
 from undertile.formats.ldtk.fields import check_fields
-from undertile.formats.ldtk.shapes import Json, LevelJson, ProjectJson
+from undertile.formats.ldtk.shapes import Json, Layers, LevelJson, ProjectJson
 from undertile.validation import validated
 
 PROJECT, LEVEL = ".ldtk", ".ldtkl"
@@ -51,7 +49,7 @@ class Project:
         if version[0] == "0":
             raise UndertileError(f"{path} is from LDtk {self.data['jsonVersion']}: save it with LDtk 1.0 or later")
         validated(ProjectJson, self.data, path)
-        with placed(path):
+        with about(path):
             self.definitions = Definitions(self.data["defs"])
         worlds = worlds_of(self.data)
         self.entries = [
@@ -69,6 +67,7 @@ class Project:
             raise UndertileError(f"{path} has two levels named {twice[0]}")
         self._check_size()
         self._level_files: dict[Path, Document] = {}
+        self._checked: set[str] = set()
 
     def file(self, name: str) -> Path:
         return Path(os.path.normpath(self.folder / name.replace("\\", "/")))
@@ -81,9 +80,13 @@ class Project:
 
     def level(self, entry: Entry) -> Json:
         level = self.level_file(entry.file).data if entry.file else entry.listed
-        with placed(f"{self.document.path}#{entry.name}"):
-            if level["layerInstances"] is None:
-                raise UndertileError("the level has neither layerInstances nor a file of its own")
+        if entry.name in self._checked:
+            return level
+        place = f"{self.document.path}#{entry.name}"
+        if level["layerInstances"] is None:
+            raise UndertileError(f"{place} has neither layerInstances nor a file of its own")
+        validated(Layers, level, place)
+        with about(place):
             if any(level[key] != entry.listed[key] for key in ("identifier", "pxWid", "pxHei")):
                 raise UndertileError(
                     f"the project and {entry.file} disagree on its name or size: save the project in LDtk"
@@ -93,6 +96,7 @@ class Project:
             for layer in level["layerInstances"]:
                 self._check_layer(layer, level)
             check_fields(level)
+        self._checked.add(entry.name)
         return level
 
     def _check_layer(self, instance: Json, level: Json) -> None:
@@ -130,15 +134,6 @@ def grid_size(instance: Json, layer: Json, level: Json) -> tuple[int, int]:
     """A layer's columns and rows."""
     width, height = level["pxWid"] - instance["pxOffsetX"], level["pxHei"] - instance["pxOffsetY"]
     return -(-width // layer["gridSize"]), -(-height // layer["gridSize"])
-
-
-@contextmanager
-def placed(place: object) -> Iterator[None]:
-    """Say where a refusal arose."""
-    try:
-        yield
-    except UndertileError as error:
-        raise UndertileError(f"{place}: {error}") from error
 
 
 def _document(path: Path) -> Document:

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from undertile.errors import UndertileError
+from undertile.errors import UndertileError, about
 from undertile.formats.ldtk.entities import Ground, read_entities
 from undertile.formats.ldtk.int_grids import Names, read_values
-from undertile.formats.ldtk.project import LEVEL, PROJECT, Entry, Project, placed
+from undertile.formats.ldtk.project import LEVEL, PROJECT, Entry, Project
 from undertile.formats.ldtk.shapes import Json
 from undertile.formats.ldtk.source import level_source, shared_source
 from undertile.formats.ldtk.tiles import read_tiles
@@ -44,12 +44,12 @@ def read_entry(project: Project, entry: Entry, shared: Json) -> Level:
     planes: dict[str, Names] = {}
     for instance in reversed(data["layerInstances"]):
         layer = definitions.layers[instance["layerDefUid"]]
-        with placed(f"{path}#{entry.name}, layer {layer['identifier']}"):
+        with about(f"{path}#{entry.name}, layer {layer['identifier']}"):
             if layer["__type"] == "IntGrid":
                 planes[layer["identifier"]] = read_values(instance, layer, definitions.cell, shape)
             elif layer["__type"] == "Tiles":
                 planes |= read_tiles(instance, definitions, shape)
-    with placed(f"{path}#{entry.name}"):
+    with about(f"{path}#{entry.name}"):
         objects = tuple(read_entities(data, definitions, Ground(planes, definitions, shape)))
     planes = planes or {"": np.full(shape, NOTHING, object)}
     numbers = {NOTHING: 0}

@@ -88,9 +88,15 @@ LevelJson = TypedDict(
         "bgPivotY": Ratio,
         "externalRelPath": NotRequired[File | None],
         "fieldInstances": list[FieldInstance],
-        "layerInstances": list[Layer] | None,
+        "layerInstances": list[Any] | None,
     },
 )
+
+
+class Layers(TypedDict):
+    """Nearly all of a project is here, so each level's are checked only when it is wanted."""
+
+    layerInstances: list[Layer]
 
 
 class Value(TypedDict):

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
+from undertile.errors import about
 from undertile.formats.images import read_image
 from undertile.formats.ldtk.building import Builder
-from undertile.formats.ldtk.project import placed
 from undertile.formats.ldtk.shapes import Json
 from undertile.formats.ldtk.source import Template, template_of
 from undertile.formats.ldtk.worlds import background_place
@@ -39,7 +39,7 @@ def scene(level: Level) -> Scene:
 
 
 def _built(level: Level, template: Template) -> Json:
-    with placed(level.label):
+    with about(level.label):
         return Builder(template.definitions, "", map(str, count())).new(level, template, 0)
 
 

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Sequence
 from itertools import count
 from pathlib import Path
 
-from undertile.errors import NotCarriedWarning, UndertileError
+from undertile.errors import NotCarriedWarning, UndertileError, about
 from undertile.formats.images import read_image
 from undertile.formats.ldtk import fields
 from undertile.formats.ldtk.building import Builder
 from undertile.formats.ldtk.naming import fresh_iids, identifiers, project_name
 from undertile.formats.ldtk.output import Output
-from undertile.formats.ldtk.project import LEVEL, PROJECT, Project, placed, worlds_of
+from undertile.formats.ldtk.project import LEVEL, PROJECT, Project, worlds_of
 from undertile.formats.ldtk.reading import read_entry
 from undertile.formats.ldtk.shapes import Json
 from undertile.formats.ldtk.source import PROJECT_FILE, Template, level_files, shared_source, template_of
@@ -66,7 +66,7 @@ def _copy(project: Project, levels: Sequence[Level], path: Path, whole: bool) ->
         for entry in (e for e in project.entries if e.world is world and (whole or e.name in given)):
             data, level = project.level(entry), given.get(entry.name)
             if level and level != (before := read_entry(project, entry, shared)):
-                with placed(f"cannot write {level.label}"):
+                with about(f"cannot write {level.label}"):
                     data = located(builder.changed(level, data, before), world, old)
             members.append(data)
             named |= level_files(project, entry)
@@ -98,7 +98,7 @@ def _new(levels: Sequence[Level], path: Path) -> dict[Path, bytes]:
     world = worlds_of(project)[0] | ({"iid": next(iids)} if project.get("worlds") else {})
     builder, built = Builder(template.definitions, world_iid(project, world), iids), []
     for uid, level, name in zip(count(first), levels, identifiers(levels, str(project.get("identifierStyle")))):
-        with placed(f"cannot write {level.label}"):
+        with about(f"cannot write {level.label}"):
             data = builder.new(level, template_of(level), uid)
         built.append(data | _background(data, level) | {"identifier": name, "useAutoIdentifier": False})
         builder.lost += _doubts(data, level, template)
