@@ -85,6 +85,8 @@ def _reading(
         content = read(file)
     except UndertileError as error:
         return Reading(None, str(error), stamps)
+    except Exception as error:  # Not even a file that trips its reader may stop the studio.
+        return Reading(None, f"cannot read {file}: {error!r}", stamps)
     return Reading(content, None, {path: stamp(path) for path in names(content)} | stamps)
 
 

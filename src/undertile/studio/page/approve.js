@@ -28,7 +28,7 @@ export function approve(level, done) {
       saved.set(level.key, studio.state.approved.find((other) => other.key === key)?.name);
       box.close();
       toast(`Saved as ${file}`);
-      notes.forEach((note) => toast(note, "bad"));
+      notes.forEach((note) => toast(`${file}: ${note}`, "note"));
       done(key);
     } catch (error) {
       fill(refusal, notice(error.message));

@@ -53,11 +53,18 @@ export function showShortcuts() {
   );
 }
 
+/** Whether a key is the focused control's own. Letters mean nothing to a slider or a number. */
+function takes(target, { key, ctrlKey, metaKey }) {
+  if (!target.matches("input")) return false;
+  if (target.type === "range") return key.startsWith("Arrow");
+  return target.type !== "number" || ctrlKey || metaKey || !/^[a-z]$/i.test(key);
+}
+
 /** `bindings()` gives the actions by names such as "r", "Shift+ArrowLeft" and "Ctrl+z". Cmd counts as Ctrl. */
 export function listen(bindings) {
   addEventListener("keydown", (event) => {
     const { key, target } = event;
-    const typing = target.matches("input") && (target.type !== "range" || key.startsWith("Arrow"));
+    const typing = takes(target, event);
     if (typing && key === "Escape") target.blur();
     if (typing || event.altKey || document.querySelector("dialog")) return;
     const control = event.ctrlKey || event.metaKey;

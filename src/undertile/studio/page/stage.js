@@ -48,7 +48,7 @@ export class Stage {
     const lanes = html(".lanes", band(level), surprise(level), ruler(width));
     fill(this.#track, html(".scene", frame, route(level)), lanes, this.#marks[0]);
     fill(this.#map, miniature(level, frame.querySelector("img")), band(level), this.#marks[1], this.#window);
-    this.#map.style.maxWidth = `${(11 * width) / height}vh`;
+    this.#map.style.maxWidth = `${(10 * width) / height}vh`;
     this.#setCell(this.#cell);
   }
 

@@ -80,10 +80,13 @@ export const placeholder = (title, ...rest) => html(".placeholder", html("h2", t
 export const notice = (message, ...rest) =>
   html(".notice", { role: "alert" }, icon("warning"), html("span", sentence(message)), rest);
 
+/** A "good" or "bad" message passes by itself. A "note" stays until it is closed. */
 export function toast(message, kind = "good") {
   const element = html(`.toast.${kind}`, icon(kind === "good" ? "check" : "warning"), html("span", sentence(message)));
   document.querySelector("#toasts").append(element);
-  setTimeout(() => element.remove(), kind === "good" ? 3500 : 8000);
+  const close = () => element.remove();
+  if (kind === "note") element.append(button("Close", close, { symbol: "cross", kind: "quiet", compact: true }));
+  else setTimeout(close, kind === "good" ? 3500 : 8000);
 }
 
 export const complain = (error) => toast(error.message, "bad");

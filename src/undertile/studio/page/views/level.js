@@ -12,7 +12,7 @@ import { badge, button, complain, group, loaded, picture, placeholder, toast } f
 const AROUND_A_FAULT = 3;
 
 export function levelView({ pin }) {
-  const memory = remembered("level", { steps: [], place: -1, steering: noSteering() });
+  const memory = remembered("level", { steps: [], place: -1, rolls: 0, steering: noSteering() });
   const draft = new Draft(memory);
   const [isRefitted, hasNewControls] = [changeDetector(), changeDetector()];
   let level = null;
@@ -97,7 +97,7 @@ export function levelView({ pin }) {
     const { step } = draft;
     element.ariaBusy = true;
     try {
-      const seed = Math.floor(Math.random() * 2 ** 31);
+      const seed = ++memory.rolls;
       fetched = await ask("reroll", {
         key: step.key,
         columns: draft.free(level.width),
