@@ -1,8 +1,9 @@
 from itertools import combinations
 
-from undertile.examples import LEVELS, copy_example
+from undertile.examples import LEVELS, TILED, copy_example
 from undertile.formats.game_file import find_game
 from undertile.formats.level_files import read_levels
+from undertile.pictures.tiles import draw_level
 
 
 def test_the_levels_are_whole_and_every_tile_has_art():
@@ -28,3 +29,10 @@ def test_copying_again_keeps_what_was_edited(tmp_path):
     copy_example(tmp_path)
     assert (tmp_path / "game.toml").read_text() == "# mine"
     assert read_levels(tmp_path) == read_levels(LEVELS)
+
+
+def test_the_tiled_project_shows_the_same_levels():
+    game = find_game(LEVELS)
+    for text, tiled in zip(read_levels(LEVELS), read_levels(TILED), strict=True):
+        assert draw_level(tiled).tobytes() == draw_level(text, game).tobytes()
+    assert (find_game(TILED).player, find_game(TILED).sections) == (game.player, game.sections)

@@ -34,10 +34,10 @@ def compare(styles: Mapping[str, Style], levels: Sequence[Level]) -> list[Standi
     scores, known = {}, {}
     for name, style in styles.items():
         corpus = style.corpus
-        alphabet, sequences = corpus.alphabet.encode(levels)
-        scores[name] = style.model.log_probabilities(alphabet, sequences)
+        batches = [batch[1:] for batch in corpus.batches(levels)]
+        scores[name] = np.concatenate([style.model.log_probabilities(*batch) for batch in batches])
         approved = [phrases(corpus.alphabet, sequence) for sequence in corpus.sequences]
-        given = (phrases(alphabet, sequence) for sequence in sequences)
+        given = (phrases(alphabet, sequence) for alphabet, sequences in batches for sequence in sequences)
         known[name] = tuple(
             level.label for level, own in zip(levels, given, strict=True) if any(related(own, o) for o in approved)
         )

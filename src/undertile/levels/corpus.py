@@ -1,8 +1,9 @@
 """The approved levels, as columns."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -17,6 +18,7 @@ from .level import NOTHING, Level
 from .sources import check_alike, pooled
 from .structure import Structure
 
+BATCH = 64
 NEAR_AN_END = 16
 OPENING, FINISH = 8, 20
 """The most columns that a new level takes from an approved one's ends."""
@@ -80,7 +82,7 @@ class Corpus:
 
     @cached_property
     def end_shares(self) -> tuple[Ints, Floats]:
-        """For each symbol: how many levels have it at an end or round the goal, and what share of its cells lie there."""
+        """For each symbol: how many levels have it at an end or by the goal, and what share of it lies there."""
         size = len(self.alphabet.symbols)
         levels, at_ends, anywhere = np.zeros((3, size), np.int64)
         for sequence in self.sequences:
@@ -100,6 +102,22 @@ class Corpus:
         looks, grounded = self.alphabet.look_keys, self.alphabet.outlines.max(axis=1) > 0
         kinds = [set(looks[sequence[grounded[sequence]]].tolist()) for sequence in self.sequences]
         return np.array([[not one.isdisjoint(other) for other in kinds] for one in kinds])
+
+    def batches(self, levels: Sequence[Level]) -> Iterator[tuple[list[Level], Alphabet, list[Ints]]]:
+        """Other levels, encoded a few at a time.
+
+        One that brings more rows or another layer goes alone, as that would change the others' scores.
+        """
+        known = self.alphabet
+
+        def group(place: int) -> int:
+            level = levels[place]
+            planes = {*level.layers, *([None] if level.objects else [])}
+            return place // BATCH if level.height <= known.height and planes <= set(known.planes) else ~place
+
+        for _, places in groupby(range(len(levels)), group):
+            batch = [levels[place] for place in places]
+            yield batch, *known.encode(batch)
 
     def runs(self, length: int) -> list[Keys]:
         return [run_keys(self.alphabet, sequence, length) for sequence in self.sequences]

@@ -48,6 +48,7 @@ class Drafter:
         self._followers, self._copies = sampler.followers(steering.temperature), sampler.copies(cap)
         self._tagged, self._tilts = steering.tilts(kit.alphabet, kit.stock.usable, len(fixed))
         self._own = fixed >= 0
+        self._stock: Stock
         self._use(kit.physics_round(fixed))
         self._corpus = sampler.corpus
         self._height: int | None = None
@@ -74,9 +75,11 @@ class Drafter:
     def carry_on(self, player: tuple[int, int] | None, chunk: int) -> None:
         """Draw with no finish: from a cell that the player has got to, or else from an opening."""
         if player is None:
-            self._openings = self._fitting(Role.START, chunk + 1, strict=True)
+            ends = self._fitting(Role.START, chunk + 1, strict=True).ends
+            self._openings = Choice([end for end in ends if self.kit.leading_on[end.columns[-1]]] or ends)
         self._own[:] = False
         self._use(self.kit.physics_round(self.fixed[:0]))
+        self._stock = self._stock._replace(usable=self._stock.usable & self.kit.leading_on)
         self._endless, self._start = True, player or self._start
 
     def draft(self, rng: Dice, paths: Callable[[Dice], Ints]) -> Ints:
@@ -130,7 +133,7 @@ class Drafter:
 
     def _use(self, physics: Physics | None) -> None:
         self.physics = physics
-        self._stock: Stock = self.kit.stock._replace(terrain=physics.terrain) if physics else self.kit.stock
+        self._stock = self.kit.stock._replace(terrain=physics.terrain) if physics else self.kit.stock
 
     def _fitting(self, role: Role, room: int, strict: bool) -> Choice:
         kit, opening = self.kit, role == Role.START
@@ -211,4 +214,5 @@ class Drafter:
             return f"no level can be made: however the rest is drawn, the player gets stuck at {place}"
         if failure.cause == drawing.COPIED:
             return f"no level can be made: every way past {place} copies more than the cap of {self._cap} columns"
-        return f"no level can be made: no approved column that the game allows fits at {place}"
+        hint = "; the planned sections may have no tiles that join" if self._planned else ""
+        return f"no level can be made: no approved column that the game allows fits at {place}{hint}"

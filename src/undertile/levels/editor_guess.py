@@ -51,7 +51,12 @@ def guess_by_names(levels: Sequence[Level]) -> Game:
 
 def short_name(name: str) -> str:
     """The label that a person would use: a word if there is one."""
-    return next(filter(PLAIN_NAME.fullmatch, labels(name)), labels(name)[0].partition("~")[0])
+    return next(filter(PLAIN_NAME.fullmatch, labels(name)), _place(name))
+
+
+def _place(name: str) -> str:
+    """A tile's place in its tileset, without its flips."""
+    return next((label for label in labels(name) if "=" not in label), name).partition("~")[0]
 
 
 def _meaning(name: str) -> str | None:
@@ -84,7 +89,7 @@ def _object_names(levels: Sequence[Level], naming: Objects) -> tuple[dict[str, s
         for (layer, type), count in Counter((item.layer, item.type) for item in level.objects).items():
             name = naming.type_of(type)
             word, role = _telling(name) or (short_name(name), None)
-            if role is None and _meaning(layer) in ("enemy", "coin"):
+            if role is None and _meaning(layer) in ("enemy", "coin") and "=" not in word:
                 types[str(_meaning(layer))].add(word or layer)
             elif role is None:
                 (typed if PLAIN_NAME.fullmatch(word) else layers[_meaning(layer) or ""]).add(layer)

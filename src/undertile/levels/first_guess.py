@@ -22,7 +22,7 @@ TALLEST_PLAYER = 4
 
 
 def guess_game(levels: Sequence[Level]) -> Game:
-    """Guess what tiles and objects do, and the weakest jump that finishes as many of the levels as any."""
+    """Guess what tiles and objects do, and the weakest jump that finishes as many levels as any, or gets furthest."""
     corpus = Corpus(levels, Game())
     if corpus.alphabet.empty != NOTHING:
         game = _by_shapes(corpus)
@@ -35,8 +35,12 @@ def guess_game(levels: Sequence[Level]) -> Game:
     height = min(max(math.ceil(min(starts, default=1) - SLIVER), 1), TALLEST_PLAYER)
     corpus = Corpus(levels, game)
     players = [Player(height, jump_height=up, jump_distance=across) for up, across in JUMPS]
-    best = min(players, key=lambda player: len(Physics(player, corpus.alphabet).stuck_columns(corpus.sequences)))
-    return replace(game, player=best)
+
+    def shortfall(player: Player) -> tuple[int, int]:
+        stuck = Physics(player, corpus.alphabet).stuck_columns(corpus.sequences)
+        return len(stuck), -sum(stuck.values()) if len(stuck) == len(levels) else 0
+
+    return replace(game, player=min(players, key=shortfall))
 
 
 def _by_shapes(corpus: Corpus) -> Game:

@@ -122,7 +122,7 @@ class Generator:
                 if np.array_equal(drafts[0], original[part]):
                     drafter.embolden()
                     return [Reason((window.start, window.stop), "nothing else fits there", "dull")]
-                faults = self._judge.faults(alphabet, whole(drafts[0]))
+                faults = self._judge.faults(alphabet, whole(drafts[0]), level.height)
                 return [next((fault for fault in faults if free[slice(*fault.columns)].any()), None)]
 
             return whole(_passing(drafter, lambda _: sections[part], objections, [Dice(seed, "reroll")])[0])

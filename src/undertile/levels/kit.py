@@ -19,6 +19,9 @@ HORIZON = 12
 """A fixed column starts to draw the level toward it this many columns ahead."""
 DETOUR = 0.02
 KEPT_GUIDES = 128
+ROOMY = 150
+"""So many columns that lead to each other can go on without copying."""
+MOST_TRACED = 15_000
 
 
 class Kit:
@@ -72,7 +75,26 @@ class Kit:
     def tastes(self) -> Floats:
         """A leaning toward each approved level's columns, which gives a new level one character. The last is none."""
         shares = self._uses / self._corpus.lengths[:, None]
-        return np.vstack([np.sqrt((shares / self._shares + 1) / 2), np.ones(len(self.alphabet))])
+        return np.vstack([(shares / self._shares + 1) / 2, np.ones(len(self.alphabet))])
+
+    @cached_property
+    def leading_on(self) -> Flags:
+        """The columns from which a level can go on for ever. A boss's hall may lead only to a closing wall.
+
+        They lead to a large set of columns that all lead to each other.
+        """
+        from scipy.sparse import csgraph, csr_array
+
+        usable = np.flatnonzero(self.stock.usable)
+        if not 0 < len(usable) <= MOST_TRACED:
+            return self.stock.usable
+        fits = np.array([self.fit(np.full(len(usable), left), usable) for left in range(len(self.alphabet))])
+        graph = csr_array(fits[usable])
+        parts = csgraph.connected_components(graph, connection="strong")[1]
+        sizes = np.bincount(parts)[parts]
+        roomy = np.flatnonzero(sizes >= min(sizes.max() / 4, ROOMY))
+        steps = csgraph.dijkstra(graph.T, indices=roomy, unweighted=True, min_only=True)
+        return np.asarray(fits[:, np.isfinite(steps)].any(axis=1))
 
     def suiting(self, height: int) -> Flags:
         """The columns that can stand in a level of this height: not too tall, and not a roof with sky left above."""

@@ -3,6 +3,7 @@
 - "format": the format's name.
 - "files": the absolute path of each file that the level names, such as a tileset.
 - "definitions": whatever else its tiles and objects refer to by name, such as a layer.
+- "like": in a new level, the name of the approved one that it has most columns in common with.
 - "identities": a fingerprint for each thing that must be alike in all levels that are learned together.
 - "margin": how many columns away a change of one can alter the art.
 """

@@ -37,6 +37,8 @@ class Position:
     column: int
     tail: tuple[int, ...]
     """The last columns given out."""
+    ahead: tuple[int, ...]
+    """The columns that were drawn after them: a way on, should no other be found."""
     player: tuple[int, int]
     """A cell of the tail that the player can get to."""
     section: int
@@ -51,7 +53,7 @@ class Stream:
 
     def __init__(self, generator: Generator, cap: int, identity: str, seed: int, chunk: int, state: Any) -> None:
         self._generator, self._cap = generator, cap
-        self._at = Position(identity, seed, chunk, 0, (), (0, 0), 0, 0, {}, {}, 1.0)
+        self._at = Position(identity, seed, chunk, 0, (), (), (0, 0), 0, 0, {}, {}, 1.0)
         if state is not None:
             self._at = at = validated(Position, state, "the stream's state is damaged")
             if at.style != identity:
@@ -59,7 +61,8 @@ class Stream:
             kit = generator.sampler.kit
             rows = kit.physics.terrain.shape[1] if kit.physics else 1
             if not (
-                all(0 <= column < len(kit.alphabet) for column in at.tail)
+                all(0 <= column < len(kit.alphabet) for column in (*at.tail, *at.ahead))
+                and len(at.ahead) <= LOOK_AHEAD
                 and 0 <= at.player[0] < max(len(at.tail), 1)
                 and 0 <= at.player[1] < rows
                 and 0 <= at.section < len(generator.names)
@@ -126,9 +129,17 @@ class Stream:
         section = at.section if at.tail else rng.choices(range(len(self._start)), self._start)[0]
         path = np.full(len(fixed), section)
         path[first:] = wander(rng, self._transition, section, len(fixed) - first, at.held)
-        drafter = Drafter(sampler, sampler.kit, fixed, self._steering, self._cap)
-        drafter.carry_on(at.player if at.tail else None, at.chunk)
-        columns = drafter.draft(rng, lambda _: path)
+
+        def drafted() -> tuple[Drafter, Ints]:
+            drafter = Drafter(sampler, sampler.kit, fixed, self._steering, self._cap)
+            drafter.carry_on(at.player if at.tail else None, at.chunk)
+            return drafter, drafter.draft(rng, lambda _: path)
+
+        try:
+            drafter, columns = drafted()
+        except UndertileError:
+            fixed[first : first + len(at.ahead)] = at.ahead
+            drafter, columns = drafted()
 
         player = self._player(drafter.physics, columns, stop)
         kept = max(min(stop - max(TAIL, self._cap), player[0]), 0)
@@ -138,6 +149,7 @@ class Stream:
             at,
             column=at.column + at.chunk,
             tail=tuple(columns[kept:stop].tolist()),
+            ahead=tuple(columns[stop:].tolist()),
             player=(player[0] - kept if sampler.kit.physics else 0, player[1]),
             section=int(path[stop - 1]),
             held=held,

@@ -102,8 +102,11 @@ class Structure:
         tiles = np.take_along_axis(self.faces(alphabet, slice(None)), highest, axis=2)
         return np.asarray(self._under_sky[tiles].all(axis=(1, 2)))
 
-    def breaks(self, alphabet: Alphabet, sequence: Ints, least_support: int = 1) -> Iterator[Break]:
-        faces = self.faces(alphabet, sequence)
+    def breaks(
+        self, alphabet: Alphabet, sequence: Ints, least_support: int = 1, height: int | None = None
+    ) -> Iterator[Break]:
+        """Above the level's `height` there is no sky that a tile could be wrong to touch."""
+        faces = self.faces(alphabet, sequence)[:, :, :height]
         for way, (axis, step) in enumerate([(0, 1), (0, -1), (2, 1), (2, -1)]):
             neighbours = np.roll(faces, -step, axis)
             edge = (*(slice(None),) * axis, -1 if step > 0 else 0)

@@ -158,14 +158,8 @@ class Style:
 
     def judge_all(self, levels: Sequence[Level], *, margin: float = 0.0) -> list[Verdict]:
         """Each level's verdict, faster than one at a time."""
-        verdicts: list[Verdict] = []
-        levels = listed(levels)
-        for first in range(0, len(levels), 64):
-            batch = levels[first : first + 64]
-            verdicts += self._judge.verdicts(
-                [level.name for level in batch], *self.corpus.alphabet.encode(batch), margin
-            )
-        return verdicts
+        batches = self.corpus.batches(listed(levels))
+        return [verdict for batch in batches for verdict in self._judge.verdicts(*batch, margin)]
 
     def explain(self, level: Level) -> Explanation:
         alphabet, (sequence,) = self.corpus.alphabet.encode(listed([level]))

@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -15,6 +15,7 @@ from .arrays import Ints
 from .corpus import Corpus, spans
 from .game import Role
 from .kernels import reaching
+from .level import Level
 from .models import Model
 from .physics import Physics
 from .record import Standards
@@ -71,26 +72,26 @@ class Judge:
         return Physics(self._corpus.game.player, alphabet)
 
     def verdicts(
-        self, names: Sequence[str], alphabet: Alphabet, sequences: Sequence[Ints], margin: float
+        self, levels: Sequence[Level], alphabet: Alphabet, sequences: Sequence[Ints], margin: float
     ) -> Iterator[Verdict]:
         if not math.isfinite(margin):
             raise UndertileError("the margin must be a number")
         physics = self.physics(alphabet)
         scores = self._model.log_probabilities(alphabet, sequences).tolist()
-        for name, sequence, score in zip(names, sequences, scores, strict=True):
+        for level, sequence, score in zip(levels, sequences, scores, strict=True):
             stuck = list(_stuck(physics, sequence)) if physics else []
-            local = [*self.faults(alphabet, sequence), *self._strangers(alphabet, sequence), *stuck]
+            local = [*self.faults(alphabet, sequence, level.height), *self._strangers(alphabet, sequence), *stuck]
             local += self._markers(alphabet, sequence)
             reasons = (*sorted(local, key=lambda r: r.columns), *self.overall(alphabet, sequence, score, margin))
             completable = not stuck if physics else None
-            yield Verdict(name, len(sequence), score, score / len(sequence), not reasons, completable, reasons)
+            yield Verdict(level.name, len(sequence), score, score / len(sequence), not reasons, completable, reasons)
 
-    def faults(self, alphabet: Alphabet, sequence: Ints) -> Iterator[Reason]:
+    def faults(self, alphabet: Alphabet, sequence: Ints, height: int | None = None) -> Iterator[Reason]:
         """Broken structures, and what the game forbids."""
         places: dict[tuple[int, int], Reason] = {}
-        for found in self._corpus.structure.breaks(alphabet, sequence, self._standards.least_support):
+        for found in self._corpus.structure.breaks(alphabet, sequence, self._standards.least_support, height):
             places.setdefault(found.columns, Reason(found.columns, found.message, "broken"))
-        yield from places.values()
+        yield from _joined(places.values())
         for columns, width, what in forbidden(alphabet, sequence):
             for first, stop in spans(columns):
                 yield Reason((first, stop + width - 1), f"the game forbids {what}", "forbidden")
@@ -149,6 +150,16 @@ class Judge:
             for symbol in np.unique(tiles[tiles >= len(known.symbols)]):
                 for span in spans((tiles == symbol).any(axis=(1, 2))):
                     yield Reason(span, f"no approved level has the tile {alphabet.symbols[symbol].tile!r}", "broken")
+
+
+def _joined(reasons: Iterable[Reason]) -> list[Reason]:
+    """The same fault in columns side by side is one fault."""
+    joined: list[Reason] = []
+    for reason in reasons:
+        if joined and (joined[-1].message, joined[-1].columns[1]) == (reason.message, reason.columns[0]):
+            reason = replace(reason, columns=(joined.pop().columns[0], reason.columns[1]))
+        joined.append(reason)
+    return joined
 
 
 def _stuck(physics: Physics, sequence: Ints) -> Iterator[Reason]:

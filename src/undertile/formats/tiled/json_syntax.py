@@ -135,7 +135,7 @@ def _data(layer: dict[str, Any]) -> Node:
     """Take a layer's tiles out of its JSON."""
 
     def text(data: Any) -> str:
-        return data if isinstance(data, str) else json.dumps(data, separators=(",", ":"))[1:-1]
+        return data if isinstance(data, str) else re.sub(r"\.0\b", "", json.dumps(data, separators=(",", ":"))[1:-1])
 
     form = {key: str(layer.pop(key)) for key in ("encoding", "compression") if layer.get(key) not in (None, "", "csv")}
     node = Node("data", {"encoding": "csv"} | form)

@@ -42,7 +42,13 @@ class Map:
     @classmethod
     def of(cls, source: Any) -> Map:
         try:
-            return cls(unpacked(source["map"]), source["files"], source["definitions"], source["tilesets"])
+            root, definitions = unpacked(source["map"]), source["definitions"]
+            # A new cave gets a cave's background and music.
+            if properties := definitions.get(f"properties {Path(source.get('like', '')).name}"):
+                others = [child for child in root.children if child.tag != "properties"]
+                settings = int(bool(others) and others[0].tag == "editorsettings")
+                root.children = [*others[:settings], *unpacked(properties).children, *others[settings:]]
+            return cls(root, source["files"], definitions, source["tilesets"])
         except (KeyError, TypeError) as error:
             raise UndertileError("the map that it was to be written into is damaged") from error
 

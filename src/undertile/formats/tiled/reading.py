@@ -26,6 +26,7 @@ def read(path: Path) -> list[Level]:
         gids = np.union1d(np.array(list(grids.values())), np.zeros(1, np.uint32))
         tiles = [joined(map.tileset(tile.tileset).labels(tile)) for tile in map.tiles(gids[1:].tolist())]
         objects = tuple(moved(item, -left, -top) for _, item in map.objects)
+    map.definitions[f"properties {path.name}"] = Node("map", children=root.all("properties")).packed()
     source = {
         "format": "tiled",
         "name": path.name,

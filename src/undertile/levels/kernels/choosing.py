@@ -105,7 +105,7 @@ def choose(
     restless: float,
 ) -> int:
     """Draw column t, or -1. A context is used with the odds of its followers' weight against its escape."""
-    sums, options, dice = draft.sums, draft.options, draft.dice
+    sums, options, dice, looks = draft.sums, draft.options, draft.dice, stock.looks
     last = before = worn = -1
     if t > 0:
         last = draft.columns[t - 1]
@@ -133,7 +133,7 @@ def choose(
                 if not fitting and order == NO_CONTEXT:  # Here the columns are all there, and in order.
                     i += 31 - (column & 31)
                 continue
-            if column in (barred, worn) or not stock.usable[column]:
+            if column == worn or not stock.usable[column] or (barred >= 0 and looks[column] == looks[barred]):
                 continue
             stale = draft.uses[column] >= stock.quotas[column]
             if guide >= 0:
