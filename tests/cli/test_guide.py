@@ -35,3 +35,11 @@ def test_the_commands_run_and_make_the_guide_s_pictures(tmp_path, monkeypatch, c
 
 def test_the_excerpts_of_game_toml_are_valid():
     assert validated(Game, tomllib.loads("".join(blocks("toml"))), "the guide").player.jump_height == 3
+
+
+def test_the_page_on_tiled(run):
+    page = (Path(__file__).parents[2] / "docs" / "tiled.md").read_text(encoding="utf-8")
+    for command in re.findall(r"(?m)^undertile (.*)", page):
+        assert run(command).status == 0, command
+    assert len(list(Path("new").glob("*.tmx"))) == 6
+    assert validated(Game, tomllib.loads(re.findall(r"(?s)```toml\n(.*?)```", page)[0]), "the page").objects.goal

@@ -56,6 +56,12 @@ class Corpus:
         return max(self.levels[level].height, self.height)
 
     @cached_property
+    def stream_height(self) -> int:
+        """Enough for half of the approved columns. A tower's columns lead nowhere for long, and only add sky."""
+        heights = np.repeat([self.height_for(level) for level in range(len(self.levels))], self.lengths)
+        return self.alphabet.roof or int(np.quantile(heights, 0.5, method="lower"))
+
+    @cached_property
     def structure(self) -> Structure:
         return Structure(self.alphabet, self.sequences, [self.height_for(i) for i in range(len(self.levels))])
 

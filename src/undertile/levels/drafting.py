@@ -74,6 +74,7 @@ class Drafter:
 
     def carry_on(self, player: tuple[int, int] | None, chunk: int) -> None:
         """Draw with no finish: from a cell that the player has got to, or else from an opening."""
+        self._height = self._corpus.stream_height
         if player is None:
             ends = self._fitting(Role.START, chunk + 1, strict=True).ends
             self._openings = Choice([end for end in ends if self.kit.leading_on[end.columns[-1]]] or ends)

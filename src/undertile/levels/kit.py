@@ -10,7 +10,7 @@ from .arrays import Flags, Floats, Ints
 from .corpus import Corpus, spans
 from .game import Forbid, Role
 from .kernels.choosing import RECENT, Stock
-from .kernels.reaching import ANYWHERE, Moves
+from .kernels.reaching import ANYWHERE, FREE, Moves
 from .kernels.seams import fit_pairs
 from .physics import Physics
 from .structure import LEFT, RIGHT, forbidden
@@ -85,10 +85,16 @@ class Kit:
         """
         from scipy.sparse import csgraph, csr_array
 
-        usable = np.flatnonzero(self.stock.usable)
+        usable = np.flatnonzero(self.stock.usable & self.suiting(self._corpus.stream_height))
         if not 0 < len(usable) <= MOST_TRACED:
             return self.stock.usable
         fits = np.array([self.fit(np.full(len(usable), left), usable) for left in range(len(self.alphabet))])
+        if self.physics:  # Nor does a column lead on if the player cannot pass into the next, under their roofs.
+            rows = np.arange(self.physics.terrain.shape[1])
+            indoors = self._open_above[:, None] | (rows < self.alphabet.tops[:, None])
+            free = ((self.physics.terrain & FREE > 0) & indoors).astype(np.float32)
+            for first in range(0, len(fits), 1024):
+                fits[first : first + 1024] &= free[first : first + 1024] @ free[usable].T > 0
         graph = csr_array(fits[usable])
         parts = csgraph.connected_components(graph, connection="strong")[1]
         sizes = np.bincount(parts)[parts]

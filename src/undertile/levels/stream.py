@@ -1,6 +1,7 @@
 """An endless level, a chunk at a time."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -129,17 +130,7 @@ class Stream:
         section = at.section if at.tail else rng.choices(range(len(self._start)), self._start)[0]
         path = np.full(len(fixed), section)
         path[first:] = wander(rng, self._transition, section, len(fixed) - first, at.held)
-
-        def drafted() -> tuple[Drafter, Ints]:
-            drafter = Drafter(sampler, sampler.kit, fixed, self._steering, self._cap)
-            drafter.carry_on(at.player if at.tail else None, at.chunk)
-            return drafter, drafter.draft(rng, lambda _: path)
-
-        try:
-            drafter, columns = drafted()
-        except UndertileError:
-            fixed[first : first + len(at.ahead)] = at.ahead
-            drafter, columns = drafted()
+        drafter, columns = self._drafted(rng, fixed, path)
 
         player = self._player(drafter.physics, columns, stop)
         kept = max(min(stop - max(TAIL, self._cap), player[0]), 0)
@@ -156,9 +147,26 @@ class Stream:
         )
         corpus = sampler.corpus
         name = f"columns {at.column}:{self._at.column}"
-        return corpus.alphabet.decode(
-            columns[first:stop], height=corpus.alphabet.height, name=name, source=corpus.source
-        )
+        return corpus.alphabet.decode(columns[first:stop], height=corpus.stream_height, name=name, source=corpus.source)
+
+    def _drafted(self, rng: Dice, fixed: Ints, path: Ints) -> tuple[Drafter, Ints]:
+        """By the path. Failing that, by any section, as the path's may lie out of reach; and last, by the known way."""
+        at, sampler = self._at, self._generator.sampler
+
+        def attempt(fixed: Ints, paths: Callable[[Dice], Ints]) -> tuple[Drafter, Ints]:
+            drafter = Drafter(sampler, sampler.kit, fixed, self._steering, self._cap)
+            drafter.carry_on(at.player if at.tail else None, at.chunk)
+            return drafter, drafter.draft(rng, paths)
+
+        def any_section(rng: Dice) -> Ints:
+            return np.full(len(path), rng.choice(np.flatnonzero(self._transition.any(axis=0)).tolist()))
+
+        with suppress(UndertileError):
+            return attempt(fixed, lambda _: path)
+        with suppress(UndertileError):
+            return attempt(fixed, any_section)
+        known = (*at.tail, *at.ahead[: at.chunk])
+        return attempt(np.concatenate([np.array(known, np.int64), fixed[len(known) :]]), any_section)
 
     def _player(self, physics: Physics | None, columns: Ints, stop: int) -> tuple[int, int]:
         """The player's last footing before the route leaves the columns given out, and from which it goes on."""

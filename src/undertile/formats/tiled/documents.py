@@ -3,10 +3,10 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
-from undertile.errors import UndertileError
+from undertile.errors import UndertileError, about
 from undertile.formats.files import MEGABYTE, read_bytes, read_text
 from undertile.formats.tiled import json_syntax, xml_syntax
 from undertile.formats.tiled.tree import Node
@@ -21,15 +21,6 @@ URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+:/")
 
 def is_json(path: Path) -> bool:
     return path.suffix.lower() in JSON_SUFFIXES
-
-
-@contextmanager
-def about(place: object) -> Iterator[None]:
-    """Refusals say where they arose."""
-    try:
-        yield
-    except UndertileError as error:
-        raise UndertileError(f"{place}: {error}") from error
 
 
 def load(path: Path, kind: str) -> Node:

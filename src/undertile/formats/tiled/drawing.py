@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
+from undertile.errors import about
 from undertile.formats.scene import Scene, Sprite, Stamp
-from undertile.formats.tiled.documents import about
 from undertile.formats.tiled.layers import Layer
 from undertile.formats.tiled.maps import Map
 from undertile.formats.tiled.objects import Form, form_of

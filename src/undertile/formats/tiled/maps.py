@@ -11,9 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from undertile.errors import UndertileError
+from undertile.errors import UndertileError, about
 from undertile.formats.tiled import layer_data
-from undertile.formats.tiled.documents import about
 from undertile.formats.tiled.layer_data import Box, Gids
 from undertile.formats.tiled.layers import Layer, add_layer, layers_of
 from undertile.formats.tiled.objects import level_object

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from undertile.errors import UndertileError
-from undertile.formats.tiled.documents import about, absolute, load, paths_in, stamp
+from undertile.errors import UndertileError, about
+from undertile.formats.tiled.documents import absolute, load, paths_in, stamp
 from undertile.formats.tiled.maps import Map
 from undertile.formats.tiled.tilesets import Tileset, external, joined
 from undertile.formats.tiled.tree import Node

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from undertile.errors import NotCarriedWarning, UndertileError
+from undertile.errors import NotCarriedWarning, UndertileError, about
 from undertile.formats.tiled import json_syntax, layer_data, xml_syntax
-from undertile.formats.tiled.documents import SUFFIXES, about, is_json, paths_in, relative
+from undertile.formats.tiled.documents import SUFFIXES, is_json, paths_in, relative
 from undertile.formats.tiled.layers import KINDS
 from undertile.formats.tiled.maps import Map
 from undertile.formats.tiled.objects import links_in, placed
