@@ -48,11 +48,14 @@ class Drafter:
         self._followers, self._copies = sampler.followers(steering.temperature), sampler.copies(cap)
         self._tagged, self._tilts = steering.tilts(kit.alphabet, kit.stock.usable, len(fixed))
         self._own = fixed >= 0
-        self._stock: Stock
+        # The cold asks for the commonest patterns, and so may have more of each.
+        quotas = np.ceil(kit.stock.quotas / min(max(steering.temperature, 0.1), 1) ** 3).astype(np.int64)
+        self._stock: Stock = kit.stock._replace(quotas=quotas)
         self._use(kit.physics_round(fixed))
         self._corpus = sampler.corpus
         self._height: int | None = None
         """Unless it is set, a level is as high as the approved one that it opens with."""
+        self._origin = 0
         self._suiting = cache(kit.suiting)
         self._matching: dict[tuple[int, bool], Choice] = {}
         self._openings = self._finishes = Choice([])
@@ -60,10 +63,10 @@ class Drafter:
         self._start = self.physics.start_of(fixed) if self.physics else (0, 0)
         self._layouts: dict[tuple[int, int], tuple[Flags, Ints, Floats, int]] = {}
 
-    def confine(self, window: slice, height: int) -> None:
-        """Draw for a window in a level of this height. Tags' curves then run across the window."""
+    def confine(self, window: slice, height: int, origin: int) -> None:
+        """Draw for a window, across which tags' curves run, in the part of a level that begins at column `origin`."""
         self._tilts[window] = self._tilts[np.linspace(0, len(self.fixed) - 1, window.stop - window.start).astype(int)]
-        self._height = height
+        self._height, self._origin = height, origin
 
     def add_ends(self, strict: bool) -> None:
         """Open and finish as approved levels do. If `strict`, a start or a goal that has no room is a conflict."""
@@ -134,7 +137,7 @@ class Drafter:
 
     def _use(self, physics: Physics | None) -> None:
         self.physics = physics
-        self._stock = self.kit.stock._replace(terrain=physics.terrain) if physics else self.kit.stock
+        self._stock = self._stock._replace(terrain=physics.terrain) if physics else self._stock
 
     def _fitting(self, role: Role, room: int, strict: bool) -> Choice:
         kit, opening = self.kit, role == Role.START
@@ -206,10 +209,11 @@ class Drafter:
         return guide_of, np.concatenate(rows)
 
     def _conflict(self, failure: Failure) -> str:
-        place = f"column {failure.column}"
+        place = f"column {self._origin + failure.column}"
         for first, stop in spans(self._own):
             if first - 2 <= failure.column < stop + 2:
-                place += f", {'in' if self._own[failure.column] else 'beside'} the fixed columns {first}:{stop}"
+                span = f"{self._origin + first}:{self._origin + stop}"
+                place += f", {'in' if self._own[failure.column] else 'beside'} the fixed columns {span}"
                 break
         if failure.cause == drawing.STUCK:
             return f"no level can be made: however the rest is drawn, the player gets stuck at {place}"

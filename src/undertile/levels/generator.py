@@ -12,7 +12,7 @@ from undertile.hmm import Chain, Likelihoods
 
 from .alphabet import Alphabet
 from .arrays import Flags, Ints
-from .corpus import run_edges
+from .corpus import run_edges, spans
 from .dice import Dice, dice_for_levels
 from .drafting import Drafter
 from .kit import Kit
@@ -30,6 +30,8 @@ PLAN_ROUNDS, MOST_STRAYING = 10, 0.08
 MISSED = 0.75
 """A part of the plan that strays this much was not followed at all, which is never accepted."""
 KEPT_MARGINS, SURROUNDINGS = (0, 2, 5), (8, 1)
+FAMILIAR = 3
+"""A column that the approved levels have this often is likely to have several that fit it."""
 BATCH_COLUMNS = 20_000
 LONGEST_LEVEL = 1_000_000
 MOST_COLUMNS = 100_000_000
@@ -88,11 +90,11 @@ class Generator:
         batches = (list(islice(dice, min(batch, count - first))) for first in range(0, count, batch))
         return alphabet, [draft for rngs in batches for draft in _passing(drafter, paths, objections, rngs)]
 
-    def reroll(self, level: Level, spans: Sequence[tuple[int, int]], seed: int, steering: Steering, cap: int) -> Level:
+    def reroll(self, level: Level, asked: Sequence[tuple[int, int]], seed: int, steering: Steering, cap: int) -> Level:
         alphabet, (original,) = self._alphabet.encode([level])
         kit = self.sampler.kit_for(alphabet)
         free = np.zeros(level.width, bool)
-        for first, stop in spans:
+        for first, stop in asked:
             if not 0 <= first < stop <= level.width:
                 raise UndertileError(f"columns {first}:{stop} are not within the {level.width} of {level.label}")
             free[first:stop] = True
@@ -112,7 +114,7 @@ class Generator:
         def redrawn(free: Flags, part: slice) -> Ints:
             """Only this part of the level is looked at."""
             drafter = Drafter(self.sampler, kit, np.where(free, -1, original)[part], steering, cap)
-            drafter.confine(_window(free[part]), level.height)
+            drafter.confine(_window(free[part]), level.height, part.start)
             drafter.add_ends(strict=False)
 
             def whole(draft: Ints) -> Ints:
@@ -142,6 +144,11 @@ class Generator:
         approved levels, the level may need a spring or a lift elsewhere: then only the span's surroundings count.
         """
         kept = [inner for margin in KEPT_MARGINS if (inner := _narrowed(free, margin)).any()]
+        looks = kit.alphabet.look_keys
+        familiar = np.isin(looks[original], looks[kit.stock.usable & (kit.counts >= FAMILIAR)])
+        familiar &= (kit.seams.entering | kit.seams.leaving)[original] == 0
+        if (inner := _between(free, familiar)).any():
+            kept.append(inner)
         stuck = kit.physics.stuck_columns([original]).get(0) if kit.physics else None
         excused = stuck is not None and kit.physics and kit.physics.stuck_columns(self.sampler.corpus.sequences)
         if stuck is None or not excused or free[max(stuck - SURROUNDINGS[0], 0) : stuck + SURROUNDINGS[0]].any():
@@ -185,6 +192,16 @@ def _window(free: Flags) -> slice:
 def _narrowed(free: Flags, margin: int) -> Flags:
     """The spans without so many columns at each end, other than a level's own end."""
     return np.asarray(sliding_window_view(np.pad(free, margin, mode="edge"), 2 * margin + 1).all(axis=1))
+
+
+def _between(free: Flags, posts: Flags) -> Flags:
+    """Of each span, what lies between its first post and its last."""
+    inner = np.zeros_like(free)
+    for first, stop in spans(free):
+        first = max(first - 1, 0)
+        if len(found := first + np.flatnonzero(posts[first : stop + 1])):
+            inner[found[0] + 1 : found[-1]] = True
+    return inner
 
 
 def _passing(

@@ -2,14 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 from undertile.formats.tiled.tree import Node, unpacked
 
 KINDS = ("layer", "objectgroup", "imagelayer", "group")
 
 
-class Layer(NamedTuple):
+@dataclass(frozen=True)
+class Layer:
     name: str
     """Where a map has two of a kind with one name, a group or a number follows as another label."""
     lineage: tuple[Node, ...]
@@ -19,7 +22,11 @@ class Layer(NamedTuple):
     def node(self) -> Node:
         return self.lineage[-1]
 
-    @property
+    @cached_property
+    def properties(self) -> dict[str, Node]:
+        return self.node.properties()
+
+    @cached_property
     def offset(self) -> tuple[float, float]:
         """In pixels, with that of its groups."""
         nodes = self.lineage[1:]

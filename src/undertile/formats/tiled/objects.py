@@ -91,7 +91,7 @@ def _portable(node: Node, form: Form, layer: Layer, area: bool) -> str:
     dropped = ("id", "x", "y", "width", "height") if area else ("id", "x", "y")
     defaults = {} if node.get("template") else DEFAULTS
     node.attributes = {k: v for k, v in sorted(node.attributes.items()) if k not in dropped and v != defaults.get(k)}
-    if inherited := layer.node.properties():
+    if inherited := layer.properties:
         node.children.append(Node(INHERITED, children=[item.copy() for item in inherited.values()]))
     for item in node.walk():
         if item.tag == "property":
@@ -131,7 +131,7 @@ def _keep_inherited(node: Node, layer: Layer) -> None:
     """Games give an object its layer's properties. Those that its new layer lacks become its own."""
     if inherited := node.find(INHERITED):
         node.children.remove(inherited)
-        own, shared = node.properties(), layer.node.properties()
+        own, shared = node.properties(), layer.properties
         for item in inherited.children:
             other = shared.get(item.get("name"))
             same = other and (other.get("value"), other.text) == (item.get("value"), item.text)
