@@ -1,5 +1,6 @@
 """Make new levels, and redraw parts of old ones."""
 
+import math
 from bisect import bisect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice, pairwise, product
@@ -15,6 +16,7 @@ from .arrays import Flags, Ints
 from .corpus import run_edges, spans
 from .dice import Dice, dice_for_levels
 from .drafting import Drafter
+from .kernels.choosing import RECENT
 from .kit import Kit
 from .level import Level
 from .models import Model
@@ -29,7 +31,7 @@ PLAN_ROUNDS, MOST_STRAYING = 10, 0.08
 """A draft that reads as other sections than the planned ones is drawn again, so many times at most."""
 MISSED = 0.75
 """A part of the plan that strays this much was not followed at all, which is never accepted."""
-KEPT_MARGINS, SURROUNDINGS = (0, 2, 5), (8, 1)
+KEPT_MARGINS, SURROUNDINGS = (0, 2, 5, 8), (8, 1)
 FAMILIAR = 3
 """A column that the approved levels have this often is likely to have several that fit it."""
 BATCH_COLUMNS = 20_000
@@ -80,11 +82,21 @@ class Generator:
                     return Reason((first, stop), f"the approved levels show no way into {name!r}", "surprising")
             return None
 
+        most_uses = (4 * drafter.kit.stock.quotas + 1) * math.ceil(length / RECENT)
+
+        def worn(draft: Ints, attempt: int) -> Reason | None:
+            """A theme with little else to offer repeats its one set piece. Another theme may do better."""
+            checked = attempt < PLAN_ROUNDS and length <= 2 * RECENT  # A long level has some such stretch each time.
+            if checked and (np.bincount(draft, minlength=len(most_uses)) > most_uses).any():
+                return Reason((0, length), "it repeats a set piece", "dull")
+            return None
+
         def objections(drafts: Sequence[Ints], attempt: int) -> list[Reason | None]:
             if pins or steering.active:
                 return [steered(draft, attempt) for draft in drafts]
             scores = self.model.log_probabilities(alphabet, drafts)
-            return [next(self._judge.overall(alphabet, *pair), None) for pair in zip(drafts, scores, strict=True)]
+            found = [next(self._judge.overall(alphabet, *pair), None) for pair in zip(drafts, scores, strict=True)]
+            return [why or worn(draft, attempt) for why, draft in zip(found, drafts, strict=True)]
 
         batch, dice = max(BATCH_COLUMNS // length, 1), dice_for_levels(seed)
         batches = (list(islice(dice, min(batch, count - first))) for first in range(0, count, batch))
