@@ -13,6 +13,8 @@ from .engine.evidence import Evidence, Steps, evidence_from_logs
 from .kernels.arrays import Floats, Integers, empty_table
 from .sequences import Sequences
 
+_FEW_ROWS = 1000
+
 
 class Binding(NamedTuple):
     """Sequences matched to a model's symbols and states. It holds for every model that has the same ones."""
@@ -36,6 +38,8 @@ class Binding(NamedTuple):
 
 
 def bind(sequences: Sequences, alphabet: Alphabet, states: tuple[Name, ...]) -> Binding:
+    if isinstance(sequences.values, range) and len(sequences.values) > max(alphabet.plain, _FEW_ROWS):
+        sequences = sequences.compacted()  # They are ids, and most numbers below the highest would be idle rows.
     allowed = None if sequences.labels is None else _log_allowed(sequences, sequences.labels, states)
     return Binding(sequences.steps, len(states), alphabet.codes(sequences), allowed)
 

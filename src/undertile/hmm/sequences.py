@@ -1,6 +1,8 @@
 """Observations, checked and encoded once."""
 
 from collections.abc import Iterable
+from copy import copy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -60,6 +62,15 @@ class Sequences:
         for begin in range(0, len(self.steps.numbers), _CHUNK):
             seen[self.steps.numbers[begin : begin + _CHUNK]] = True
         return list(np.flatnonzero(seen).tolist())
+
+    def compacted(self) -> "Sequences":
+        """The same without the row numbers that do not occur."""
+        present, other = list(self.present()), copy(self)
+        lookup = np.zeros(len(self.values), np.int32)
+        lookup[present] = np.arange(len(present))
+        other.values = [self.values[number] for number in present]
+        other.steps = replace(self.steps, numbers=lookup[self.steps.numbers])
+        return other
 
     def first_place(self, numbers: list[int]) -> tuple[int, str]:
         """Which of these row numbers comes first, and where, in words."""

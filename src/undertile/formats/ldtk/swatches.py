@@ -94,7 +94,7 @@ class Swatches:
             self._nearest[key] = NONE, 0
             if alike := next(filter(None, (self._alike.get(window[ring].tobytes()) for ring in RINGS)), None):
                 costs = self._costs(window, np.array(alike))
-                self._nearest[key] = alike[costs.argmin()], costs.min()
+                self._nearest[key] = alike[costs.argmin()], int(costs.min())
         return self._nearest[key]
 
     def _costs(self, windows: Ints, others: Ints) -> Ints:
