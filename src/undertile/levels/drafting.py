@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from undertile.errors import UndertileError
 
 from .arrays import Flags, Floats, Ints
-from .corpus import spans
+from .corpus import run_edges, spans
 from .dice import Dice
 from .ends import Choice, End, trimmed
 from .game import Role
@@ -25,6 +26,8 @@ from .steering import Steering
 ATTEMPTS = 20
 """Drafts that may fail in one place."""
 FAR = 100
+SETBACKS = 3
+"""Each failure replays the level so far, so a long level keeps out of a section that has failed it this often."""
 KEPT_NUMBERS = 4_000_000
 JOIN = 4
 """Columns left free between an end and what follows, where there is room."""
@@ -89,6 +92,7 @@ class Drafter:
     def draft(self, rng: Dice, paths: Callable[[Dice], Ints]) -> Ints:
         """Draw until a draft is whole and completable."""
         failures: list[Failure] = []
+        setbacks: Counter[int] = Counter()  # by section
         kit, columns, kept = self.kit, np.empty(len(self.fixed), np.int64), 0
         while len(failures) < ATTEMPTS:
             if not kept:
@@ -97,6 +101,8 @@ class Drafter:
             else:  # Go over to another path where it meets this one, so that no change of section is made up.
                 other = paths(rng)
                 sections = np.where(np.cumsum((other == sections) & (np.arange(len(other)) >= kept)), other, sections)
+                if not self._planned:
+                    sections = _skirting(sections, kept, {s for s, count in setbacks.items() if count >= SETBACKS})
             brief = self._brief(
                 sections, opening, self._finishes_for(opening, bool(failures)).choose(rng, sections[-1])
             )
@@ -109,6 +115,7 @@ class Drafter:
             if failures and at > max(failure.column for failure in failures) + FAR:
                 failures.clear()
             failures.append(Failure(cause, at))
+            setbacks[int(sections[at])] += 1
             # A long level keeps what lies well before the trouble, so that time stays linear in length.
             kept = max(at - FAR * len(failures) ** 2, 0)
             kept *= kept > len(opening.columns)
@@ -221,3 +228,16 @@ class Drafter:
             return f"no level can be made: every way past {place} copies more than the cap of {self._cap} columns"
         hint = "; the planned sections may have no tiles that join" if self._planned else ""
         return f"no level can be made: no approved column that the game allows fits at {place}{hint}"
+
+
+def _skirting(sections: Ints, first: int, shunned: set[int]) -> Ints:
+    """The path from `first` on without some sections. The one before goes on until the path comes back to it."""
+    path, held = sections.copy(), -1
+    for begin, stop in pairwise(run_edges(sections).tolist()):
+        if held < 0 and begin >= first and sections[begin] in shunned:
+            held = path[begin - 1]
+        if sections[begin] == held:
+            held = -1
+        if held >= 0:
+            path[begin:stop] = held
+    return path
