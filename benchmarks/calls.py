@@ -90,7 +90,7 @@ def growth() -> None:
 
 
 _HUGE = """
-import resource, time, numpy as np, undertile as ut
+import re, time, numpy as np, undertile as ut
 from workloads import random_model
 model = random_model(np.random.default_rng(0), 8, 12, 0.9)
 steps = np.concatenate([np.array(model.sample(10**6, seed=seed).symbols, np.uint8) for seed in range(100)])
@@ -98,7 +98,8 @@ begin = time.perf_counter()
 fit = ut.fit([steps], 8)
 print(f"fit on 10^8 steps of one byte: {time.perf_counter() - begin:.0f} s, {fit.stop_reason},", end=" ")
 print(f"{(fit.log_likelihood - model.log_likelihood(steps)):.0f} above the true model,", end=" ")
-print(f"peak of the process {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3:.0f} MB")
+peak = int(re.search("VmHWM:(.*)kB", open("/proc/self/status").read())[1])  # getrusage would count the parent's
+print(f"peak of the process {peak / 1e3:.0f} MB")
 """
 
 

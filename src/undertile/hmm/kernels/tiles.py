@@ -20,6 +20,7 @@ _FEATURES = (
 WIDTH = 8 if "+avx512f" in _FEATURES else 4
 
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
+_WORDS = ir.VectorType(ir.IntType(64), WIDTH)
 _INDEX = ir.IntType(32)
 
 
@@ -63,7 +64,7 @@ def _locator(context: Any, builder: Any, signature: Any, arguments: Any) -> Call
 def _read(context: Any, builder: Any, table: Any, address: Any) -> Any:
     source = ir.VectorType(context.get_data_type(table.dtype), WIDTH)
     vector = builder.load(builder.bitcast(address, source.as_pointer()), align=1)
-    return vector if source == _VECTOR else builder.uitofp(vector, _VECTOR)
+    return vector if source == _VECTOR else builder.bitcast(builder.zext(vector, _WORDS), _VECTOR)
 
 
 @_operation
@@ -74,6 +75,17 @@ def filled(_: Any, number: Any, height: Any, span: Any) -> Any:
         return tile.pack(builder, lambda *_: _repeat(builder, arguments[0]))
 
     return tile(types.float64, height, span), emit
+
+
+@_operation
+def labelled(_: Any, label: Any, height: Any, span: Any) -> Any:
+    """A tile with the bits of a whole number in every cell. It can be selected and stored, but not computed with."""
+    tile = Tile(height.literal_value, span.literal_value)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return tile.pack(builder, lambda *_: _repeat(builder, builder.bitcast(arguments[0], ir.DoubleType())))
+
+    return tile(types.int64, height, span), emit
 
 
 @_operation
@@ -134,7 +146,7 @@ def column_of(_: Any, tile: Any, column: Any) -> Any:
 
 @_operation
 def store(_: Any, table: Any, row: Any, column: Any, tile: Any) -> Any:
-    """Write a tile with its corner at `table[row, column]`, as whole numbers if the table holds those."""
+    """Write a tile with its corner at `table[row, column]`, as labels if the table holds integers."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         at = _locator(context, builder, signature, arguments)
@@ -142,7 +154,7 @@ def store(_: Any, table: Any, row: Any, column: Any, tile: Any) -> Any:
         for r, v in tile.cells:
             vector = tile.unpack(builder, arguments[3], r, v)
             if target != _VECTOR:
-                vector = builder.fptoui(vector, target)
+                vector = builder.trunc(builder.bitcast(vector, _WORDS), target)
             builder.store(vector, builder.bitcast(at(r, v * WIDTH), target.as_pointer()), align=1)
 
     return types.void(table, types.intp, types.intp, tile), emit

@@ -9,28 +9,31 @@ from .arrays import END, START, Floats, Integers, set_row, zero_table
 from .bands import band, bands_of
 from .blocks import BEGIN, ENTRY, EXIT, LANES, LENGTH, LONE_SPAN, WINDOW, next_block, read_window, result_slot
 from .jit import inline, kernel, unfixed
-from .tiles import WIDTH, column_of, filled, gather, if_greater, load, spread, store
+from .tiles import WIDTH, column_of, filled, gather, if_greater, labelled, load, spread, store
 
 Workspace = tuple[Integers, Integers, Floats, Floats, Integers]  # pointers, row numbers, predicted, delta, bands
 
 
 @inline
 def _better(score: Any, state: int, best: Any, origin: Any) -> tuple[Any, Any]:
-    return if_greater(score, best, score, best), if_greater(score, best, filled(state, 1, 1), origin)
+    return if_greater(score, best, score, best), if_greater(score, best, labelled(state, 1, 1), origin)
 
 
 def _step_in_tiles(lanes: int, span: int) -> Callable[..., int]:
+    height = min(lanes, WIDTH)  # Each lane takes two registers, and without AVX-512 there are only sixteen.
+
     @inline
     def step(work: Workspace, at: int, log_links: Floats, j: int) -> int:
         pointers, _, predicted, delta, bands = work
         while j + (span - 1) * WIDTH < len(log_links) - 2:
             first, stop = band(bands, j, unfixed(span))
-            best, origin = filled(-np.inf, lanes, span), filled(0.0, lanes, span)
-            for i in range(first, stop):
-                score = spread(delta, 0, i, lanes, False) + load(log_links, i, j, 1, span)
-                best, origin = _better(score, i, best, origin)
-            store(predicted, 0, j, best)
-            store(pointers, at, j, origin)
+            for lane in range(0, lanes, height):
+                best, origin = filled(-np.inf, height, span), labelled(0, height, span)
+                for i in range(first, stop):
+                    score = spread(delta, lane, i, height, False) + load(log_links, i, j, 1, span)
+                    best, origin = _better(score, i, best, origin)
+                store(predicted, lane, j, best)
+                store(pointers, at + lane, j, origin)
             j += span * WIDTH
         return j
 
@@ -49,7 +52,7 @@ def _recursion_for(lanes: int, span: int) -> Callable[..., None]:
             best = load(predicted, 0, 0, lanes, 1)
             for t in range(first, stop):
                 current = best + gather(log_rows, numbers, t * lanes, 0, lanes, 1)
-                best, origin = column_of(current, 0) + load(log_links, 0, 0, 1, 1), filled(0.0, lanes, 1)
+                best, origin = column_of(current, 0) + load(log_links, 0, 0, 1, 1), labelled(0, lanes, 1)
                 for i in range(1, WIDTH):  # A fixed count unrolls.
                     if i == states:
                         break
