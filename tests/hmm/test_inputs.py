@@ -198,3 +198,9 @@ def test_hmmlearn_and_back():
     column = np.vstack(STEPS)
     assert ut.to_hmmlearn(PLAIN).score(column) == pytest.approx(PLAIN.log_likelihood(STEPS))
     assert ut.from_hmmlearn(peer(PLAIN)) == PLAIN
+
+
+def test_a_mask_counts_wherever_its_array_stands():
+    whole, masked = np.array([0, 1, 2]), np.ma.masked_equal([0, 1, 2], 1)
+    truth = [AllPaths(PLAIN, steps).log_likelihood for steps in ([0, 1, 2], [0, None, 2])]
+    assert PLAIN.log_likelihoods([whole, masked]) == pytest.approx(truth)

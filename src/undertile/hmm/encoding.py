@@ -71,7 +71,7 @@ def _from_items(items: list[Any]) -> Encoded:
 def _from_arrays(arrays: list[np.ndarray]) -> Encoded:
     if len(arrays) == 1:
         return _from_array(arrays[0])
-    if len({array.dtype for array in arrays}) == 1 and not any(map(np.ma.isMaskedArray, arrays[:1])):
+    if len({array.dtype for array in arrays}) == 1 and set(map(type, arrays)) == {np.ndarray}:  # Joining drops masks.
         try:
             return _from_array(np.concatenate(arrays))
         except ValueError:  # Their channels differ, which the model will report by place.
