@@ -37,7 +37,7 @@ def baum_welch(
     if not isinstance(model, HMM):
         raise UndertileError(f"baum_welch starts from an HMM, not from {type(model).__name__}; `fit` needs no start")
     iterations, tolerance = checks.whole("iterations", iterations), checks.number("tolerance", tolerance)
-    corpus = LocalCorpus(model._bind(training_data(sequences, weights, labels)))
+    corpus = LocalCorpus.of(training_data(sequences, weights, labels), model)
     problem = Problem(corpus, pseudocounts(pseudocount, model), frozen_rows(frozen, model), viterbi)
     run = Run(problem.evaluate(model), problem.step)
     if progress:

@@ -67,7 +67,7 @@ def fit(
         _check_guess(init, states, symbols, end)
         shapes = [init]
     return fit_corpus(
-        lambda shape: LocalCorpus(shape._bind(data)),
+        partial(LocalCorpus.of, data),
         shapes,
         is_guess=init is not None,
         is_labelled=any(label is not None for label in data.labels or ()),
