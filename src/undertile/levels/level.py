@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,13 @@ NOTHING = ""
 """The tile of a cell that holds none. Text levels have no such cells: their sky is a character."""
 
 TEXT_LAYER = "tiles"
+
+
+class Shape(NamedTuple):
+    """A polygon, or if it is not closed, a line. Its points are (x, y) in cells, from its owner's top left corner."""
+
+    points: tuple[tuple[float, float], ...]
+    closed: bool = True
 
 
 @dataclass(frozen=True, order=True)
@@ -33,6 +40,12 @@ class LevelObject:
     """A plain rectangle. If it is terrain, such as collision, it is cut along the grid and merged again."""
     key: str = field(default="", compare=False)
     """Which object of the source file this is. A newly drawn object has none."""
+    shapes: tuple[Shape, ...] = field(default=(), compare=False)
+    """What it fills, where that is not its whole box."""
+    properties: tuple[tuple[str, str], ...] = field(default=(), compare=False)
+    """Its plain properties as (name, value), with those that it inherits. For reading: `data` is what is written."""
+    links: tuple[str, ...] = field(default=(), compare=False)
+    """The keys of the objects in its level that it points to."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +62,8 @@ class Level:
     name: str = ""
     source: Any = field(default=None, repr=False)
     """What the level's format needs to write it back: JSON-able, and opaque to the model."""
+    tile_shapes: Mapping[tuple[str, str], tuple[Shape, ...]] = field(default_factory=dict, repr=False)
+    """What a tile fills, by (layer, tile), where that is not just its cell."""
 
     def __post_init__(self) -> None:
         cells = np.array(self.cells, dtype=np.int32, order="C")
@@ -109,12 +124,12 @@ class Level:
             raise UndertileError(f"columns {first}:{stop} are not within the {self.width} columns of {self.label}")
         inside = (part for item in self.objects if (part := clip(item, first, stop)))
         objects = tuple(moved(item, -first, 0) for item in inside)
-        return Level(self.tiles, self.cells[:, :, first:stop], self.layers, objects, self.name, self.source)
+        return replace(self, cells=self.cells[:, :, first:stop], objects=objects)
 
     def flipped(self) -> Level:
         """The level upside down."""
         objects = tuple(moved(item, 0, self.height - 2 * item.y - item.height) for item in self.objects)
-        return Level(self.tiles, self.cells[:, ::-1], self.layers, objects, self.name, self.source)
+        return replace(self, cells=self.cells[:, ::-1], objects=objects)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Level):
@@ -130,8 +145,7 @@ class Level:
 
 
 def moved(item: LevelObject, right: float, down: float) -> LevelObject:
-    x, y = round(item.x + right, 9), round(item.y + down, 9)
-    return LevelObject(item.layer, item.type, x, y, item.width, item.height, item.data, item.area, item.key)
+    return replace(item, x=round(item.x + right, 9), y=round(item.y + down, 9))
 
 
 def clip(item: LevelObject, first: float, stop: float) -> LevelObject | None:
@@ -143,7 +157,7 @@ def clip(item: LevelObject, first: float, stop: float) -> LevelObject | None:
     left, right = max(item.x, first), min(item.x + item.width, stop)
     if left >= right:
         return None
-    return LevelObject(item.layer, item.type, left, item.y, right - left, item.height, item.data, area=True)
+    return replace(item, x=left, width=right - left, key="")
 
 
 def listed(levels: Iterable[Level]) -> list[Level]:
