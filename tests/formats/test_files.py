@@ -3,7 +3,16 @@ from pathlib import Path
 import pytest
 
 from undertile.errors import UndertileError
-from undertile.formats.files import write_files
+from undertile.formats.files import read_text, write_files
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_text_is_read_however_it_was_saved(tmp_path, encoding):
+    words = ["café", "Zoë", "straße", "€", "“x”", "ñandú", "Ångström", "½", "°C", "Œuvre", "§", "þ", "plain"]
+    texts = [form.format(word) for word in words for form in ("{}", "--\nX{}\n", "# {}\n[tiles]\n", "a,b\n{},1\n")]
+    for text in ("", "a,b\n" * 100_000 + "é\n", *texts):
+        (path := tmp_path / "text").write_bytes(text.encode(encoding))
+        assert read_text(path, 10**6) == text
 
 
 def test_nothing_is_written_if_one_file_is_in_the_way(tmp_path):

@@ -57,8 +57,7 @@ def test_non_ascii_tiles_are_read_and_written(tmp_path, form):
         ("----\n\nXXXX\n", "line 2: this row has 0 tiles"),
         ("-\t--\nXXXX\n", r"line 1, column 1: '\\t' cannot be a tile"),
         (" \n\n", "is empty"),
-        (b"----\nXX\xe9X\n", "line 2: this is not UTF-8"),
-        (CLEAN.encode("utf-16"), "not UTF-8"),
+        (b"----\nXX\x81X\n", "line 2: this is not UTF-8"),
     ],
 )
 def test_a_refusal_names_the_file_and_the_place(tmp_path, content, message):

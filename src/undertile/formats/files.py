@@ -6,11 +6,16 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+import chardet
+
 from undertile.errors import UndertileError
 
 AnyPath = str | os.PathLike[str]
 
 MEGABYTE = 1_000_000
+
+# Among more code pages than one, a few accents in a short file are too little to choose by.
+ENCODINGS = "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -23,11 +28,19 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def read_text(path: Path, limit: int) -> str:
+    content = read_bytes(path, limit)
     try:
-        return read_bytes(path, limit).decode("utf-8-sig")
+        return content.decode(encoding_of(content))
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise UndertileError(f"{path}, line {line}: this is not UTF-8 text; save the file as UTF-8") from error
+        raise UndertileError(
+            f"{path}, line {line}: this is not UTF-8, UTF-16 or Windows-1252 text; save the file as UTF-8"
+        ) from error
+
+
+def encoding_of(content: bytes) -> str:
+    """The codec that reads some text, and drops its byte-order mark. Every reader of text asks here."""
+    return chardet.detect(content, include_encodings=ENCODINGS, max_bytes=len(content) + 1)["encoding"] or "utf-8"
 
 
 def write_files(files: Mapping[Path, bytes], *, overwrite: bool = False) -> None:
