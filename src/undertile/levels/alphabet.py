@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -13,8 +13,8 @@ from undertile.errors import UndertileError
 
 from .arrays import Cells, Flags, Ints
 from .game import GAP, Game, Role, matches
-from .level import NOTHING, Level, LevelObject, moved
-from .pieces import Piece, cut, merged
+from .level import NOTHING, Level, LevelObject, Shape
+from .pieces import Piece, cut, linked, merged, placed
 
 EMPTY = 0
 """The symbol of an empty cell, in every plane."""
@@ -64,8 +64,10 @@ class Alphabet:
         symbols: tuple[Symbol, ...] = (),
         columns: Ints | None = None,
         roof: int = 0,
+        tile_shapes: Mapping[tuple[str, str], tuple[Shape, ...]] | None = None,
     ) -> None:
         self.game, self.empty, self.planes, self.roof = game, empty, planes, roof
+        self.tile_shapes = dict(tile_shapes or {})
         self.symbols = symbols or (Symbol(None, empty),)
         self.columns = np.zeros((0, 0, 0), np.int32) if columns is None else columns
         self.height = int(self.columns.shape[2])
@@ -100,29 +102,37 @@ class Alphabet:
         if len(numbers) == len(self) and known is self:
             return self, sequences
         columns = np.frombuffer(bytearray().join(numbers), np.int32).reshape(-1, *shape)
-        return Alphabet(self.game, self.empty, planes, tuple(symbols), columns, roof), sequences
+        shapes = {tile: shapes for level in levels for tile, shapes in level.tile_shapes.items()} | self.tile_shapes
+        return Alphabet(self.game, self.empty, planes, tuple(symbols), columns, roof, shapes), sequences
 
-    def decode(self, sequence: Ints, *, height: int, name: str = "", source: Any = None) -> Level:
-        """The level that these columns make: `height` rows high, or as much more as it needs."""
+    def decode(self, sequence: Ints, *, height: int, name: str = "", source: Any = None, ends: bool = True) -> Level:
+        """The level that these columns make: `height` rows high, or as much more as it needs.
+
+        A stretch of an endless level has no `ends`, and so nothing beyond its sides.
+        """
         if height < self.height:
             height = max(height, int(self.tops[sequence].max()))
         cells = self._tile_grids[:, max(self.height - height, 0) :].take(sequence, axis=2)
         if height > self.height:
             cells = np.pad(cells, ((0, 0), (height - self.height, 0), (0, 0)))
-        objects = tuple(merged(self.objects(sequence, height), self.game)) if None in self.planes else ()
-        return Level(self._tiles[0], cells, self.layers, objects, name, source)
+        objects = linked(merged(self.objects(sequence, height, ends), self.game)) if None in self.planes else ()
+        return Level(self._tiles[0], cells, self.layers, objects, name, source, self.tile_shapes)
 
-    def objects(self, sequence: Ints, height: int) -> list[LevelObject]:
+    def objects(self, sequence: Ints, height: int, ends: bool = True) -> list[LevelObject]:
         """The whole objects that start in these columns, and their areas cell by cell."""
         if None not in self.planes:
             return []
         grid = self.columns[sequence, self.planes.index(None)]
-        return [
-            moved(piece.item, x, height - 1 - row)
-            for x, row in np.argwhere(grid).tolist()
-            for piece in self.symbols[grid[x, row]].pieces
-            if piece.right == piece.down == 0
-        ]
+        inside, beside = [], {}
+        for x, row in np.argwhere(grid).tolist():
+            for piece in self.symbols[grid[x, row]].pieces:
+                if piece.right or piece.down:
+                    continue
+                if not (side := piece.side):
+                    inside.append(placed(piece, x, height - 1 - row))
+                elif ends:  # It stays beyond its side, once, wherever its column has gone.
+                    beside[piece, row] = placed(piece, 0 if side < 0 else len(sequence) - 1, height - 1 - row)
+        return [*inside, *beside.values()]
 
     @cached_property
     def tops(self) -> Ints:
@@ -140,8 +150,7 @@ class Alphabet:
         def role(symbol: Symbol) -> int:
             if symbol.layer is not None:
                 return self.game.tile_role(symbol.layer, symbol.tile)
-            acting = {(piece.item.layer, piece.item.type) for piece in symbol.pieces if piece.acts}
-            return sum({bit for kind in acting for bit in self.game.object_role(*kind)})
+            return sum({bit for piece in symbol.pieces for bit in piece.role(self.game)})
 
         return np.array([role(symbol) for symbol in self.symbols], np.uint8)
 
@@ -227,16 +236,17 @@ class Alphabet:
 
     def _grown(self, planes: tuple[str | None, ...], height: int) -> Alphabet:
         room = ((0, 0), (0, len(planes) - len(self.planes)), (0, height - self.height))
-        return Alphabet(self.game, self.empty, planes, self.symbols, np.pad(self.columns, room), self.roof)
+        return Alphabet(
+            self.game, self.empty, planes, self.symbols, np.pad(self.columns, room), self.roof, self.tile_shapes
+        )
 
     def _planes_of(self, level: Level, symbols: dict[Symbol, int]) -> dict[str | None, Ints]:
         """A level's planes as (columns, rows from the floor), numbering new symbols as they come."""
         planes: dict[str | None, Ints] = {}
         if level.objects:
             cells: defaultdict[tuple[int, int], set[Piece]] = defaultdict(set)
-            for item in level.objects:
-                for x, y, piece in cut(item, self.game, level.width, level.height):
-                    cells[x, level.height - 1 - y].add(piece)
+            for x, y, piece in cut(level, self.game):
+                cells[x, level.height - 1 - y].add(piece)
             planes[None] = np.zeros((level.width, level.height), np.int32)
             for cell in sorted(cells):
                 symbol = Symbol(None, self.empty, tuple(sorted(cells[cell])))

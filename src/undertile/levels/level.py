@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -39,7 +40,7 @@ class LevelObject:
     area: bool = field(default=False, compare=False)
     """A plain rectangle. If it is terrain, such as collision, it is cut along the grid and merged again."""
     key: str = field(default="", compare=False)
-    """Which object of the source file this is. A newly drawn object has none."""
+    """Which object of the source file this is. A newly drawn object has one only if another links to it."""
     shapes: tuple[Shape, ...] = field(default=(), compare=False)
     """What it fills, where that is not its whole box."""
     properties: tuple[tuple[str, str], ...] = field(default=(), compare=False)
@@ -122,14 +123,21 @@ class Level:
         """Columns `first` to `stop`, with the objects that lie in them. Areas are cut to fit."""
         if not 0 <= first < stop <= self.width:
             raise UndertileError(f"columns {first}:{stop} are not within the {self.width} columns of {self.label}")
-        inside = (part for item in self.objects if (part := clip(item, first, stop)))
-        objects = tuple(moved(item, -first, 0) for item in inside)
+        # What lies beyond a side of the level goes with that side's column.
+        span = first or -math.inf, stop if stop < self.width else math.inf
+        inside = [moved(part, -first, 0) for item in self.objects if (part := clip(item, *span))]
+        keys = {item.key for item in inside}
+        objects = tuple(replace(item, links=tuple(key for key in item.links if key in keys)) for item in inside)
         return replace(self, cells=self.cells[:, :, first:stop], objects=objects)
 
     def flipped(self) -> Level:
         """The level upside down."""
-        objects = tuple(moved(item, 0, self.height - 2 * item.y - item.height) for item in self.objects)
-        return replace(self, cells=self.cells[:, ::-1], objects=objects)
+        objects = tuple(
+            replace(moved(item, 0, self.height - 2 * item.y - item.height), shapes=_flipped(item.shapes, item.height))
+            for item in self.objects
+        )
+        tile_shapes = {tile: _flipped(shapes, 1) for tile, shapes in self.tile_shapes.items()}
+        return replace(self, cells=self.cells[:, ::-1], objects=objects, tile_shapes=tile_shapes)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Level):
@@ -142,6 +150,10 @@ class Level:
 
     def __hash__(self) -> int:
         return hash((self.layers, self.cells.shape, len(self.objects)))
+
+
+def _flipped(shapes: tuple[Shape, ...], height: float) -> tuple[Shape, ...]:
+    return tuple(Shape(tuple((x, height - y) for x, y in shape.points), shape.closed) for shape in shapes)
 
 
 def moved(item: LevelObject, right: float, down: float) -> LevelObject:

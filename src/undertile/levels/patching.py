@@ -9,7 +9,7 @@ from .alphabet import Alphabet
 from .arrays import Flags, Ints
 from .corpus import run_edges
 from .level import Level, LevelObject, clip
-from .pieces import covered, is_divisible, merged
+from .pieces import covered, is_divisible, linked, merged
 
 
 def patched(level: Level, alphabet: Alphabet, draft: Ints, free: Flags) -> Level:
@@ -39,4 +39,5 @@ def patched(level: Level, alphabet: Alphabet, draft: Ints, free: Flags) -> Level
     originals = set(level.objects)
     stumps = [item for item in objects if item.area and item not in originals]
     objects = [item for item in objects if item in originals]
-    return Level(tiles, cells, layers, (*objects, *merged([*stumps, *new], alphabet.game)), level.name, level.source)
+    whole = linked([*objects, *merged([*stumps, *new], alphabet.game)])
+    return Level(tiles, cells, layers, whole, level.name, level.source, {**drawn.tile_shapes, **level.tile_shapes})

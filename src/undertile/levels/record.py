@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,14 @@ from undertile.errors import UndertileError
 from undertile.validation import adapter
 
 from .arrays import Floats
-from .game import Game, Table
-from .level import Level, LevelObject
+from .game import Game, Role, Table
+from .level import Level, LevelObject, Shape
+from .pieces import is_divisible
 
 Matrix = list[list[float]]
+Shapes = tuple[Shape, ...]
+Details = tuple[str, Shapes, tuple[tuple[str, str], ...], tuple[str, ...]]
+"""An object's key, shapes, properties and links."""
 
 WHOLE = 100
 """Memberships are kept in hundredths."""
@@ -57,6 +61,9 @@ class LevelRecord(Table):
     objects: list[tuple[str, str, float, float, float, float, str, bool]]
     sections: list[list[int]]
     """Runs of columns: a run's length, then its membership of each section."""
+    details: list[tuple[Details, list[int]]] | None = None
+    """Each with the places in `objects` of those that have it. The first release kept none."""
+    tile_shapes: tuple[tuple[str, str, Shapes], ...] = ()
 
     @classmethod
     def of(cls, level: Level, memberships: Floats) -> LevelRecord:
@@ -69,23 +76,51 @@ class LevelRecord(Table):
         shares = np.round(memberships * WHOLE).astype(int)
         firsts = np.flatnonzero(np.diff(shares, axis=0, prepend=-1).any(axis=1))
         runs = np.column_stack([np.diff(firsts, append=len(shares)), shares[firsts]])
-        return cls(level.name, layers, () if text else level.tiles, objects, runs.tolist())
+        details: dict[Details, list[int]] = {}
+        targets = {key for item in level.objects for key in item.links}
+        for place, o in enumerate(level.objects):
+            if any(own := (o.key if o.key in targets else "", o.shapes, o.properties, o.links)):
+                details.setdefault(own, []).append(place)
+        shapes = tuple((*tile, shapes) for tile, shapes in level.tile_shapes.items())
+        return cls(level.name, layers, () if text else level.tiles, objects, runs.tolist(), [*details.items()], shapes)
 
-    def level(self, source: Any) -> Level:
-        objects = tuple(LevelObject(*item) for item in self.objects)
+    def level(self, source: Any, game: Game) -> Level:
+        details = {place: own for own, places in self.details or () for place in places}
+        objects = tuple(LevelObject(*item, *details.get(place, ())) for place, item in enumerate(self.objects))
+        shapes = {(layer, tile): shapes for layer, tile, shapes in self.tile_shapes}
+        level = replace(self._tiles(), objects=objects, source=source, tile_shapes=shapes)
+        return _trimmed(level, game) if self.details is None else level
+
+    def _tiles(self) -> Level:
         layers: dict[str, Any] = self.layers
         if not self.tiles:
             if not all(isinstance(row, str) for rows in layers.values() for row in rows):
                 raise UndertileError(f"the tiles of {self.name} are missing")
-            return Level.from_layers(layers, objects, name=self.name, source=source)
+            return Level.from_layers(layers, name=self.name)
         cells = table(list(layers.values()), (-1, -1, -1), f"the cells of {self.name}", most=len(self.tiles) - 1)
-        return Level(self.tiles, cells.astype(np.int32), tuple(layers), objects, self.name, source)
+        return Level(self.tiles, cells.astype(np.int32), tuple(layers), name=self.name)
 
     def memberships(self, width: int, sections: int) -> Floats:
         runs = table(self.sections, (-1, sections + 1), f"the sections of {self.name}")
         if runs[:, 0].sum() != width or runs[:, 1:].max() > WHOLE:
             raise UndertileError(f"the sections of {self.name} do not match its columns")
         return np.repeat(runs[:, 1:] / WHOLE, runs[:, 0].astype(int), axis=0)
+
+
+def _trimmed(level: Level, game: Game) -> Level:
+    """The first release dropped the terrain outside a level, and its tables count the columns as they were then."""
+    objects = []
+    for item in level.objects:
+        if is_divisible(item, game):
+            x, right = max(item.x, 0), min(item.x + item.width, level.width)
+            y, bottom = max(item.y, 0), min(item.y + item.height, level.height)
+            if Role.ONE_WAY in game.object_role(item.layer, item.type):
+                y, bottom = item.y, item.y + item.height
+            if x >= right or y >= bottom:
+                continue
+            item = replace(item, x=x, y=y, width=round(right - x, 9), height=round(bottom - y, 9))
+        objects.append(item)
+    return replace(level, objects=tuple(objects))
 
 
 @dataclass(frozen=True)

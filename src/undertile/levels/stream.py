@@ -147,7 +147,9 @@ class Stream:
         )
         corpus = sampler.corpus
         name = f"columns {at.column}:{self._at.column}"
-        return corpus.alphabet.decode(columns[first:stop], height=corpus.stream_height, name=name, source=corpus.source)
+        return corpus.alphabet.decode(
+            columns[first:stop], height=corpus.stream_height, name=name, source=corpus.source, ends=False
+        )
 
     def _drafted(self, rng: Dice, fixed: Ints, path: Ints) -> tuple[Drafter, Ints]:
         """By the path. Failing that, by any section, as the path's may lie out of reach; and last, by the known way."""

@@ -48,7 +48,9 @@ class Style:
 
     def __init__(self, record: StyleRecord, corpus: Corpus | None = None) -> None:
         self.record = record
-        self.corpus = corpus = corpus or Corpus([level.level(record.source) for level in record.levels], record.game)
+        self.corpus = corpus = corpus or Corpus(
+            [level.level(record.source, record.game) for level in record.levels], record.game
+        )
         self.game, self.names, self.report, self.copy_cap = record.game, record.sections, record.report, record.copy_cap
         self.levels, self.height, self.empty = corpus.levels, corpus.height, corpus.alphabet.empty
         self.tags = tags_of(corpus.alphabet)

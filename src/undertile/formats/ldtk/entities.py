@@ -3,6 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 from undertile.errors import UndertileError
@@ -88,7 +89,28 @@ def read_entities(level: Json, definitions: Definitions, ground: Ground) -> Iter
         corner = [at - pivot * side for at, pivot, side in zip(entity["px"], entity["__pivot"], size, strict=True)]
         x, y, width, height = (round(pixels / definitions.cell, 9) for pixels in (*corner, *size))
         kind = definitions.entities[entity["defUid"]]["identifier"]
-        yield LevelObject(layer["identifier"], kind, x, y, width, height, compact(data), key=entity["iid"])
+        item = LevelObject(layer["identifier"], kind, x, y, width, height, compact(data), key=entity["iid"])
+        links = [
+            link["entityIid"] for field in fields.fields_of(entity, fields.LINK) for link in fields.values_of(field)
+        ]
+        properties = tuple(_properties(entity, layer["gridSize"], definitions.cell))
+        yield replace(item, properties=properties, links=tuple(iid for iid in links if iid in by_iid))
+
+
+def _properties(entity: Json, grid: int, cell: int) -> Iterator[tuple[str, str]]:
+    """The fields as text. A point is where the entity's corner would be if its own grid cell were that one."""
+    start = _grid_cell(entity, grid)
+    for field in entity["fieldInstances"]:
+        kind, values = fields.kind_of(field), fields.values_of(field)
+        if kind == fields.POINT:
+            values = [
+                f"{(at['cx'] - start[0]) * grid / cell:g},{(at['cy'] - start[1]) * grid / cell:g}" for at in values
+            ]
+        if values and kind not in (fields.LINK, fields.FILE, "Tile"):
+            yield (
+                field["__identifier"],
+                " ".join(value if isinstance(value, str) else compact(value) for value in values),
+            )
 
 
 def write_entities(

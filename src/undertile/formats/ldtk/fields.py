@@ -45,7 +45,8 @@ def entities_of(level: Json) -> Iterator[tuple[Json, Json]]:
 
 
 def fields_of(level: Json, kind: str) -> Iterator[Json]:
-    holders = (level, *(entity for _, entity in entities_of(level)))
+    """The fields of one kind in a level and its entities, or in one entity."""
+    holders = (level, *(entity for layer in level.get("layerInstances", ()) for entity in layer["entityInstances"]))
     return (field for holder in holders for field in holder["fieldInstances"] if kind_of(field) == kind)
 
 

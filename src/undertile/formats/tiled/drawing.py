@@ -26,7 +26,7 @@ MOST_REPEATS = 10_000
 def scene(level: Level) -> Scene:
     with about(f"cannot draw {level.label}"):
         map = Map.of(level.source)
-        form = cache(lambda data: form_of(unpacked(data) if data else Node("object"), map))
+        form = cache(lambda data: form_of(unpacked(data) if data else Node("object"), map.assets))
         filled = np.array([tile != NOTHING for tile in level.tiles])[level.cells].any(axis=(1, 2))
         grids = {map.layer("layer", level.layers[i]).name: i for i in np.flatnonzero(filled).tolist()}
         objects: defaultdict[str, list[LevelObject]] = defaultdict(list)
@@ -56,7 +56,7 @@ def _tile_stamps(map: Map, layer: Layer, level: Level, number: int) -> Iterator[
     stamps: dict[int, Stamp] = {}
     for place in np.unique(cells).tolist():
         tile = Tile.named(level.tiles[place]) if level.tiles[place] != NOTHING else None
-        if tile and (sprite := _sprite(tileset := map.tileset(tile.tileset), tile, tint)) and sprite.box:
+        if tile and (sprite := _sprite(tileset := map.assets.tileset(tile.tileset), tile, tint)) and sprite.box:
             width, height = sprite.box[2] - sprite.box[0], sprite.box[3] - sprite.box[1]
             if tileset.node.get("tilerendersize") == "grid":
                 width, height = map.cell
@@ -79,7 +79,7 @@ def _object_stamps(map: Map, layer: Layer, objects: list[LevelObject], form: Cal
     if layer.node.get("draworder") != "index":
         objects = sorted(objects, key=lambda item: item.y - form(item.data).box[1] / down)
     for item in objects:
-        node, tile, (width, height), _ = form(item.data)
+        node, tile, (width, height), *_ = form(item.data)
         if tile and node.get("visible") != "0" and (sprite := _sprite(*tile, tint)):
             x = item.x + item.width / 2 + (tile[0].offset[0] - width / 2) / across
             y = item.y + item.height / 2 + (tile[0].offset[1] - height / 2) / down
@@ -90,9 +90,9 @@ def _image_stamps(map: Map, layer: Layer, level: Level) -> Iterator[Stamp]:
     image = layer.node.find("image")
     if image is None or not image.get("source"):
         return
-    sprite = _whole(image, map.locate, _tint(layer))
+    sprite = _whole(image, map.assets.locate, _tint(layer))
     corner = map.bounds[:2] if map.infinite else (0, 0)
-    sizes = [max(pixels, 1) / cell for pixels, cell in zip(image_size(image, map.locate), map.cell, strict=True)]
+    sizes = [max(pixels, 1) / cell for pixels, cell in zip(image_size(image, map.assets.locate), map.cell, strict=True)]
     places = []
     for axis, (name, extent) in enumerate((("x", level.width), ("y", level.height))):
         first, size = (layer.offset[axis] + layer.node.number(name)) / map.cell[axis] - corner[axis], sizes[axis]

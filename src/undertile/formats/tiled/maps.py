@@ -13,10 +13,11 @@ import numpy as np
 
 from undertile.errors import UndertileError, about
 from undertile.formats.tiled import layer_data
+from undertile.formats.tiled.assets import Assets
 from undertile.formats.tiled.layer_data import Box, Gids
 from undertile.formats.tiled.layers import Layer, add_layer, layers_of
-from undertile.formats.tiled.objects import level_object
-from undertile.formats.tiled.tilesets import NUMBER_MASK, Tile, Tileset, external
+from undertile.formats.tiled.objects import level_objects
+from undertile.formats.tiled.tilesets import NUMBER_MASK, Tile
 from undertile.formats.tiled.tree import Node, unpacked
 from undertile.levels.level import LevelObject
 
@@ -27,13 +28,12 @@ MOST_OBJECTS = 100_000
 
 
 class Map:
-    def __init__(self, root: Node, files: dict[str, str], definitions: dict[str, Any], names: list[str]) -> None:
+    def __init__(self, root: Node, assets: Assets, names: list[str]) -> None:
         """`names` has one for each of the root's tilesets."""
-        self.root, self.files, self.definitions, self.names = root, files, definitions, list(names)
+        self.root, self.assets, self.names = root, assets, list(names)
         self.cell = root.whole("tilewidth"), root.whole("tileheight")
         self.infinite = root.get("infinite") == "1"
         self.layers = layers_of(root)
-        self._tilesets: dict[str, Tileset] = {}
         if min(self.cell) < 1 or (not self.infinite and min(root.whole("width"), root.whole("height")) < 1):
             raise UndertileError("the map needs a width, height, tilewidth and tileheight of 1 or more")
         _check(len(self.layers), MOST_LAYERS, "layers")
@@ -47,30 +47,15 @@ class Map:
                 others = [child for child in root.children if child.tag != "properties"]
                 settings = int(bool(others) and others[0].tag == "editorsettings")
                 root.children = [*others[:settings], *unpacked(properties).children, *others[settings:]]
-            return cls(root, source["files"], definitions, source["tilesets"])
+            return cls(root, Assets(source["files"], definitions), source["tilesets"])
         except (KeyError, TypeError) as error:
             raise UndertileError("the map that it was to be written into is damaged") from error
-
-    def locate(self, key: str) -> Path:
-        return Path(self.files.get(key, key))
-
-    def tileset(self, name: str) -> Tileset:
-        if name not in self._tilesets:
-            node = unpacked(self.defined("tileset", name))
-            source = node.get("source")
-            self._tilesets[name] = external(self.locate(source)) if source else Tileset(node, self.locate)
-        return self._tilesets[name]
-
-    def defined(self, kind: str, name: str) -> Any:
-        if f"{kind} {name}" not in self.definitions:
-            raise UndertileError(f"none of the maps that it comes from has a {kind} named {name!r}")
-        return self.definitions[f"{kind} {name}"]
 
     def layer(self, tag: str, name: str) -> Layer:
         """The layer of this kind and name. If the map lacks it, it is taken from a map that has it."""
         layer = next((layer for layer in self.layers if (layer.node.tag, layer.name) == (tag, name)), None)
         if layer is None:
-            layer = add_layer(self.root, name, self.defined(tag, name))
+            layer = add_layer(self.root, name, self.assets.defined(tag, name))
             named = {id(known.node): known for known in (*self.layers, layer)}
             self.layers = [named[id(other.node)] for other in layers_of(self.root)]
         return layer
@@ -85,7 +70,7 @@ class Map:
         for gid in gids:
             place = bisect_right(ranges, gid & NUMBER_MASK, key=lambda pair: pair[0])
             tile = Tile.numbered(gid, ranges[place - 1][1], ranges[place - 1][0]) if place else None
-            if tile is None or not self.tileset(tile.tileset).has(tile.id):
+            if tile is None or not self.assets.tileset(tile.tileset).has(tile.id):
                 raise UndertileError(f"tile number {gid & NUMBER_MASK} is in none of the map's tilesets")
             tiles.append(tile)
         return tiles
@@ -95,7 +80,7 @@ class Map:
         """In the file's order, and placed from the map's origin."""
         found = [(node, layer) for layer in self.layers_tagged("objectgroup") for node in layer.node.all("object")]
         _check(len(found), MOST_OBJECTS, "objects")
-        return [(node, level_object(node, layer, str(key), self)) for key, (node, layer) in enumerate(found)]
+        return list(zip((node for node, _ in found), level_objects(found, self.assets, self.cell), strict=True))
 
     @cached_property
     def bounds(self) -> Box:

@@ -2,27 +2,30 @@
 
 from __future__ import annotations
 
-import math
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from undertile.errors import UndertileError
+from undertile.formats.tiled.assets import Assets
 from undertile.formats.tiled.documents import absolute, load, stamp
 from undertile.formats.tiled.layers import Layer
-from undertile.formats.tiled.tilesets import Tile, Tileset, class_of, external, joined, property_labels
-from undertile.formats.tiled.tree import Node, number, unpacked
-from undertile.levels.level import LevelObject
-
-if TYPE_CHECKING:
-    from undertile.formats.tiled.maps import Map
+from undertile.formats.tiled.properties import class_of, joined, plain_values, property_labels, values_in
+from undertile.formats.tiled.shapes import Pair, in_cells, outline, rectangle, shifted, tile_shapes, turned
+from undertile.formats.tiled.tilesets import Tile, Tileset, external
+from undertile.formats.tiled.tree import Node, spelt, unpacked
+from undertile.levels.level import LevelObject, Shape
 
 SHAPES = ("ellipse", "capsule", "point", "polygon", "polyline", "text")
 DEFAULTS = {"name": "", "type": "", "rotation": "0", "visible": "1", "width": "0", "height": "0"}
 INHERITED = "#layer"
 """Holds the properties of the layer that an object came from."""
 BROKEN_LINK = "-1"
+WAY = "#way"
+"""Holds how many cells right and down a link's target is, and its type."""
 SLANTED = re.compile("slope|slant|ramp|stair|diagonal", re.IGNORECASE)
 """Rectangles of such a type stand for triangles, which must not be cut or merged."""
 
@@ -34,48 +37,91 @@ class Form(NamedTuple):
     tile: tuple[Tileset, Tile] | None
     size: tuple[float, float]
     box: tuple[float, float, float, float]
-    """Left, top, width and height of all that it covers, from its own position."""
+    """Left, top, width and height of its outline, from its own position."""
+    shapes: list[Shape]
+    """What it fills, from its own position."""
 
 
-def form_of(node: Node, map: Map) -> Form:
+def form_of(node: Node, assets: Assets) -> Form:
     tile = None
     if node.get("template"):
-        path = map.locate(node.get("template"))
+        path = assets.locate(node.get("template"))
         base, tile = _template(path, stamp(path))
-        node = Node("object", base.attributes | node.attributes, [*base.children, *node.children])
+        own = node.attributes | ({"type": class_of(node)} if class_of(node) else {})
+        inherited = [child for child in base.children if child.tag not in SHAPES or not node.find(*SHAPES)]
+        node = Node("object", base.attributes | own, [*inherited, *node.children])
     if node.get("gid"):
         named = Tile.named(node.get("gid"))
-        tile = map.tileset(named.tileset), named
+        tile = assets.tileset(named.tileset), named
     width, height = node.number("width"), node.number("height")
-    left = top = 0.0
     if tile:
-        cutout = tile[0].cutout(tile[1].id)
-        width, height = width or (cutout.width if cutout else 0), height or (cutout.height if cutout else 0)
+        width, height = (given or own for given, own in zip((width, height), tile[0].size_of(tile[1].id), strict=True))
         side = tile[0].node.get("objectalignment", "unspecified").replace("unspecified", "bottomleft")
         left = -width * (0 if "left" in side else 1 if "right" in side else 0.5)
         top = -height * (0 if "top" in side else 1 if "bottom" in side else 0.5)
-    corners = [(left + x, top + y) for x in (0, width) for y in (0, height)]
-    if lines := node.all("polygon", "polyline"):
-        points = (point.partition(",") for point in lines[-1].get("points").split())
-        corners = [(number(x, "a point's x"), number(y, "a point's y")) for x, _, y in points] or corners
-    elif not width and not height:  # A point that is snapped to the ground belongs to the cell above.
-        corners = [(0, -1), (0, 0)]
-    cos, sin = (f(math.radians(node.number("rotation"))) for f in (math.cos, math.sin))
-    xs, ys = [x * cos - y * sin for x, y in corners], [x * sin + y * cos for x, y in corners]
-    return Form(node, tile, (width, height), (min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys)))
+        (frame,) = shifted([rectangle(width, height)], left, top)
+        shapes = shifted(tile_shapes(*tile, (width, height)), left, top + height)
+    elif shape := outline(node):
+        frame, shapes = shape if node.find("polygon", "polyline") else rectangle(width, height), [shape]
+    else:  # A point that is snapped to the ground belongs to the cell above.
+        frame, shapes = Shape(((0, -1), (0, 0))), []
+    frame, *shapes = turned([frame, *shapes], node.number("rotation"))
+    xs, ys = zip(*frame.points, strict=True)
+    return Form(node, tile, (width, height), (min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys)), shapes)
 
 
-def level_object(node: Node, layer: Layer, key: str, map: Map) -> LevelObject:
-    """Its box is from the map's own origin."""
-    form, (across, down), (x, y) = form_of(node, map), map.cell, layer.offset
-    x, y = x + node.number("x") + form.box[0], y + node.number("y") + form.box[1]
-    box = [round(value, 9) for value in (x / across, y / down, form.box[2] / across, form.box[3] / down)]
-    labels = [class_of(form.node), form.node.get("name"), *property_labels(form.node.properties())]
-    if form.tile:
-        labels += form.tile[0].labels(form.tile[1])
+def level_objects(found: Sequence[tuple[Node, Layer]], assets: Assets, cell: Pair) -> list[LevelObject]:
+    """A map's objects, from its own origin. Their keys are their places in the list."""
+    kinds: dict[tuple[str, str], tuple[LevelObject, Form]] = {}
+    objects = []
+    for key, (node, layer) in enumerate(found):
+        alike = {name: text for name, text in node.attributes.items() if name not in ("id", "x", "y")}
+        if (look := (layer.name, Node(node.tag, alike, node.children).packed())) not in kinds:
+            form = form_of(node, assets)
+            kinds[look] = _unplaced(node, form, layer, assets, cell), form
+        item, form = kinds[look]
+        x, y = layer.offset[0] + node.number("x") + form.box[0], layer.offset[1] + node.number("y") + form.box[1]
+        objects.append(replace(item, x=round(x / cell[0], 9), y=round(y / cell[1], 9), key=str(key)))
+    by_id = {node.get("id"): item for (node, _), item in zip(found, objects, strict=True)}
+    return [_with_links(item, by_id) if '"type":"object"' in item.data else item for item in objects]
+
+
+def _unplaced(node: Node, form: Form, layer: Layer, assets: Assets, cell: Pair) -> LevelObject:
+    classes, (left, top, width, height) = assets.classes, form.box
+    tile = form.tile[0].tile(form.tile[1].id) if form.tile else Node("tile")
+    properties = classes.get(class_of(form.node) or class_of(tile), {}) | tile.properties() | form.node.properties()
+    own = {name: properties[name] for name in form.node.properties()}
+    inherited = property_labels({name: item for name, item in properties.items() if name not in own}, classes)
+    labels = [class_of(form.node), form.node.get("name"), *property_labels(own, classes)]
+    labels += form.tile[0].labels(form.tile[1], inherited) if form.tile else inherited
     area = _is_rectangle(node) and min(form.size) > 0 and not SLANTED.search(joined([layer.name, *labels]))
-    data = _portable(node, form, layer, area)
-    return LevelObject(layer.name, joined(labels), box[0], box[1], box[2], box[3], data, area, key)
+    return LevelObject(
+        layer.name,
+        joined(labels),
+        x=0,
+        y=0,
+        width=round(width / cell[0], 9),
+        height=round(height / cell[1], 9),
+        data=_portable(node, form, layer, area),
+        area=area,
+        shapes=in_cells(shifted(form.shapes, -left, -top), cell, (width, height)),
+        properties=tuple(plain_values(layer.properties | properties, classes).items()),
+    )
+
+
+def _with_links(item: LevelObject, by_id: dict[str, LevelObject]) -> LevelObject:
+    """Ids differ from map to map, so a link is held as the way to its target."""
+    node, keys = unpacked(item.data), []
+    for link in links_in(node):
+        if target := by_id.get(link.get("value")):
+            keys.append(target.key)
+            link.attributes[WAY] = way(item, target)
+        link.attributes["value"] = BROKEN_LINK
+    return replace(item, data=node.packed(), links=tuple(keys))
+
+
+def way(item: LevelObject, target: LevelObject) -> str:
+    return f"{spelt(target.x - item.x)} {spelt(target.y - item.y)} {target.type}"
 
 
 def _is_rectangle(node: Node) -> bool:
@@ -98,23 +144,20 @@ def _portable(node: Node, form: Form, layer: Layer, area: bool) -> str:
             if item.get("type") == "string":
                 del item.attributes["type"]
             item.attributes = dict(sorted(item.attributes.items()))
-    for link in links_in(node):
-        link.attributes["value"] = BROKEN_LINK
     return node.packed()
 
 
 def links_in(root: Node) -> list[Node]:
     """The properties that point to an object."""
-    found = (node for node in root.walk() if node.tag == "property" and node.get("type") == "object")
-    return [link for link in found if link.get("value") not in ("", "0")]
+    return [link for link in values_in(root, "object") if link.get("value") not in ("", "0")]
 
 
-def placed(item: LevelObject, layer: Layer, map: Map, corner: tuple[int, int]) -> Node:
+def placed(item: LevelObject, layer: Layer, assets: Assets, cell: Pair, corner: tuple[int, int]) -> Node:
     """A level's object as Tiled's, without an id. `corner` is the level's top left cell in the map."""
-    node, (across, down), (x, y) = unpacked(item.data) if item.data else _plain(item), map.cell, layer.offset
+    node, (across, down), (x, y) = unpacked(item.data) if item.data else _plain(item), cell, layer.offset
     if _is_rectangle(node) and not node.get("width") and item.width:
         node.set(width=item.width * across, height=item.height * down)
-    left, top, _, _ = form_of(node, map).box
+    left, top, _, _ = form_of(node, assets).box
     node.set(x=(item.x + corner[0]) * across - x - left, y=(item.y + corner[1]) * down - y - top)
     order = ("template", "name", "type", "gid", "x", "y", "width", "height")
     node.attributes = {name: node.attributes[name] for name in order if name in node.attributes} | node.attributes

@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 
 from undertile.errors import UndertileError, about
+from undertile.formats.tiled.assets import Assets
 from undertile.formats.tiled.documents import absolute, load, paths_in, stamp
 from undertile.formats.tiled.maps import Map
-from undertile.formats.tiled.tilesets import Tileset, external, joined
+from undertile.formats.tiled.shapes import in_cells, shifted, tile_shapes
+from undertile.formats.tiled.tilesets import Tile, Tileset, external
 from undertile.formats.tiled.tree import Node
-from undertile.levels.level import NOTHING, TEXT_LAYER, Level, moved
+from undertile.levels.level import NOTHING, TEXT_LAYER, Level, Shape, moved
 
 
 def read(path: Path) -> list[Level]:
@@ -24,23 +26,37 @@ def read(path: Path) -> list[Level]:
         grids = {layer.name: map.gids(layer) for layer in map.layers_tagged("layer")}
         grids = grids or {TEXT_LAYER: np.zeros((height, width), np.uint32)}
         gids = np.union1d(np.array(list(grids.values())), np.zeros(1, np.uint32))
-        tiles = [joined(map.tileset(tile.tileset).labels(tile)) for tile in map.tiles(gids[1:].tolist())]
+        tiles = [
+            map.assets.tileset(tile.tileset).name_of(tile, map.assets.classes) for tile in map.tiles(gids[1:].tolist())
+        ]
         objects = tuple(moved(item, -left, -top) for _, item in map.objects)
-    map.definitions[f"properties {path.name}"] = Node("map", children=root.all("properties")).packed()
+    map.assets.definitions[f"properties {path.name}"] = Node("map", children=root.all("properties")).packed()
     source = {
         "format": "tiled",
         "name": path.name,
         "map": root.packed(),
         "tilesets": map.names,
-        "files": map.files,
-        "definitions": map.definitions,
+        "files": map.assets.files,
+        "definitions": map.assets.definitions,
         "identities": identities,
     }
     # A map may list one tileset twice, so that two numbers are one tile.
     places = {tile: place for place, tile in enumerate(dict.fromkeys([NOTHING, *tiles]))}
     numbers = np.array([places[tile] for tile in (NOTHING, *tiles)], np.int32)
     cells = numbers[np.searchsorted(gids, np.array(list(grids.values())))]
-    return [Level(tuple(places), cells, tuple(grids), objects, path.name, source)]
+    palette = tuple(places)
+    used = (
+        (layer, palette[tile]) for layer, grid in zip(grids, cells, strict=True) for tile in np.unique(grid) if tile
+    )
+    shapes = {(layer, tile): found for layer, tile in used if (found := _shapes(map, Tile.named(tile)))}
+    return [Level(palette, cells, tuple(grids), objects, path.name, source, shapes)]
+
+
+def _shapes(map: Map, tile: Tile) -> tuple[Shape, ...]:
+    """A tile stands on the bottom left corner of its cell."""
+    tileset = map.assets.tileset(tile.tileset)
+    size = map.cell if tileset.node.get("tilerendersize") == "grid" else tileset.size_of(tile.id)
+    return in_cells(shifted(tile_shapes(tileset, tile, size), 0, map.cell[1]), map.cell, map.cell)
 
 
 def _detached(root: Node, folder: Path) -> tuple[Map, dict[str, str]]:
@@ -77,7 +93,7 @@ def _detached(root: Node, folder: Path) -> tuple[Map, dict[str, str]]:
         if holder.tag != "export" and (size := stamp(file)[0]):
             identities[f"the file {key(file)}"] = f"{size:,} bytes"
 
-    map = Map(root, files, definitions, names)
+    map = Map(root, Assets(files, definitions), names)
     definitions |= {f"{layer.node.tag} {layer.name}": layer.definition() for layer in map.layers}
     for layer in map.layers_tagged("objectgroup"):
         with about(f"layer {layer.name!r}"):

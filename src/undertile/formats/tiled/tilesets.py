@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from undertile.errors import UndertileError
 from undertile.formats.tiled.documents import absolute, load, paths_in, stamp
+from undertile.formats.tiled.properties import Classes, Properties, class_of, joined, property_labels
 from undertile.formats.tiled.tree import Node
 
 FLIPS = {"h": 1 << 31, "v": 1 << 30, "d": 1 << 29, "r": 1 << 28}
 """A tile number's four flags: horizontal, vertical, diagonal, and the turn that only hexagonal maps use."""
 NUMBER_MASK = (1 << 28) - 1
 REFERENCE = re.compile(r"([^|]*):(\d+)(?:~([hvdr]+))?(?:\||$)")
-WORD = re.compile(r"[\w.-]{1,40}")
 
 
 class Tile(NamedTuple):
@@ -98,12 +98,28 @@ class Tileset:
             )
         return None
 
-    def labels(self, tile: Tile) -> list[str]:
-        """All that game.toml may call a tile: its place, its class and its properties."""
-        node = self.tiles.get(tile.id) or Node("tile")
-        shapes = node.find("objectgroup")
-        found = [str(tile), str(tile._replace(flips="")), class_of(node), *property_labels(node.properties())]
-        return [*found, "has_collision"] if shapes and shapes.find("object") else found
+    def size_of(self, id: int) -> tuple[int, int]:
+        cutout = self.cutout(id)
+        width, height = (cutout.width, cutout.height) if cutout and cutout.width and cutout.height else self.size
+        return max(width, 1), max(height, 1)
+
+    def tile(self, id: int) -> Node:
+        return self.tiles.get(id) or Node("tile")
+
+    def collision(self, id: int) -> list[Node]:
+        """A tile's objects in the collision editor."""
+        return [node for group in self.tile(id).all("objectgroup") for node in group.all("object")]
+
+    def properties(self, id: int, classes: Classes) -> Properties:
+        return classes.get(class_of(self.tile(id)), {}) | self.tile(id).properties()
+
+    def labels(self, tile: Tile, properties: list[str]) -> list[str]:
+        """All that game.toml may call a tile: its place, its class and the labels of these properties."""
+        found = [str(tile), str(Tile(tile.tileset, tile.id)), class_of(self.tile(tile.id)), *properties]
+        return [*found, "has_collision"] if self.collision(tile.id) else found
+
+    def name_of(self, tile: Tile, classes: Classes) -> str:
+        return joined(self.labels(tile, property_labels(self.properties(tile.id, classes), classes)))
 
     @cached_property
     def _grid(self) -> tuple[int, int]:
@@ -139,22 +155,3 @@ def _image_size(path: Path, _: object) -> tuple[int, int] | None:
             return image.size
     except (OSError, ValueError, Image.DecompressionBombError):
         return None
-
-
-def class_of(node: Node) -> str:
-    return node.get("type") or node.get("class")
-
-
-def property_labels(properties: Mapping[str, Node]) -> list[str]:
-    """A true flag by its name, and a property whose value is one word as "name=value"."""
-    return [
-        name if item.get("type") == "bool" else f"{name}={item.get('value')}"
-        for name, item in properties.items()
-        if WORD.fullmatch(item.get("value"))
-        and item.get("type") not in ("file", "object")
-        and (item.get("type") != "bool" or item.get("value") == "true")
-    ]
-
-
-def joined(labels: list[str]) -> str:
-    return "|".join(dict.fromkeys(label.replace("|", "/") for label in labels if label))

@@ -14,8 +14,9 @@ from undertile.formats.tiled import json_syntax, layer_data, xml_syntax
 from undertile.formats.tiled.documents import SUFFIXES, is_json, paths_in, relative
 from undertile.formats.tiled.layers import KINDS
 from undertile.formats.tiled.maps import Map
-from undertile.formats.tiled.objects import links_in, placed
-from undertile.formats.tiled.tilesets import Tile, class_of
+from undertile.formats.tiled.objects import WAY, links_in, placed
+from undertile.formats.tiled.properties import class_of
+from undertile.formats.tiled.tilesets import Tile
 from undertile.formats.tiled.tree import Node, unpacked
 from undertile.levels.level import NOTHING, Level, moved
 
@@ -35,7 +36,7 @@ def encode(level: Level, path: Path) -> dict[Path, bytes]:
         if Path(level.name).stem != Path(level.source["name"]).stem:
             _forget_export(map.root)
         for node, attribute in paths_in(map.root):
-            if file := map.files.get(node.get(attribute)):
+            if file := map.assets.files.get(node.get(attribute)):
                 node.attributes[attribute] = relative(file, path.parent.resolve())
         _report_foreign(map.root, is_json(path))
         return {path: (json_syntax if is_json(path) else xml_syntax).dump(map.root)}
@@ -52,10 +53,10 @@ def chunk(level: Level) -> dict[str, Any]:
     tiles = np.array([tile and str(Tile.named(tile)) for tile in level.tiles], object)
     objects = []
     for item in level.objects:
-        node = placed(item, map.layer("objectgroup", item.layer), map, (0, 0))
+        node = placed(item, map.layer("objectgroup", item.layer), map.assets, map.cell, (0, 0))
         _clear_links(node, set())
         for holder, attribute in paths_in(node):
-            holder.attributes[attribute] = map.locate(holder.get(attribute)).as_posix()
+            holder.attributes[attribute] = map.assets.locate(holder.get(attribute)).as_posix()
         tile = {"tile": node.attributes.pop("gid")} if node.get("gid") else {}
         objects.append({"layer": item.layer, **tile, **json_syntax.to_json(node)})
     return {"layers": dict(zip(level.layers, tiles[level.cells].tolist(), strict=True)), "objects": objects}
@@ -72,7 +73,7 @@ def _fill_objects(map: Map, level: Level, corner: tuple[int, int]) -> None:
         if node and id(node) not in kept and moved(item, *corner) == original:
             kept.add(id(node))
             continue
-        node = placed(item, map.layer("objectgroup", item.layer), map, corner)
+        node = placed(item, map.layer("objectgroup", item.layer), map.assets, map.cell, corner)
         # Tiled 1.9 alone says "class".
         names = {"type": "class"} if map.root.get("version") == "1.9" else {}
         node.attributes = {"id": str(next_id)} | {names.get(key, key): text for key, text in node.attributes.items()}
@@ -91,6 +92,7 @@ def _fill_objects(map: Map, level: Level, corner: tuple[int, int]) -> None:
 
 def _clear_links(root: Node, valid: set[str]) -> None:
     for link in links_in(root):
+        link.attributes.pop(WAY, None)
         if link.get("value") not in valid:
             link.attributes["value"] = "0"
             _report(
@@ -136,7 +138,7 @@ def _first_gids(map: Map, tiles: Sequence[Tile]) -> dict[str, int]:
     """Add the tilesets that the map lacks. Those that it has keep their numbers, unless one has outgrown them."""
     highest: dict[str, int] = {}
     for tile in tiles:
-        if not map.tileset(tile.tileset).has(tile.id):
+        if not map.assets.tileset(tile.tileset).has(tile.id):
             raise UndertileError(f"tileset {tile.tileset!r} no longer has tile {tile.id}: fit the model again")
         highest[tile.tileset] = max(highest.get(tile.tileset, 0), tile.id)
     entries = sorted(zip(map.root.all("tileset"), map.names, strict=True), key=lambda pair: pair[0].whole("firstgid"))
@@ -146,11 +148,11 @@ def _first_gids(map: Map, tiles: Sequence[Tile]) -> dict[str, int]:
         if (first := node.whole("firstgid", 1)) < needed:
             node.set(firstgid=(first := free))
         firsts.setdefault(name, first)
-        needed, free = first + highest.get(name, -1) + 1, first + max(map.tileset(name).count, 1)
+        needed, free = first + highest.get(name, -1) + 1, first + max(map.assets.tileset(name).count, 1)
     for name in [name for name in highest if name not in firsts]:
-        node = unpacked(map.defined("tileset", name))
+        node = unpacked(map.assets.defined("tileset", name))
         node.set(firstgid=free)
-        firsts[name], free = free, free + map.tileset(name).count
+        firsts[name], free = free, free + map.assets.tileset(name).count
         children = map.root.children
         children.insert(next((i for i, child in enumerate(children) if child.tag in KINDS), len(children)), node)
     return firsts

@@ -1,0 +1,35 @@
+"""What a map's tiles and objects refer to: files by their keys, and tilesets, layers and classes by their names."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from undertile.errors import UndertileError
+from undertile.formats.tiled.properties import Classes
+from undertile.formats.tiled.tilesets import Tileset, external
+from undertile.formats.tiled.tree import unpacked
+
+
+class Assets:
+    def __init__(self, files: dict[str, str], definitions: dict[str, Any]) -> None:
+        self.files, self.definitions = files, definitions
+        self._tilesets: dict[str, Tileset] = {}
+
+    def locate(self, key: str) -> Path:
+        return Path(self.files.get(key, key))
+
+    def defined(self, kind: str, name: str) -> Any:
+        if f"{kind} {name}" not in self.definitions:
+            raise UndertileError(f"none of the maps that it comes from has a {kind} named {name!r}")
+        return self.definitions[f"{kind} {name}"]
+
+    def tileset(self, name: str) -> Tileset:
+        if name not in self._tilesets:
+            node = unpacked(self.defined("tileset", name))
+            source = node.get("source")
+            self._tilesets[name] = external(self.locate(source)) if source else Tileset(node, self.locate)
+        return self._tilesets[name]
+
+    @cached_property
+    def classes(self) -> Classes:
+        return {}
