@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from undertile.formats.hmm_data import hmm_from_data, hmm_to_data
-from undertile.play.guess import Columns, Trigger, Weights
+from undertile.play.guess import LogColumns, Trigger, Weights
 from undertile.play.model import PlayModel
 from undertile.play.report import Report
 from undertile.play.rules import Rules
@@ -13,7 +13,7 @@ from undertile.validation import adapter, validated
 
 @dataclass
 class PlayData:
-    log: Columns
+    log: LogColumns
     events: Rules
     triggers: dict[str, Trigger]
     sections: Weights

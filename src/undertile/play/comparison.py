@@ -16,7 +16,7 @@ from .rules import UNKNOWN
 
 
 @dataclass(frozen=True)
-class Standing:
+class PlayStanding:
     model: str
     log_probability: float
     per_step: float
@@ -28,7 +28,7 @@ class Standing:
 
 @dataclass(frozen=True)
 class Comparison:
-    standings: list[Standing]
+    standings: list[PlayStanding]
     """Best first."""
     dropped: Counter[str]
     unknown: Counter[str]
@@ -68,5 +68,5 @@ def compare_play(models: Mapping[str, PlayModel], log: Log) -> Comparison:
         error = (
             float(np.std(gaps - behind * steps, ddof=1) * len(steps) ** 0.5 / steps.sum()) if steps[1:].any() else None
         )
-        standings.append(Standing(name, total, total / int(steps.sum()), behind, error))
+        standings.append(PlayStanding(name, total, total / int(steps.sum()), behind, error))
     return Comparison(standings, tally.dropped, unknown)

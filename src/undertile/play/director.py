@@ -4,7 +4,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,12 +12,10 @@ from numpy.typing import NDArray
 from undertile.errors import UndertileError
 
 from .guess import Trigger, expect, position
+from .live_model import LiveModel
 from .regimes import RegimeChain
 from .rules import IDLE, IGNORED, UNKNOWN, microseconds
 from .saving import LOG_ZERO, saved_numbers
-
-if TYPE_CHECKING:
-    from .model import PlayModel
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -55,7 +53,7 @@ class Watch:
 class Director:
     """`PlayModel.director` makes one. Times are in seconds, on any clock; one that runs backwards stands still."""
 
-    def __init__(self, model: "PlayModel", regimes: RegimeChain | None = None) -> None:
+    def __init__(self, model: LiveModel, regimes: RegimeChain | None = None) -> None:
         if regimes is not None:
             expect(regimes, RegimeChain, "a chain from regime_chain()")
         self.model, self.regimes = model, regimes

@@ -19,13 +19,13 @@ from .advice import advice
 from .baselines import baseline_scores, pair_counts
 from .corpus import SpreadCorpus
 from .guess import Guess, check_reactions, expect, listed, position
-from .log import BUCKETS, Log, Rows, Tally, check_log
+from .log import BUCKETS, Log, Rows, Tally, check_actions, check_log
 from .model import PlayModel
 from .plays import Plays, plays_of
 from .report import Report, Scores
 from .rules import IDLE
 from .starts import guessed_model, labelled_model
-from .workers import Held, Progress, Workers, run
+from .workers import Held, StageProgress, Workers, run
 
 MOST_ACTIONS = 20_000
 MOST_MODES = 100
@@ -40,7 +40,7 @@ def fit_play(
     init: Guess | None = None,
     seed: int = 0,
     client: Any = None,
-    progress: Progress | None = None,
+    progress: StageProgress | None = None,
 ) -> PlayModel:
     """Find the modes in a log.
 
@@ -67,7 +67,7 @@ class _Data:
 
 
 def _fit(
-    log: Log, guess: Guess, states: int | range | None, seed: int, workers: Workers, progress: Progress
+    log: Log, guess: Guess, states: int | range | None, seed: int, workers: Workers, progress: StageProgress
 ) -> PlayModel:
     progress("Reading", 0)
     data, rules = _read(log, guess, states, workers), guess.events
@@ -151,8 +151,7 @@ def _actions(guess: Guess, seen: Counter[str]) -> tuple[str, ...]:
     rules = guess.events
     for action in rules.counts:
         position(action, sorted(seen), "cannot count what is not in the log:")
-    if all(action.startswith('{"') for action in seen):
-        raise UndertileError(f"the events are JSON, such as {min(seen):.200}: name a field, as in --event COLUMN.FIELD")
+    check_actions(seen)
     if not rules.counts and len(seen) > MOST_ACTIONS:
         raise UndertileError(
             f"the log has {len(seen):,} different events, such as {listed(sorted(seen), 3)}, and the limit is "

@@ -14,7 +14,7 @@ Weights = dict[str, dict[str, float]]
 
 @known_keys_only
 @dataclass(frozen=True)
-class Columns:
+class LogColumns:
     """The `[log]` table. A name such as `data.action` is a field inside a JSON column."""
 
     session: str | None = None
@@ -62,7 +62,7 @@ class Trigger:
 class Guess:
     """A guess file. Every table is optional."""
 
-    log: Columns = field(default_factory=Columns)
+    log: LogColumns = field(default_factory=LogColumns)
     events: Rules = field(default_factory=Rules)
     modes: Weights = field(default_factory=dict)
     """Each mode's rough weights by action or, where actions are counted, how many a tick has."""

@@ -1,19 +1,19 @@
 """A log, as fitting sees it: sources of clean rows, which are read where the work is done."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 import polars as pl
 
 from undertile.errors import UndertileError
 
-from .guess import Columns, expect, listed
+from .guess import LogColumns, expect, listed
 from .rules import Rules
 
 BUCKETS = 256  # A session's rows all fall in one bucket, whichever files they are in.
 
-Source = Callable[[Counter[str]], Iterator[pl.DataFrame]]
+LogSource = Callable[[Counter[str]], Iterator[pl.DataFrame]]
 """Yields batches with the text columns session, event and perhaps label, and perhaps a time in microseconds.
 
 It counts each row that it leaves out, by reason.
@@ -24,8 +24,8 @@ It counts each row that it leaves out, by reason.
 class Log:
     """`read_log` makes one."""
 
-    sources: tuple[Source, ...]
-    columns: Columns
+    sources: tuple[LogSource, ...]
+    columns: LogColumns
 
     def batches(self, dropped: Counter[str]) -> Iterator[pl.DataFrame]:
         for source in self.sources:
@@ -36,6 +36,13 @@ def check_log(log: Log, rules: Rules) -> None:
     expect(log, Log, "a log from read_log or live_log")
     if rules.needs_time and log.columns.time is None:
         raise UndertileError("ticks and pauses need a time column: name it with --time")
+
+
+def check_actions(actions: Collection[str]) -> None:
+    if actions and all(action.startswith('{"') for action in actions):
+        raise UndertileError(
+            f"the events are JSON, such as {min(actions):.200}: name a field, as in --event COLUMN.FIELD"
+        )
 
 
 @dataclass
@@ -82,7 +89,7 @@ class Rows:
     MOST_EVENTS = 1_000_000
 
     @classmethod
-    def read(cls, source: Source) -> "Rows":
+    def read(cls, source: LogSource) -> "Rows":
         batches, tally = [], Tally()
         for batch in source(tally.dropped):
             bucket = (pl.col("session").hash(seed=0) % BUCKETS).cast(pl.UInt8)

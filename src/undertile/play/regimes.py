@@ -1,16 +1,13 @@
 """A model's chain run forward: the regimes of a region, which a director can nudge."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from undertile.errors import UndertileError
 from undertile.hmm import checks
 
 from .guess import position
+from .live_model import LiveModel
 from .saving import saved_numbers
-
-if TYPE_CHECKING:
-    from .model import PlayModel
 
 _MASK = 0xFFFFFFFF
 
@@ -18,7 +15,7 @@ _MASK = 0xFFFFFFFF
 class RegimeChain:
     """The same seed and nudges give the same states here, in JavaScript and in C#."""
 
-    def __init__(self, model: "PlayModel", seed: int = 0) -> None:
+    def __init__(self, model: LiveModel, seed: int = 0) -> None:
         self.model, self._transition = model, model.hmm.transition.tolist()
         self._counter = _mixed(checks.whole("seed", seed, 0, _MASK))
         self._keep, self._pull = 1.0, [0.0] * len(model.states)  # The next draw is from keep * row + pull.

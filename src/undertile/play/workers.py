@@ -11,7 +11,7 @@ from uuid import uuid4
 from undertile.errors import UndertileError
 
 Result = TypeVar("Result")
-Progress = Callable[[str, float], object]
+StageProgress = Callable[[str, float], object]
 
 Held = Any
 """A value that stays where it was made. A job that is given one gets the value."""
@@ -41,7 +41,7 @@ class _Cluster(Workers):
         return list(self._client.gather(self._client.map(job, list(held), pure=False)))
 
 
-def run(job: Callable[[Workers, Progress], Result], client: Any, progress: Progress) -> Result:
+def run(job: Callable[[Workers, StageProgress], Result], client: Any, progress: StageProgress) -> Result:
     """Run a job here or, given a Dask client or a scheduler's address, on that cluster.
 
     There the job itself runs on a worker, so that not even a sample of the data comes to this machine.
@@ -68,7 +68,7 @@ def run(job: Callable[[Workers, Progress], Result], client: Any, progress: Progr
     return result
 
 
-def _on_worker(job: Callable[[Workers, Progress], Result], topic: str) -> Result:
+def _on_worker(job: Callable[[Workers, StageProgress], Result], topic: str) -> Result:
     from distributed import get_worker, worker_client
 
     worker = get_worker()

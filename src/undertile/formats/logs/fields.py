@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from undertile.errors import UndertileError
-from undertile.play.guess import Columns, listed
+from undertile.play.guess import LogColumns, listed
 from undertile.play.log import reasons
 
 from .times import complaint, in_microseconds, may_be_days
@@ -32,7 +32,7 @@ def folded(name: str) -> str:
 
 @dataclass(frozen=True)
 class Fields:
-    columns: Columns
+    columns: LogColumns
     place: str
     live: bool = False
     needs_time: bool = True

@@ -16,7 +16,7 @@ import polars as pl
 
 from undertile.errors import UndertileError
 from undertile.formats.files import AnyPath
-from undertile.play.guess import Columns, position
+from undertile.play.guess import LogColumns, position
 from undertile.play.log import Log
 
 from .fields import Fields
@@ -28,7 +28,9 @@ _BATCH = 1 << 20  # rows
 
 
 def read_log(
-    logs: AnyPath | Iterable[AnyPath] | pl.DataFrame | pl.LazyFrame, columns: Columns | None = None, **names: str | None
+    logs: AnyPath | Iterable[AnyPath] | pl.DataFrame | pl.LazyFrame,
+    columns: LogColumns | None = None,
+    **names: str | None,
 ) -> Log:
     """A log in files, in folders of them, or in a Polars data frame. It is read when it is used.
 
@@ -47,7 +49,7 @@ def read_log(
 
 def live_log(
     source: AnyPath | io.BufferedIOBase,
-    columns: Columns | None = None,
+    columns: LogColumns | None = None,
     *,
     follow: bool = False,
     needs_time: bool = True,
@@ -66,12 +68,12 @@ def live_log(
     return Log((partial(_stream, source, fields("the input")),), columns)
 
 
-def _named(columns: Columns | None, names: dict[str, Any]) -> Columns:
-    if not isinstance(columns, Columns | None):
+def _named(columns: LogColumns | None, names: dict[str, Any]) -> LogColumns:
+    if not isinstance(columns, LogColumns | None):
         raise UndertileError("name the columns as session= and event=, or give a guess's .log or a model's .columns")
     for role in names:
-        position(role, asdict(Columns()), "a log has no option")
-    columns = replace(columns or Columns(), **{role: name for role, name in names.items() if name is not None})
+        position(role, asdict(LogColumns()), "a log has no option")
+    columns = replace(columns or LogColumns(), **{role: name for role, name in names.items() if name is not None})
     if columns.time_unit not in (None, *UNITS):
         raise UndertileError(f"the time unit must be one of {', '.join(UNITS)}, not {columns.time_unit!r}")
     return columns

@@ -5,7 +5,7 @@ import re
 import polars as pl
 
 from undertile.errors import UndertileError
-from undertile.play.guess import Columns
+from undertile.play.guess import LogColumns
 
 UNITS = {"days": 86_400e6, "s": 1e6, "ms": 1e3, "us": 1.0, "100ns": 0.1, "ns": 1e-3}
 _EPOCHS = {"ms": 1e12, "us": 1e15, "ns": 1e18}  # September 2001; 0.9 to 4.2 times that is 1998 to 2103
@@ -20,7 +20,7 @@ _ROUNDED = r"^\d([.,]\d{1,6})?E\+(09|1\d)$"  # an epoch as a spreadsheet shows i
 _COMMON = "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f%#z", "%Y-%m-%dT%H:%M:%S%.f"
 
 
-def in_microseconds(times: pl.Series, columns: Columns, *, decimal_comma: bool = False) -> pl.Series:
+def in_microseconds(times: pl.Series, columns: LogColumns, *, decimal_comma: bool = False) -> pl.Series:
     """Null where a time cannot be read. One without a zone is taken as UTC."""
     if times.dtype == pl.Duration:
         return times.dt.total_microseconds()
@@ -45,7 +45,7 @@ def in_microseconds(times: pl.Series, columns: Columns, *, decimal_comma: bool =
     return result
 
 
-def may_be_days(times: pl.Series, columns: Columns) -> bool:
+def may_be_days(times: pl.Series, columns: LogColumns) -> bool:
     """Whether these look like a spreadsheet's dates from 2000 to 2050: days since 1900, with long fractions."""
     if columns.time_unit or columns.time_format or times.dtype.is_temporal():
         return False
@@ -53,7 +53,7 @@ def may_be_days(times: pl.Series, columns: Columns) -> bool:
     return text.str.contains(r"^(3[6-9]|4\d|5[0-4])\d{3}([.,]\d+)?$").all() and text.str.contains(r"[.,]\d{5}").any()
 
 
-def complaint(time: object, columns: Columns) -> str:
+def complaint(time: object, columns: LogColumns) -> str:
     if columns.time_format is not None:
         return f"the time {time!r:.60} does not have the format {columns.time_format!r}"
     if date := re.match(r"\d\d?([-/.])\d\d?\1(\d{4}|\d\d)\b(.*)", str(time)):
