@@ -17,6 +17,7 @@ from .kernels.best_paths import best_paths
 from .kernels.sampling import guided_walks
 from .likelihoods import Likelihoods
 from .results import Counts, Path, Paths
+from .seeds import Seed, generator
 
 _MOST_CELLS = 1 << 28  # in one answer that grows faster than its input
 
@@ -140,11 +141,11 @@ class Chain:
         scores = evidence.shifted(scores[scores > -np.inf])
         return [Path(path, self._states, float(score)) for path, score in zip(paths, scores, strict=False)]
 
-    def sample_paths(self, sequence: Any, count: int = 1, *, seed: int | np.random.Generator | None = None) -> Integers:
+    def sample_paths(self, sequence: Any, count: int = 1, *, seed: Seed = None) -> Integers:
         """(count, T): state indices, each row drawn from the posterior over whole paths."""
         space = self._possible(sequence)
         _check_cells(f"{checks.whole('count', count):,} paths", count * space.steps.total)
-        uniforms = checks.generator(seed).random((count, space.steps.total))
+        uniforms = generator(seed).random((count, space.steps.total))
         return guided_walks(self._log_links, space.backward(0).filtered[::-1].copy(), uniforms)
 
     def stationary(self) -> Floats:

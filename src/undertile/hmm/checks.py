@@ -9,6 +9,7 @@ import numpy as np
 
 from ..errors import UndertileError
 from .kernels.arrays import Floats
+from .seeds import generator as generator
 
 Name = str | int
 
@@ -90,10 +91,6 @@ def size(states: int, symbols: int = 0) -> None:
         raise UndertileError(
             f"{states:,} states by {symbols:,} symbols is past the limit of {MOST_PARAMETERS:,} entries"
         )
-
-
-def generator(seed: int | np.random.Generator | None) -> np.random.Generator:
-    return np.random.default_rng(seed if seed is None or isinstance(seed, np.random.Generator) else whole("seed", seed))
 
 
 def listed(items: Iterable[object], most: int = 8) -> str:

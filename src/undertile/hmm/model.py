@@ -17,6 +17,7 @@ from .kernels.arrays import Floats
 from .likelihoods import Likelihoods
 from .results import Sample
 from .sampling import LONGEST_SAMPLE, by_step, draw_path, draw_symbols
+from .seeds import Seed, generator
 from .sequences import Sequences
 from .tracker import Tracker
 
@@ -92,7 +93,7 @@ class HMM(Chain):
         self,
         length: int | None = None,
         *,
-        seed: int | np.random.Generator | None = None,
+        seed: Seed = None,
         pins: Mapping[int, Any] | None = None,
         state_pins: Mapping[int, Name] | None = None,
     ) -> Sample:
@@ -100,7 +101,7 @@ class HMM(Chain):
 
         A model with end probabilities runs to its end, or is conditioned on ending after `length` steps.
         """
-        rng = checks.generator(seed)
+        rng = generator(seed)
         if length is not None or pins or state_pins:
             length = checks.whole("length", length, 0, LONGEST_SAMPLE)
         if length is not None and (pins or state_pins or self._has_end):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from undertile.errors import UndertileError
 from undertile.hmm import checks
+from undertile.hmm.seeds import Seed, whole_seed
 
 from .guess import position
 from .live_model import LiveModel
@@ -15,9 +16,9 @@ _MASK = 0xFFFFFFFF
 class RegimeChain:
     """The same seed and nudges give the same states here, in JavaScript and in C#."""
 
-    def __init__(self, model: LiveModel, seed: int = 0) -> None:
+    def __init__(self, model: LiveModel, seed: Seed = 0) -> None:
         self.model, self._transition = model, model.hmm.transition.tolist()
-        self._counter = _mixed(checks.whole("seed", seed, 0, _MASK))
+        self._counter = _mixed(whole_seed(seed))
         self._keep, self._pull = 1.0, [0.0] * len(model.states)  # The next draw is from keep * row + pull.
         self.index = self._draw(model.hmm.start.tolist())
 

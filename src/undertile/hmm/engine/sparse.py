@@ -29,7 +29,7 @@ def look_ahead(edges: Edges, rows: Floats, ids: Integers, last: Floats) -> Float
 
 
 def _at_most_one(values: Floats) -> Floats:
-    values = np.require(values, np.float64, "CW")
+    values = np.require(values, np.float64, ("C", "W"))
     largest = values.max(initial=0)
     if largest <= 1:
         return values

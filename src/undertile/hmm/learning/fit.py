@@ -13,6 +13,7 @@ from ..alignment import matching
 from ..engine.evidence import padded
 from ..kernels.arrays import Floats
 from ..model import HMM
+from ..seeds import Seed, generator
 from .baum_welch import training_data
 from .corpus import Corpus, LocalCorpus
 from .diagnosis import diagnose
@@ -40,7 +41,7 @@ def fit(
     iterations: int = 1000,
     tolerance: float = 1e-9,
     held_out: bool = True,
-    seed: int | None = 0,
+    seed: Seed = 0,
     progress: Progress = False,
 ) -> Fit:
     """Find a good model for separate sequences.
@@ -94,7 +95,7 @@ def fit_corpus(
     iterations: int,
     tolerance: float,
     held_out: bool,
-    seed: int | None,
+    seed: Seed,
     progress: Progress,
 ) -> Fit:
     """`fit` on any corpus. `shapes` have the states and symbols to try, fewest states first."""
@@ -103,7 +104,7 @@ def fit_corpus(
     if restarts is not None:
         checks.whole("restarts", restarts, 0 if is_guess else 1)
     iterations, tolerance = checks.whole("iterations", iterations), checks.number("tolerance", tolerance)
-    entropy = int(checks.generator(seed).integers(1 << 62))
+    entropy = int(generator(seed).integers(1 << 62))
     folds = FOLDS if len(shapes) > 1 else int(held_out)
 
     def search_on(shape: HMM, corpus: Corpus) -> Search:
