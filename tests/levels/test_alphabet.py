@@ -1,9 +1,13 @@
+from dataclasses import replace
 from random import Random
+
+import numpy as np
 
 from tests.levels.worlds import ROOMS, room_levels
 from undertile.levels.alphabet import Alphabet
-from undertile.levels.game import Game
-from undertile.levels.level import Level, LevelObject
+from undertile.levels.game import Game, Objects
+from undertile.levels.level import Level, LevelObject, Shape
+from undertile.levels.record import LevelRecord
 
 
 def round_trip(levels, game):
@@ -38,3 +42,32 @@ def test_levels_stand_on_a_common_floor_and_old_numbers_hold():
     assert low.tolist() == airy.tolist() == tall[:2].tolist()
     assert (len(alphabet), len(larger)) == (2, 3)
     assert larger.decode(tall, height=2).rows() == ["--?", "-o-", "XXX"]
+
+
+def test_what_lies_outside_keeps_its_place_and_acts_on_no_cell():
+    game = Game(objects=Objects(deadly=("kill",), solid=("wall",)))
+    objects = (
+        LevelObject("things", "kill", -2, 3, 8, 1, area=True),
+        LevelObject("things", "wall", -1, 0, 1, 2, area=True),
+        LevelObject("things", "kill", 1, -4, 1, 1),
+    )
+    level = Level.from_layers({"ground": [["", "", "", ""], ["a", "b", "c", "d"]]}, objects)
+    alphabet, (columns,) = Alphabet(game, "").encode([level])
+    assert alphabet.decode(columns, height=2) == level == level.crop(0, 4)
+    assert not alphabet.roles.any()
+    twice = alphabet.decode(np.tile(columns, 2), height=2)
+    assert {(o.x, o.width) for o in twice.objects if o.y >= 0} == {(-2, 12), (-1, 1)}
+
+
+def test_links_shapes_and_properties_travel_with_their_columns():
+    line = (Shape(((0, 0), (1, 1)), closed=False),)
+    lever = LevelObject("things", "lever", 0, 0, 1, 1, shapes=line, properties=(("delay", "2"),), links=("gate",))
+    level = Level.from_layers({"ground": [["a", "b", "c"]]}, [lever, LevelObject("things", "door", 2, 0, key="gate")])
+    level = replace(level, tile_shapes={("ground", "a"): line})
+    level = LevelRecord.of(level, np.ones((3, 1))).level(None, Game())
+    alphabet, (columns,) = Alphabet(Game(), "").encode([level])
+    new = alphabet.decode(columns[[0, 1, 1, 0, 1, 2]], height=1)
+    alone, linked, door = new.objects
+    assert (alone.links, linked.links) == ((), (door.key,))
+    assert (linked.shapes, linked.properties, new.tile_shapes) == (line, lever.properties, level.tile_shapes)
+    assert new.crop(0, 5).objects[1].links == ()

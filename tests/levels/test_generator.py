@@ -204,7 +204,7 @@ def test_objects_travel_with_their_columns(rooms):
     assert {level.height for level in levels} <= {8, 10, 11, 12}
     for level in levels:
         back, front, types = level.grid(0), level.grid(1), [item.type for item in level.objects]
-        assert (types.count("hero"), types.count("door"), level.source) == (1, 1, {"n": 1})
+        assert (types.count("hero"), types.count("door"), level.source.definitions) == (1, 1, {"n": 1})
         signs = {(item.x, item.width, item.data) for item in level.objects if item.type == "sign"}
         assert signs == {(x, 3, '{"mood": "sign"}') for x, tile in enumerate(back[-2]) if tile == "hut<"}
         floors = [item for item in level.objects if item.area]
@@ -220,7 +220,7 @@ def test_a_reroll_leaves_other_objects_as_they_were(rooms):
     outside = {(item, item.key) for item in level.objects if item.x + item.width <= 40 or item.x >= 70}
     assert outside <= {(item, item.key) for item in new.objects}
     assert new.crop(0, 36) == level.crop(0, 36)
-    assert (new.name, new.source, new.height) == (level.name, level.source, level.height)
+    assert (new.name, new.source.definitions, new.height) == (level.name, level.source.definitions, level.height)
     assert rooms.judge(new).accepted
 
 

@@ -3,6 +3,7 @@
 from itertools import pairwise
 from random import Random
 
+from undertile.formats.text import TextSource
 from undertile.levels.game import Game, Objects, Player, Tiles
 from undertile.levels.level import Level, LevelObject
 
@@ -78,7 +79,11 @@ def room_levels(count):
         for left, right in floors:
             front[-1][left:right] = ["edge<", *["grass"] * (right - left - 2), "edge>"]
             objects.append(LevelObject("walls", "", left, height - 1, right - left, 1, area=True, key=f"floor {left}"))
-        levels.append(Level.from_layers({"back": back, "front": front}, objects, name=f"room {i}", source={"n": i}))
+        levels.append(
+            Level.from_layers(
+                {"back": back, "front": front}, objects, name=f"room {i}", source=TextSource(definitions={"n": i})
+            )
+        )
     return levels
 
 

@@ -28,12 +28,13 @@ def generate(
     curve: options.Curve = None,
     temperature: options.Temperature = 1.0,
     copy_cap: options.CopyCap = None,
+    assets: options.Assets = None,
     force: options.Force = False,
 ) -> None:
     """Make new levels."""
     from undertile.formats.level_files import write_levels
 
-    style = options.load_style(model)
+    style = options.load_style(model, assets)
     steering = options.steering(style, sections, more, less, curve)
     levels = style.generate(
         count, length, seed=seed, pins=_pins(pin or []), temperature=temperature, copy_cap=copy_cap, **steering

@@ -18,6 +18,7 @@ Model = Annotated[Path, Argument(metavar="MODEL", help="A model file from `fit`.
 Levels = Annotated[list[Path], Argument(metavar="LEVELS...", help="Level files, or folders of them.")]
 
 Seed = Annotated[int, Option(metavar="S", help="The same seed gives the same result.")]
+Assets = Annotated[Path | None, Option(metavar="DIR", help="The folder with the tilesets, if they have moved.")]
 Force = Annotated[bool, Option("--force", help="Overwrite files that are in the way.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Margin = Annotated[float, Option(metavar="M", help="Above 0 is more lenient about scores; below 0, stricter.")]
@@ -42,10 +43,10 @@ def output(metavar: str, help: str) -> Any:
     return Option("--output", "-o", metavar=metavar, help=help)
 
 
-def load_style(path: Path) -> Style:
+def load_style(path: Path, assets: Path | None = None) -> Style:
     from undertile.formats.model_file import load
 
-    style: Style = load(path, kind="levels")
+    style: Style = load(path, kind="levels", assets=assets)
     announce_compiling()
     return style
 

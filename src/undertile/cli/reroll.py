@@ -20,13 +20,14 @@ def reroll(
     curve: options.Curve = None,
     temperature: options.Temperature = 1.0,
     copy_cap: options.CopyCap = None,
+    assets: options.Assets = None,
     force: options.Force = False,
 ) -> None:
     """Redraw some columns of a level, and keep the rest."""
     from undertile.formats.level_files import read_level, write_level
 
     spans = [options.span(text, "--columns", "40:80") for text in columns]
-    style = options.load_style(model)
+    style = options.load_style(model, assets)
     steering = options.steering(style, sections, more, less, curve)
     redrawn = style.reroll(read_level(level), spans, seed=seed, temperature=temperature, copy_cap=copy_cap, **steering)
     write_level(redrawn, file, overwrite=force)

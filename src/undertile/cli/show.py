@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from undertile.cli.options import Force, Margin, Model, output
+from undertile.cli.options import Assets, Force, Margin, Model, output
 from undertile.cli.terminal import announce_compiling, say
 
 
@@ -13,6 +13,7 @@ def show(
     subject: Annotated[Path | None, Argument(metavar="[LEVEL|LOG]", help="Without one, the model is drawn.")] = None,
     margin: Margin = 0.0,
     play: Annotated[str | None, Option(metavar="ID", help="The log's session to draw. [default: the longest]")] = None,
+    assets: Assets = None,
     force: Force = False,
 ) -> None:
     """Draw a level with its verdict, a play's timeline, or a model."""
@@ -22,7 +23,7 @@ def show(
     from undertile.pictures.page import save_picture
 
     announce_compiling()
-    loaded, kind = load_with_kind(model)
+    loaded, kind = load_with_kind(model, assets=assets)
     if kind == "play" and subject:
         from undertile.formats.logs.reading import read_log
         from undertile.pictures.play_picture import show_play

@@ -24,12 +24,13 @@ def stream(
     interactive: Annotated[
         bool, Option("--interactive", help="Print a chunk for each line of stdin: empty, or JSON that steers.")
     ] = False,
+    assets: options.Assets = None,
 ) -> None:
     """Print an endless level, a line of JSON a chunk."""
     from undertile.formats.chunks import next_line, read_state, steer
     from undertile.levels.steering import Steering
 
-    style = options.load_style(model)
+    style = options.load_style(model, assets)
     chunks = style.stream(seed, chunk=chunk, state=read_state(resume) if resume else None)
     chunks.steer(
         sections=dict(options.shares(sections, style.names)) or None,

@@ -13,16 +13,23 @@ from undertile.formats.files import AnyPath, write_files
 from undertile.formats.ldtk import reading as ldtk_reading
 from undertile.formats.ldtk import showing as ldtk_showing
 from undertile.formats.ldtk import writing as ldtk_writing
+from undertile.formats.ldtk.source import LdtkSource
+from undertile.formats.paths import shared
 from undertile.formats.scene import Scene
+from undertile.formats.source import FileSource
+from undertile.formats.tiled import changes as tiled_changes
 from undertile.formats.tiled import documents as tiled_documents
 from undertile.formats.tiled import drawing as tiled_drawing
+from undertile.formats.tiled import projects as tiled_projects
 from undertile.formats.tiled import reading as tiled_reading
 from undertile.formats.tiled import writing as tiled_writing
+from undertile.formats.tiled.source import TiledSource
 from undertile.levels.level import Level, listed
 
 
 @dataclass(frozen=True)
 class Format:
+    source: type[FileSource]
     suffixes: tuple[str, ...]
     read: Callable[[Path], list[Level]]
     encode: Callable[[Level, Path], dict[Path, bytes]]
@@ -35,12 +42,14 @@ class Format:
     """How its editor shows a level."""
     claims: Callable[[Path], bool] = lambda _: True
     """Whether a file in a folder is a level, where its suffix does not settle that."""
+    change: Callable[[Sequence[Level]], str | None] = lambda _: None
+    """What has changed in the files that a model's levels name, so that it needs to be fitted again."""
 
 
-# A reader puts its key here into each level's `source`, as "format".
 FORMATS = {
-    "text": Format((".txt",), text.read, text.encode, text.encode_all, text.chunk),
+    "text": Format(text.TextSource, (".txt",), text.read, text.encode, text.encode_all, text.chunk),
     "tiled": Format(
+        TiledSource,
         tiled_documents.SUFFIXES,
         tiled_reading.read,
         tiled_writing.encode,
@@ -48,8 +57,10 @@ FORMATS = {
         tiled_writing.chunk,
         tiled_drawing.scene,
         tiled_documents.is_map,
+        tiled_changes.change,
     ),
     "ldtk": Format(
+        LdtkSource,
         (".ldtk", ".ldtkl"),
         ldtk_reading.read,
         ldtk_writing.encode,
@@ -64,17 +75,24 @@ BY_SUFFIX = {suffix: format for format in FORMATS.values() for suffix in format.
 
 def read_levels(paths: AnyPath | Iterable[AnyPath]) -> list[Level]:
     """The levels in files and folders. A folder gives its level files in order of name, without its subfolders'.
+    A Tiled world or project gives its maps.
 
     A level is named after its file, or after its path where two files have one name. A level of an LDtk project
     is named `world.ldtk#Level_1`, and that is also a path to it alone.
     """
     files = level_files(paths)
     names = Counter(file.name for file in files)
+    # A model keeps its levels' names, so a whole path gives only what tells it from the others.
+    twins = [file.parent for file in files if names[file.name] > 1 and file.is_absolute()]
+    common = shared([folder.parts for folder in twins])
+    folders = {folder: Path(*folder.parts[common:]) for folder in twins}
     read = {
         file: BY_SUFFIX.get(ldtk_reading.parted(file)[0].suffix.lower(), FORMATS["text"]).read(file) for file in files
     }
     return [
-        level if names[file.name] == 1 else replace(level, name=(file.parent / level.name).as_posix())
+        level
+        if names[file.name] == 1
+        else replace(level, name=(folders.get(file.parent, file.parent) / level.name).as_posix())
         for file in files
         for level in read[file]
     ]
@@ -104,25 +122,28 @@ def write_levels(levels: Sequence[Level], folder: AnyPath, *, overwrite: bool = 
 
 def write_level(level: Level, path: AnyPath, *, overwrite: bool = False) -> None:
     """Write one level, in the format that it came from."""
-    write_files(format_of(level).encode(level, Path(path)), overwrite=overwrite)
+    path, format = Path(path), format_of(level)
+    if format is FORMATS["text"] and BY_SUFFIX.get(path.suffix.lower(), format) is not format:
+        raise UndertileError(f"cannot write {path}: {level.label} is a text level, so name a file that ends in .txt")
+    write_files(format.encode(level, path), overwrite=overwrite)
 
 
 def scene_of(level: Level) -> Scene | None:
     """How its editor shows a level. A text level has no editor."""
-    format = FORMATS.get((level.source or {}).get("format", "text"))
-    return format.scene(level) if format and format.scene else None
+    scene = format_of(level).scene
+    return scene(level) if scene else None
 
 
 def named_files(level: Level) -> list[Path]:
     """The other files that a level needs: tilesets, images, templates."""
-    return sorted({Path(file) for file in (level.source or {}).get("files", {}).values()})
+    return sorted({Path(file) for file in level.source.files.values()}) if level.source else []
 
 
 def level_files(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:
     """The files that `read_levels` reads, each once."""
     files: dict[Path, Path] = {}
     for path in [Path(paths)] if isinstance(paths, str | os.PathLike) else map(Path, paths):
-        for file in _in_folder(path) if path.is_dir() else [path]:
+        for file in _in_folder(path) if path.is_dir() else tiled_projects.maps_of(path):
             files.setdefault(file.resolve(), file)
     return list(files.values())
 
@@ -138,10 +159,9 @@ def _in_folder(folder: Path) -> list[Path]:
 
 
 def format_of(level: Level) -> Format:
-    name = level.source["format"] if level.source else "text"
-    if name not in FORMATS:
-        raise UndertileError(f"cannot write {level.label}: its format, {name!r}, is unknown")
-    return FORMATS[name]
+    if level.source and not isinstance(level.source, FileSource):
+        raise UndertileError(f"{level.label} has a source that no reader gave it")
+    return FORMATS[level.source.format if level.source else "text"]
 
 
 def _stem(level: Level) -> str:

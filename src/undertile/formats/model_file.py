@@ -1,9 +1,7 @@
 """The model file: one readable JSON document, for any kind of model."""
 
 import json
-import os
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
@@ -11,6 +9,7 @@ from typing import Any
 
 from undertile.errors import UndertileError
 from undertile.formats.files import MEGABYTE, AnyPath, check_replaceable, read_text, write_files
+from undertile.formats.paths import found_in, recalled, recorded
 
 FORMAT = "undertile model"
 VERSION = 1
@@ -32,7 +31,7 @@ class Kind:
 KINDS = {
     "hmm": Kind("hmm:HMM", "formats.hmm_data:hmm_to_data", "formats.hmm_data:hmm_from_data"),
     "chain": Kind("hmm:Chain", "formats.hmm_data:chain_to_data", "formats.hmm_data:chain_from_data"),
-    "levels": Kind("levels.style:Style", "levels.style:Style.to_data", "levels.style:Style.from_data"),
+    "levels": Kind("levels.style:Style", "formats.level_data:style_to_data", "formats.level_data:style_from_data"),
     "play": Kind("play.model:PlayModel", "formats.play_data:play_to_data", "formats.play_data:play_from_data"),
 }
 
@@ -50,18 +49,21 @@ def save(model: object, path: AnyPath, *, overwrite: bool = False) -> None:
     if not overwrite:
         check_model_path(path)
     document = {"format": FORMAT, "version": VERSION, "kind": name, "model": _resolve(KINDS[name].to_data)(model)}
-    if _files(document):
-        document["folder"] = path.resolve().parent.as_posix()
+    files = _files(document)
+    files |= {key: recorded(file, path.resolve().parent) for key, file in files.items()}
     # Where a name holds bytes that are not text, backslashreplace writes JSON's own escape for them.
     write_files({path: f"{_layout(document)}\n".encode(errors="backslashreplace")}, overwrite=True)
 
 
-def load(path: AnyPath, *, kind: str | None = None) -> Any:
-    """Read a model that `save` or a command wrote. With `kind`, refuse a model of another kind."""
-    return load_with_kind(Path(path), [kind] if kind else [])[0]
+def load(path: AnyPath, *, kind: str | None = None, assets: AnyPath | None = None) -> Any:
+    """Read a model that `save` or a command wrote. With `kind`, refuse a model of another kind.
+
+    A level model looks for its tilesets where they were, as seen from the model, or else under the folder `assets`.
+    """
+    return load_with_kind(Path(path), [kind] if kind else [], None if assets is None else Path(assets))[0]
 
 
-def load_with_kind(path: Path, kinds: Sequence[str] = ()) -> tuple[Any, str]:
+def load_with_kind(path: Path, kinds: Sequence[str] = (), assets: Path | None = None) -> tuple[Any, str]:
     document = _document(path)
     found = document.get("kind")
     if not isinstance(found, str) or found not in KINDS:
@@ -69,7 +71,7 @@ def load_with_kind(path: Path, kinds: Sequence[str] = ()) -> tuple[Any, str]:
     if kinds and found not in kinds:
         needed = " or ".join(map(repr, kinds))
         raise UndertileError(f"{path} holds a model of kind {found!r}, and one of kind {needed} is needed here")
-    _follow_move(document, path.resolve().parent)
+    _find_files(document, path.resolve().parent, assets)
     try:
         return _resolve(KINDS[found].from_data)(document.get("model")), found
     except UndertileError as error:
@@ -85,18 +87,19 @@ def _files(document: dict[str, Any]) -> dict[str, str]:
     """The tilesets and other files that a level model names."""
     try:
         files = document["model"]["source"]["files"]
-        return files if all(isinstance(file, str) for file in files.values()) else {}
+        return files if all(isinstance(file, str) and "\0" not in file for file in files.values()) else {}
     except (KeyError, TypeError, AttributeError):
         return {}
 
 
-def _follow_move(document: dict[str, Any], folder: Path) -> None:
-    """Files that have moved along with the model are found in their new place. Others stay where they were."""
-    files = _files(document)
-    for name, file in files.items():
-        with suppress(ValueError):  # On another drive, a file has no path from the model.
-            moved = Path(os.path.normpath(folder / os.path.relpath(file, str(document.get("folder")))))
-            files[name] = moved.as_posix() if moved.exists() else file
+def _find_files(document: dict[str, Any], folder: Path, assets: Path | None) -> None:
+    """Give the files their whole paths. Those that are found in `assets` are taken from there."""
+    files, saved_in = _files(document), document.get("folder")
+    paths = {key: recalled(name, folder, saved_in and str(saved_in)) for key, name in files.items()}
+    if assets and not assets.is_dir():
+        raise UndertileError(f"cannot look for tilesets in {assets}: it is not a folder")
+    paths |= found_in(assets, paths) if assets else {}
+    files |= {key: path.as_posix() for key, path in paths.items()}
 
 
 def _resolve(name: str) -> Any:

@@ -9,6 +9,7 @@ from typing import Any
 
 from undertile.errors import UndertileError
 from undertile.formats.files import MEGABYTE, read_text
+from undertile.formats.source import FileSource, newline_of
 from undertile.levels.level import Level
 
 LARGEST_FILE = 16 * MEGABYTE
@@ -16,8 +17,13 @@ LARGEST_FILE = 16 * MEGABYTE
 CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
 
+class TextSource(FileSource):
+    format = "text"
+
+
 def read(path: Path) -> list[Level]:
-    lines = re.split(r"\r*\n|\r", unicodedata.normalize("NFC", read_text(path, LARGEST_FILE)))
+    content = read_text(path, LARGEST_FILE)
+    lines = re.split(r"\r*\n|\r", unicodedata.normalize("NFC", content))
     if not any(map(str.strip, lines)):
         raise UndertileError(f"{path} is empty")
     lines = _without_padding(lines)
@@ -34,13 +40,14 @@ def read(path: Path) -> list[Level]:
             raise UndertileError(f"{place}, column {control.start()}: {control[0]!r} cannot be a tile")
         if len(rows[index]) != width:
             raise UndertileError(f"{place}: this row has {len(rows[index])} tiles, and others have {width}")
-    return [Level.from_rows(rows[first:stop], name=path.name, source={"format": "text"})]
+    return [Level.from_rows(rows[first:stop], name=path.name, source=TextSource(newline=newline_of(content)))]
 
 
 def encode(level: Level, path: Path) -> dict[Path, bytes]:
     if len(level.layers) > 1 or level.objects or any(len(_tiles(tile)) != 1 for tile in level.tiles):
         raise UndertileError(f"cannot write {path}: a text level has one layer, one character a tile and no objects")
-    return {path: "".join(f"{row}\n" for row in level.rows()).encode()}
+    newline = level.source.newline if level.source else "\n"
+    return {path: "".join(row + newline for row in level.rows()).encode()}
 
 
 def encode_all(levels: Sequence[Level], folder: Path) -> dict[Path, bytes]:

@@ -111,7 +111,7 @@ class Generator:
                 raise UndertileError(f"columns {first}:{stop} are not within the {level.width} of {level.label}")
             free[first:stop] = True
         # Where art depends on its neighbours, a span's outer columns keep their shape, so that none changes outside.
-        for _ in range((level.source or {}).get("margin", 0)):
+        for _ in range(level.source.margin if level.source else 0):
             inner = _narrowed(free, 1)
             free = inner if inner.any() else free
         free &= ~(kit.starts | kit.goals | kit.bookends)[original]

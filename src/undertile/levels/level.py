@@ -62,7 +62,7 @@ class Level:
     objects: tuple[LevelObject, ...] = field(default=(), repr=False)
     name: str = ""
     source: Any = field(default=None, repr=False)
-    """What the level's format needs to write it back: JSON-able, and opaque to the model."""
+    """What the level's format needs to write it back: a `sources.Source`, or None."""
     tile_shapes: Mapping[tuple[str, str], tuple[Shape, ...]] = field(default_factory=dict, repr=False)
     """What a tile fills, by (layer, tile), where that is not just its cell."""
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field
 
 from undertile.errors import UndertileError
 from undertile.validation import adapter
@@ -132,9 +133,9 @@ class StyleRecord(Table):
     standards: Standards
     copy_cap: int
     game: Game
-    source: Any
-    """What new levels are written with."""
     levels: list[LevelRecord]
+    source: Annotated[Any, Field(exclude=True)] = None
+    """What new levels are written with. Its format saves it."""
     emission: Matrix | None = None
     """A plain model's table, over the columns in order of first appearance and one more for all others."""
     tile_weights: Matrix | None = None

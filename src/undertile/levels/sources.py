@@ -1,42 +1,39 @@
-"""What a level's format needs to write it back. It is JSON-able, and opaque but for these keys:
+"""All that the model may ask of where a level came from. What a source holds is its format's business."""
 
-- "format": the format's name.
-- "files": the absolute path of each file that the level names, such as a tileset.
-- "definitions": whatever else its tiles and objects refer to by name, such as a layer.
-- "like": in a new level, the name of the approved one that it has most columns in common with.
-- "identities": a fingerprint for each thing that must be alike in all levels that are learned together.
-- "margin": how many columns away a change of one can alter the art.
-"""
-
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Protocol, Self
 
 from undertile.errors import UndertileError
 
 from .level import Level
 
-POOLED = ("files", "definitions", "identities")
+
+class Source(Protocol):
+    @property
+    def margin(self) -> int:
+        """How many columns away a change of one can alter the art."""
+
+    @property
+    def traits(self) -> Mapping[str, str]:
+        """What must be alike in levels that are learned together, each under its name in a message."""
+
+    def pooled(self, others: Sequence[Any]) -> Self:
+        """A source with which the tiles and objects of these other sources can be written too."""
+
+    def for_new_level(self, most_alike: Callable[[], str]) -> Self:
+        """`most_alike` finds the name of the approved level that the new one has most columns in common with."""
 
 
-def pooled(source: Any, others: Iterable[Any]) -> Any:
-    """A source that also knows the names that the others do. The first to define a name decides."""
-    if not source:
-        return source
-    alike = [source, *(other for other in others if other and other.get("format") == source.get("format"))]
-    tables: dict[str, dict[str, Any]] = {key: {} for key in POOLED if key in source}
-    for key, table in tables.items():
-        for other in alike:
-            table |= {name: value for name, value in other.get(key, {}).items() if name not in table}
-    return source | tables
+def pooled(source: Source | None, others: Iterable[Source | None]) -> Source | None:
+    return source and source.pooled([other for other in others if other])
 
 
 def check_alike(levels: Sequence[Level]) -> None:
     """Refuse levels in which one name stands for different things."""
-    first: dict[str, tuple[Any, Level]] = {}
+    first: dict[str, tuple[str, Level]] = {}
     for level in levels:
-        source = level.source or {}
-        for name, mark in {"the file format": source.get("format"), **source.get("identities", {})}.items():
-            known, other = first.setdefault(name, (mark, level)) if mark else (mark, level)
+        for name, mark in level.source.traits.items() if level.source else ():
+            known, other = first.setdefault(name, (mark, level))
             if mark != known:
                 raise UndertileError(
                     f"{other.label} and {level.label} cannot be learned together: they differ in {name}"

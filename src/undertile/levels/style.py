@@ -25,7 +25,7 @@ from .models import Model, PlainModel, SectionModel
 from .physics import Route
 from .record import StyleRecord, plain_data, table
 from .sampler import Sampler
-from .sources import pooled
+from .sources import Source, pooled
 from .steering import Amounts, Plan, Steering, tags_of
 from .stream import Stream
 from .verdict import Judge, Verdict
@@ -78,12 +78,12 @@ class Style:
         return f"<Style of {len(self.levels)} levels, with sections {', '.join(self.names)}>"
 
     def to_data(self) -> dict[str, Any]:
-        """The style as JSON-able data, from which `from_data` makes one that behaves exactly alike."""
+        """All but its source as JSON-able data, from which `from_data` makes one that behaves exactly alike."""
         return plain_data(self.record)
 
     @classmethod
-    def from_data(cls, data: Any) -> Style:
-        return cls(validated(StyleRecord, data, "the model is damaged"))
+    def from_data(cls, data: Any, source: Source | None = None) -> Style:
+        return cls(replace(validated(StyleRecord, data, "the model is damaged"), source=source))
 
     def generate(
         self,
@@ -194,11 +194,11 @@ class Style:
     def _judge(self) -> Judge:
         return Judge(self.corpus, self.model, self.record.standards)
 
-    def _like(self, source: Any, draft: Ints) -> Any:
-        if not source or "definitions" not in source:
-            return source
-        shared = [np.isin(draft, sequence).sum() for sequence in self.corpus.sequences]
-        return source | {"like": self.levels[np.argmax(shared)].name}
+    def _like(self, source: Source | None, draft: Ints) -> Source | None:
+        def most_alike() -> str:
+            return self.levels[np.argmax([np.isin(draft, sequence).sum() for sequence in self.corpus.sequences])].name
+
+        return source and source.for_new_level(most_alike)
 
     def _textbook_samples(self, model: PlainModel, count: int, length: int, seed: int) -> list[Ints]:
         check_size(count, length)

@@ -97,8 +97,6 @@ REFUSALS = {
     "corrupt .*cut off": map_with(packed(zlib.compress(RAW)[:-6], "zlib")),
     "corrupt .*zstd": map_with(packed(RAW, "zstd")),
     "it has more": map_with(packed(zlib.compress(bytes(50_000_000)), "zlib")),
-    "tile number 99 is in none": map_with(layer("0,2,0,1,1,99")),
-    "tile number 22 is in none": EVERYTHING.replace("1,1,1,0", "1,1,22,0"),
     "limit is 20,000,000": map_with(layer("", size=""), 'width="100000" height="100000"'),
     "nested deeper than the limit": map_with("<group>" * 5000 + "</group>" * 5000),
     "XML entity": '<!DOCTYPE map [<!ENTITY a "aaaa">]>' + PLAIN,
@@ -115,6 +113,7 @@ def test_refusals(save, message):
         ut.read_level(save(REFUSALS[message]))
 
 
+@pytest.mark.filterwarnings("ignore::undertile.errors.NotCarriedWarning")
 def test_damaged_json_is_refused_or_read_but_never_crashes(save, tmp_path):
     ut.write_level(ut.read_level(save(EVERYTHING)), path := save("", "one.tmj"), overwrite=True)
     whole, refused = json.loads(path.read_text(encoding="utf-8")), 0

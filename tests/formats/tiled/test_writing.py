@@ -46,13 +46,12 @@ def test_unknown_json_stays(save):
     assert json.loads(copy.read_text(encoding="utf-8")) == data
 
 
-def test_objects_that_are_placed_anew_look_the_same_and_broken_links_are_reported(save, tmp_path):
+def test_objects_that_are_placed_anew_look_the_same_and_keep_their_links(save, tmp_path):
     level = ut.read_level(path := save(EVERYTHING))
-    with pytest.warns(NotCarriedWarning, match="'opens' linked"):
-        ut.write_level(replace(level, objects=tuple(replace(o, key="") for o in level.objects)), tmp_path / "new.tmx")
+    ut.write_level(replace(level, objects=tuple(replace(o, key="") for o in level.objects)), tmp_path / "new.tmx")
     root = ElementTree.parse(tmp_path / "new.tmx").getroot()
     assert [item.get("id") for item in root.iter("object")] == ["10", "11", "12", "13"]
-    assert (root.get("nextobjectid"), root.find(".//*[@name='opens']").get("value")) == ("14", "0")
+    assert (root.get("nextobjectid"), root.find(".//*[@name='opens']").get("value")) == ("14", "11")
     assert np.array_equal(rendered(tmp_path / "new.tmx"), rendered(path))
 
 
@@ -67,8 +66,7 @@ def test_layers_and_tilesets_that_the_map_lacks_are_added_in_order(save, tmp_pat
     rich = ut.read_level(path := save(EVERYTHING.replace('name="sky"', 'name="sky" visible="0"')))
     props = '<tileset firstgid="1" source="../art/props.tsx"/>'
     poor = ut.read_level(save(map_with('<objectgroup name="things"/>', tilesets=props), "poor.tmx"))
-    with pytest.warns(NotCarriedWarning):
-        ut.write_level(replace(rich, source=pooled(poor.source, [rich.source])), new := tmp_path / "new.tmx")
+    ut.write_level(replace(rich, source=pooled(poor.source, [rich.source])), new := tmp_path / "new.tmx")
     assert [child.tag for child in ElementTree.parse(new).getroot()] == ["tileset", "tileset", "group", "objectgroup"]
     assert [(o.type, o.x) for o in ut.read_level(new).objects] == [(o.type, o.x) for o in rich.objects]
     assert np.array_equal(rendered(new), rendered(path)[:64, :96])
@@ -157,8 +155,12 @@ def test_new_maps_from_a_moved_model(model, tmp_path):
     assert roofs == {("", "day"), ("land:3", "cave")}  # The roofed rooms have no goal, and borrow one.
 
 
-def test_a_model_that_is_moved_alone_still_finds_its_art(model, tmp_path):
-    style = ut.load(shutil.move(model, tmp_path / "alone.json"))
+def test_a_model_that_is_moved_alone_is_told_where_its_art_is(model, tmp_path):
+    alone = shutil.move(model, tmp_path / "alone.json")
+    for use in (ut.draw_level, lambda level: ut.write_levels([level], tmp_path / "out")):
+        with pytest.raises(ut.UndertileError, match=r"land\.tsx is missing: .* --assets"):
+            use(ut.load(alone).generate()[0])
+    style = ut.load(alone, assets=tmp_path / "game")
     assert ut.draw_level(style.generate()[0]).size == (3200, 96)
     line = json.loads(next_line(style.stream()))
     assert line["layers"]["ground"][5][0] in ("land:1", "land:2")

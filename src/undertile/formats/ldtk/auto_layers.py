@@ -1,7 +1,6 @@
 """The tiles that LDtk bakes from rules. They follow from the IntGrid, so the model never sees them: they are kept
 with a level's source, and put on again when a level is written or drawn."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -9,12 +8,15 @@ from typing import Any
 
 import numpy as np
 
+from undertile.errors import UndertileError
 from undertile.formats.ldtk.definitions import Definitions
 from undertile.formats.ldtk.json_text import compact
-from undertile.formats.ldtk.shapes import Json
+from undertile.formats.ldtk.shapes import Art, Json
 from undertile.formats.ldtk.swatches import NONE, Swatches, in_order
 from undertile.formats.ldtk.tiles import corner
+from undertile.formats.source import DAMAGED
 from undertile.levels.arrays import Flags, Ints
+from undertile.validation import adapter
 
 PAINTED_OVER = 1 << 28
 """Added to the value of a cell whose baked tiles give way to a painted one."""
@@ -75,9 +77,15 @@ def _examples(
     art: tuple[str, ...], name: str, groups: tuple[tuple[int, int], ...]
 ) -> tuple[Swatches, list[Stack]] | None:
     """A layer's swatches, and the stack of each of their cells."""
-    if not (layers := [level[name] for level in map(json.loads, art) if name in level]):
-        return None
-    stacks = [layer["stacks"][number] for layer in layers for number in in_order(np.array(layer["cells"])).tolist()]
+    try:
+        levels = map(adapter(dict[str, Art]).validate_json, art)
+        if not (layers := [level[name] for level in levels if name in level]):
+            return None
+        if any(np.shape(layer["cells"]) != np.shape(layer["values"]) for layer in layers):
+            raise ValueError(name)
+        stacks = [layer["stacks"][number] for layer in layers for number in in_order(np.array(layer["cells"])).tolist()]
+    except (ValueError, IndexError) as error:
+        raise UndertileError(f"{DAMAGED} in the art of the layer {name}") from error
     return Swatches([np.array(layer["values"]) for layer in layers], dict(groups)), stacks
 
 

@@ -10,6 +10,7 @@ from undertile.formats.ldtk.auto_layers import with_art
 from undertile.formats.ldtk.definitions import Definitions
 from undertile.formats.ldtk.entities import Ground, write_entities
 from undertile.formats.ldtk.int_grids import Names, write_values
+from undertile.formats.ldtk.offsets import AXES, Offsets, shifted
 from undertile.formats.ldtk.project import grid_size
 from undertile.formats.ldtk.shapes import Json
 from undertile.formats.ldtk.source import CONTENT, Template, art_of
@@ -31,28 +32,54 @@ class Builder:
         size = {"pxWid": level.width * definitions.cell, "pxHei": level.height * definitions.cell} if resized else {}
         data = blank | size | {"iid": next(self._iids), "uid": uid, "__neighbours": []}
         instances = {instance["layerDefUid"]: instance for instance in blank["layerInstances"]}
+        settings = {uid: _settings(instances.get(uid, {}), resized) for uid in definitions.layers}
+        data["layerInstances"] = [instance | {"layerDefUid": uid} for uid, instance in settings.items()]
+        reach = self._reach(level, data)
         data["layerInstances"] = [
-            self._empty_layer(layer, instances.get(layer["uid"], {}), data, resized)
-            for layer in definitions.layers.values()
+            self._empty_layer(
+                layer, settings[uid], data, reach.get(definitions.source_of(layer).get("uid", uid), (0, 0))
+            )
+            for uid, layer in definitions.layers.items()
         ]
         return self.changed(level, data, None)
+
+    def _reach(self, level: Level, data: Json) -> dict[int, tuple[int, int]]:
+        """How many pixels further left and up a layer must begin, where its offset leaves out some of its tiles."""
+        offsets, planes, cell = self._offsets(level, data), _planes(level), self._definitions.cell
+        reach = {}
+        for instance in data["layerInstances"]:
+            right, down = (max(cells, 0) for cells in offsets.cells(instance))
+            name = self._definitions.layers[instance["layerDefUid"]]["identifier"]
+            own = (names for plane, names in planes.items() if plane.partition("/")[0] == name)
+            if any(names[:down].any() or names[:, :right].any() for names in own):
+                reach[instance["layerDefUid"]] = right * cell, down * cell
+        return reach
+
+    def _offsets(self, level: Level, data: Json) -> Offsets:
+        return Offsets(data, self._definitions, level.source.version > 1)
 
     def changed(self, level: Level, data: Json, before: Level | None) -> Json:
         """`data` is the JSON of `before`. Whatever is the same in `level` stays as it is there."""
         planes, old = _planes(level), _planes(before) if before else {}
-        shape = level.height, level.width
-        nothing = np.full(shape, NOTHING, object)
+        shape, offsets = (level.height, level.width), self._offsets(level, data)
         instances, unplaced = [], {name for name, names in planes.items() if names.any()}
         for instance in data["layerInstances"]:
             layer = self._definitions.layers[instance["layerDefUid"]]
-            name = layer["identifier"]
-            own = {plane: planes.get(plane, nothing) for plane in planes | old if plane.partition("/")[0] == name}
-            changes = [names != old.get(plane, nothing) for plane, names in own.items()]
+            name, (right, down) = layer["identifier"], offsets.cells(instance)
+            nothing = np.full(offsets.own_shape(instance, shape), NOTHING, object)
+            mine = [plane for plane in planes | old if plane.partition("/")[0] == name]
+            own, was = (
+                {p: shifted(of.get(p, nothing), -right, -down, nothing.shape) for p in mine} for of in (planes, old)
+            )
+            beyond = sum(np.count_nonzero(planes[p]) - np.count_nonzero(own[p]) for p in mine if p in planes)
+            self.lost[f"tiles of {name} that were left out, as its offset keeps it from their cells"] += int(beyond)
             unplaced -= own.keys()
-            changed = np.any([nothing != NOTHING, *changes], axis=0)
+            changed = np.any([nothing != NOTHING, *(own[plane] != was[plane] for plane in mine)], axis=0)
             if layer["__type"] == "IntGrid":
                 values = write_values(own.get(name, nothing), changed, instance, layer, self._definitions.cell)
                 instance = instance | {"intGridCsv": values}
+                if "intGrid" in instance:  # The older listing, which a project's flag may still ask for.
+                    instance["intGrid"] = [{"coordId": at, "v": value - 1} for at, value in enumerate(values) if value]
             elif changed.any():
                 instance = self._with_tileset(write_tiles(own, changed, instance, self._definitions, self.lost))
             instances.append(instance)
@@ -63,14 +90,11 @@ class Builder:
         )
         objects, ground = before.objects if before else (), Ground(planes, self._definitions, shape)
         return write_entities(
-            data, level.objects, objects, self._definitions, ground, self._world, self._iids, self.lost
+            data, level.objects, objects, self._definitions, ground, offsets, self._world, self._iids, self.lost
         )
 
-    def _empty_layer(self, layer: Json, model: Json, level: Json, resized: bool) -> Json:
-        usual = {"pxOffsetX": 0, "pxOffsetY": 0}
-        unset = {"visible": True, "optionalRules": [], "seed": 0, "overrideTilesetUid": None}
-        instance = model | {key: model.get(key, value) for key, value in (usual | unset).items()}
-        instance |= usual if resized else {}
+    def _empty_layer(self, layer: Json, settings: Json, level: Json, reach: tuple[int, int]) -> Json:
+        instance = settings | {key: settings[key] - pixels for key, pixels in zip(AXES, reach, strict=True)}
         instance["__cWid"], instance["__cHei"] = grid_size(instance, layer, level)
         instance |= {
             "__identifier": layer["identifier"],
@@ -88,6 +112,13 @@ class Builder:
     def _with_tileset(self, instance: Json) -> Json:
         tileset = self._definitions.tileset_of(instance) or {}
         return instance | {"__tilesetDefUid": tileset.get("uid"), "__tilesetRelPath": tileset.get("relPath")}
+
+
+def _settings(model: Json, resized: bool) -> Json:
+    """A new level's layer, as far as its template's decides."""
+    usual = dict.fromkeys(AXES, 0)
+    unset = {"visible": True, "optionalRules": [], "seed": 0, "overrideTilesetUid": None}
+    return model | {key: model.get(key, value) for key, value in (usual | unset).items()} | (usual if resized else {})
 
 
 def _planes(level: Level) -> dict[str, Names]:

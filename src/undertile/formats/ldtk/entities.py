@@ -3,6 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import partial
 
@@ -11,6 +12,7 @@ from undertile.formats.ldtk import fields
 from undertile.formats.ldtk.definitions import Definitions
 from undertile.formats.ldtk.int_grids import Names
 from undertile.formats.ldtk.json_text import compact
+from undertile.formats.ldtk.offsets import Offsets
 from undertile.formats.ldtk.shapes import Json
 from undertile.levels.level import LevelObject
 
@@ -24,12 +26,19 @@ class Ground:
     """A level's IntGrid values, as an entity's points meet them. Places are in the grid of the entity's layer."""
 
     def __init__(self, planes: Mapping[str, Names], definitions: Definitions, shape: tuple[int, int]) -> None:
+        self._offset = 0, 0
         names = [layer["identifier"] for layer in definitions.layers.values() if layer["__type"] == "IntGrid"]
         self._planes, self._cell, self._shape = (
             [planes[name] for name in names if name in planes],
             definitions.cell,
             shape,
         )
+
+    def seen_from(self, offset: tuple[int, int]) -> "Ground":
+        """The same, for a layer that is offset by so many pixels."""
+        ground = copy(self)
+        ground._offset = offset
+        return ground
 
     def describe(self, start: Cell, grid: int, point: Json) -> Json:
         """A point from its entity, with what the straight way to it is like."""
@@ -61,21 +70,26 @@ class Ground:
             yield x, y
 
     def _holds(self, x: int, y: int, grid: int) -> bool:
-        return 0 <= y * grid // self._cell < self._shape[0] and 0 <= x * grid // self._cell < self._shape[1]
+        row, column = self._place(x, y, grid)
+        return 0 <= row < self._shape[0] and 0 <= column < self._shape[1]
+
+    def _place(self, x: int, y: int, grid: int) -> Cell:
+        return (y * grid + self._offset[1]) // self._cell, (x * grid + self._offset[0]) // self._cell
 
     def _at(self, x: int, y: int, grid: int) -> set[str]:
         planes = self._planes if self._holds(x, y, grid) else []
-        return {value for plane in planes if (value := plane[y * grid // self._cell, x * grid // self._cell])}
+        return {value for plane in planes if (value := plane[self._place(x, y, grid)])}
 
 
-def read_entities(level: Json, definitions: Definitions, ground: Ground) -> Iterator[LevelObject]:
+def read_entities(level: Json, definitions: Definitions, ground: Ground, offsets: Offsets) -> Iterator[LevelObject]:
     by_iid = {entity["iid"]: entity for _, entity in fields.entities_of(level)}
     for instance, entity in fields.entities_of(level):
         if entity["defUid"] not in definitions.entities:
             raise UndertileError(f"an entity has the defUid {entity['defUid']}, which the project does not define")
-        layer = definitions.layers[instance["layerDefUid"]]
+        layer, offset = definitions.layers[instance["layerDefUid"]], offsets.pixels(instance)
+        describe = ground.seen_from(offset).describe
         changes: dict[str, fields.Change] = {
-            fields.POINT: partial(ground.describe, _grid_cell(entity, layer["gridSize"]), layer["gridSize"]),
+            fields.POINT: partial(describe, _grid_cell(entity, layer["gridSize"]), layer["gridSize"]),
             fields.LINK: partial(_relative_link, entity, by_iid),
         }
         data = {key: None if key in PLACEMENT else value for key, value in entity.items() if key not in WORLD_PLACE}
@@ -86,10 +100,14 @@ def read_entities(level: Json, definitions: Definitions, ground: Ground) -> Iter
             for field in entity["fieldInstances"]
         ]
         size = entity["width"], entity["height"]
-        corner = [at - pivot * side for at, pivot, side in zip(entity["px"], entity["__pivot"], size, strict=True)]
+        corner = [entity["px"][axis] + offset[axis] - entity["__pivot"][axis] * size[axis] for axis in (0, 1)]
         x, y, width, height = (round(pixels / definitions.cell, 9) for pixels in (*corner, *size))
-        kind = definitions.entities[entity["defUid"]]["identifier"]
-        item = LevelObject(layer["identifier"], kind, x, y, width, height, compact(data), key=entity["iid"])
+        kind = definitions.entities[entity["defUid"]]
+        # A zone under or over the level, such as one that kills, can go on for as long as a new level does.
+        zone = kind.get("resizableX", True) and width > 0 and (y + height <= 0 or y >= definitions.shape(level)[0])
+        item = LevelObject(
+            layer["identifier"], kind["identifier"], x, y, width, height, compact(data), zone, entity["iid"]
+        )
         links = [
             link["entityIid"] for field in fields.fields_of(entity, fields.LINK) for link in fields.values_of(field)
         ]
@@ -119,6 +137,7 @@ def write_entities(
     before: Sequence[LevelObject],
     definitions: Definitions,
     ground: Ground,
+    offsets: Offsets,
     world: str,
     iids: Iterator[str],
     lost: Counter[str],
@@ -144,7 +163,9 @@ def write_entities(
         if item.layer not in layers or definitions.entities.get(uid, {}).get("identifier") != item.type:
             raise UndertileError(f"the project has no entity {item.type!r} for a layer {item.layer!r}")
         grid = definitions.layers[layers[item.layer]["layerDefUid"]]["gridSize"]
-        added.append((item.type, grid, entity := _placed(item, definitions.cell, grid, next(iids))))
+        offset = offsets.pixels(layers[item.layer])
+        entity = _placed(item, definitions.cell, grid, offset, next(iids))
+        added.append((item.type, grid, ground.seen_from(offset), entity))
         layers[item.layer]["entityInstances"].append(entity)
 
     level = level | {"layerInstances": list(layers.values())}
@@ -152,7 +173,7 @@ def write_entities(
         (entity["defUid"], *entity["px"]): link_to(entity, layer, level, world)
         for layer, entity in fields.entities_of(level)
     }
-    for kind, grid, entity in added:
+    for kind, grid, ground, entity in added:
         for place, field in enumerate(entity["fieldInstances"]):
             name = f"{kind}.{field['__identifier']}"
             changes: dict[str, fields.Change] = {
@@ -168,10 +189,11 @@ def link_to(entity: Json, layer: Json, level: Json, world: str) -> Json:
     return {"entityIid": entity["iid"], "layerIid": layer["iid"], "levelIid": level["iid"], "worldIid": world}
 
 
-def _placed(item: LevelObject, cell: int, grid: int, iid: str) -> Json:
+def _placed(item: LevelObject, cell: int, grid: int, offset: tuple[int, int], iid: str) -> Json:
     entity: Json = json.loads(item.data)
     right, down = entity["__pivot"]
-    entity["px"] = [round((item.x + right * item.width) * cell), round((item.y + down * item.height) * cell)]
+    x, y = (item.x + right * item.width) * cell - offset[0], (item.y + down * item.height) * cell - offset[1]
+    entity["px"] = [round(x), round(y)]
     size = {"width": round(item.width * cell), "height": round(item.height * cell)}
     return entity | size | {"iid": iid, "__grid": list(_grid_cell(entity, grid))}
 

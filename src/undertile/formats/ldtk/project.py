@@ -1,6 +1,5 @@
 """A project's files, read and checked."""
 
-import os
 import re
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +11,7 @@ from undertile.formats.files import MEGABYTE, read_text
 from undertile.formats.ldtk.definitions import Definitions
 from undertile.formats.ldtk.fields import check_fields
 from undertile.formats.ldtk.shapes import Json, Layers, LevelJson, ProjectJson
+from undertile.formats.paths import absolute
 from undertile.validation import validated
 
 PROJECT, LEVEL = ".ldtk", ".ldtkl"
@@ -42,7 +42,7 @@ class Entry(NamedTuple):
 class Project:
     def __init__(self, path: Path) -> None:
         self.document = _document(path)
-        self.data, self.folder = self.document.data, path.resolve().parent
+        self.data, self.folder = self.document.data, path.absolute().parent
         version = re.match(r"\d+", str(self.data.get("jsonVersion")))
         if not version:
             raise UndertileError(f"{path} is not an LDtk project: it has no jsonVersion")
@@ -70,7 +70,7 @@ class Project:
         self._checked: set[str] = set()
 
     def file(self, name: str) -> Path:
-        return Path(os.path.normpath(self.folder / name.replace("\\", "/")))
+        return absolute(name, self.folder)
 
     def level_file(self, path: Path) -> Document:
         if path not in self._level_files:

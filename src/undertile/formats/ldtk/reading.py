@@ -7,11 +7,11 @@ import numpy as np
 from undertile.errors import UndertileError, about
 from undertile.formats.ldtk.entities import Ground, read_entities
 from undertile.formats.ldtk.int_grids import Names, read_values
+from undertile.formats.ldtk.offsets import Offsets, shifted
 from undertile.formats.ldtk.project import LEVEL, PROJECT, Entry, Project
-from undertile.formats.ldtk.shapes import Json
-from undertile.formats.ldtk.source import level_source, shared_source
-from undertile.formats.ldtk.tiles import read_tiles
-from undertile.levels.level import NOTHING, Level
+from undertile.formats.ldtk.source import LdtkSource, level_source, shared_source
+from undertile.formats.ldtk.tiles import read_tiles, shapes_of
+from undertile.levels.level import NOTHING, Level, Shape
 
 
 def read(place: Path) -> list[Level]:
@@ -38,19 +38,25 @@ def parted(place: Path) -> tuple[Path, str | None]:
     return (place.with_name(file), name) if file.lower().endswith(PROJECT) and not place.exists() else (place, None)
 
 
-def read_entry(project: Project, entry: Entry, shared: Json) -> Level:
+def read_entry(project: Project, entry: Entry, shared: LdtkSource) -> Level:
     data, definitions, path = project.level(entry), project.definitions, project.document.path
-    shape = definitions.shape(data)
+    shape, offsets = definitions.shape(data), Offsets(data, definitions)
     planes: dict[str, Names] = {}
+    shapes: dict[tuple[str, str], tuple[Shape, ...]] = {}
     for instance in reversed(data["layerInstances"]):
-        layer = definitions.layers[instance["layerDefUid"]]
+        layer, own = definitions.layers[instance["layerDefUid"]], offsets.own_shape(instance, shape)
         with about(f"{path}#{entry.name}, layer {layer['identifier']}"):
             if layer["__type"] == "IntGrid":
-                planes[layer["identifier"]] = read_values(instance, layer, definitions.cell, shape)
-            elif layer["__type"] == "Tiles":
-                planes |= read_tiles(instance, definitions, shape)
+                found = {layer["identifier"]: read_values(instance, layer, definitions.cell, own)}
+            else:
+                found = read_tiles(instance, definitions, own) if layer["__type"] == "Tiles" else {}
+        for name, names in found.items():
+            planes[name] = shifted(names, *offsets.cells(instance), shape)
+            for tile in sorted(set(planes[name].flat) - {NOTHING}):
+                if filled := shapes_of(tile, instance, definitions, offsets.rest(instance)):
+                    shapes[name, tile] = filled
     with about(f"{path}#{entry.name}"):
-        objects = tuple(read_entities(data, definitions, Ground(planes, definitions, shape)))
+        objects = tuple(read_entities(data, definitions, Ground(planes, definitions, shape), offsets))
     planes = planes or {"": np.full(shape, NOTHING, object)}
     numbers = {NOTHING: 0}
     cells = np.zeros((len(planes), *shape), np.int32)
@@ -58,7 +64,7 @@ def read_entry(project: Project, entry: Entry, shared: Json) -> Level:
         filled = names != NOTHING
         grid[filled] = [numbers.setdefault(tile, len(numbers)) for tile in names[filled]]
     source = level_source(shared, project, entry, data)
-    return Level(tuple(numbers), cells, tuple(planes), objects, f"{path.name}#{entry.name}", source)
+    return Level(tuple(numbers), cells, tuple(planes), objects, f"{path.name}#{entry.name}", source, shapes)
 
 
 def _owner(path: Path) -> tuple[Project, list[Entry]]:

@@ -208,11 +208,28 @@ class Contents(TypedDict):
     instancesData: NotRequired[list[Listing]]
 
 
-class ProjectJson(Layout):
+class Command(TypedDict):
+    command: str
+
+
+class Settings(Layout):
     iid: NotRequired[str]
     flags: NotRequired[list[str]]
     nextUid: Count
-    defs: DefinitionsJson
-    levels: list[LevelJson]
+    customCommands: NotRequired[list[Command]]
+    backupRelPath: NotRequired[File | None]
     worlds: NotRequired[list[World]]
     toc: NotRequired[list[Contents]]
+
+
+class ProjectJson(Settings):
+    defs: DefinitionsJson
+    levels: list[LevelJson]
+
+
+class Art(TypedDict):
+    """What a source keeps of an auto-layer."""
+
+    values: list[list[int]]
+    cells: list[list[Count]]
+    stacks: list[list[tuple[Whole, Whole, Count, Count, Share, Whole]]]

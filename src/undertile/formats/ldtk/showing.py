@@ -7,6 +7,7 @@ from pathlib import Path
 from undertile.errors import about
 from undertile.formats.images import read_image
 from undertile.formats.ldtk.building import Builder
+from undertile.formats.ldtk.offsets import Offsets
 from undertile.formats.ldtk.shapes import Json
 from undertile.formats.ldtk.source import Template, template_of
 from undertile.formats.ldtk.worlds import background_place
@@ -27,9 +28,10 @@ def chunk(level: Level) -> Json:
 def scene(level: Level) -> Scene:
     template = template_of(level)
     data, cell = _built(level, template), template.definitions.cell
+    offsets = Offsets(data, template.definitions)
     stamps = [Stamp(sprite, *(pixels / cell for pixels in box)) for sprite, box in _background(data, template)]
     for instance in (instance for instance in reversed(data["layerInstances"]) if instance["visible"]):
-        right, down = instance["__pxTotalOffsetX"], instance["__pxTotalOffsetY"]
+        right, down = offsets.pixels(instance)
         for draw in (_values, _tiles, _entities):
             stamps += [
                 Stamp(sprite, (x + right) / cell, (y + down) / cell, width / cell, height / cell)

@@ -3,15 +3,18 @@
 import hashlib
 import json
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from undertile.errors import UndertileError
 from undertile.formats.ldtk import fields
 from undertile.formats.ldtk.auto_layers import baked_art
 from undertile.formats.ldtk.definitions import Definitions
 from undertile.formats.ldtk.json_text import compact
 from undertile.formats.ldtk.project import Entry, Project
-from undertile.formats.ldtk.shapes import DefinitionsJson, Json, LevelJson
+from undertile.formats.ldtk.shapes import DefinitionsJson, Json, Layers, LevelJson, Settings
+from undertile.formats.source import DAMAGED, VERSION, FileSource
 from undertile.levels.level import Level
 from undertile.validation import validated
 
@@ -20,9 +23,22 @@ PROJECT_FILE = ":project"
 
 CONTENT = ("intGridCsv", "gridTiles", "autoLayerTiles", "entityInstances")
 DEFINITIONS, ART = "definitions", "art"
-DAMAGED = "the model is damaged"
 
 Move = Callable[[str], str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class LdtkSource(FileSource):
+    format = "ldtk"
+
+    name: str = ""
+    project: str = ""
+    level: str = ""
+    """It and the project are JSON, without their content."""
+
+    def __post_init__(self) -> None:
+        if PROJECT_FILE not in self.files or not all(isinstance(text, str) for text in self.definitions.values()):
+            raise UndertileError("it lacks its project, or holds something that did not come from one")
 
 
 class Template(NamedTuple):
@@ -34,7 +50,7 @@ class Template(NamedTuple):
     files: dict[str, str]
 
 
-def shared_source(project: Project) -> Json:
+def shared_source(project: Project) -> LdtkSource:
     """The part that all of a project's levels have in common."""
     definitions, names = project.definitions, list[str]()
     with_moved_definitions(definitions.data, lambda name: _noted(name, names))
@@ -45,12 +61,13 @@ def shared_source(project: Project) -> Json:
         for uid, definition in table.items()
     }
     files = {name: project.file(name).as_posix() for name in names}
-    return {
-        "format": "ldtk",
-        "files": {PROJECT_FILE: project.document.path.resolve().as_posix(), **files},
-        "definitions": _filed(DEFINITIONS, text),
-        "identities": identities,
-    }
+    return LdtkSource(
+        version=VERSION,
+        files={PROJECT_FILE: project.document.path.resolve().as_posix(), **files},
+        definitions=_filed(DEFINITIONS, text),
+        identities=identities,
+        margin=int(any(definitions.rules.values())),
+    )
 
 
 def level_files(project: Project, entry: Entry) -> dict[str, str]:
@@ -59,26 +76,36 @@ def level_files(project: Project, entry: Entry) -> dict[str, str]:
     return {name: project.file(name).as_posix() for name in names}
 
 
-def level_source(shared: Json, project: Project, entry: Entry, level: Json) -> Json:
+def level_source(shared: LdtkSource, project: Project, entry: Entry, level: Json) -> LdtkSource:
     worlds: Json = {"worlds": [entry.world | {"levels": []}]} if entry.world is not project.data else {}
     layers = [layer | {key: [] for key in CONTENT} for layer in level["layerInstances"]]
-    return shared | {
-        "files": shared["files"] | level_files(project, entry),
-        "definitions": shared["definitions"] | _filed(ART, baked_art(level, project.definitions)),
-        "margin": int(any(project.definitions.rules.values())),
-        "name": entry.name,
-        "project": compact(project.data | {"defs": None, "levels": [], "toc": [], **worlds}),
-        "level": compact(level | {"layerInstances": layers}),
-    }
+    return replace(
+        shared,
+        files=shared.files | level_files(project, entry),
+        definitions=shared.definitions | _filed(ART, baked_art(level, project.definitions)),
+        name=entry.name,
+        project=compact(project.data | {"defs": None, "levels": [], "toc": [], **worlds}),
+        level=compact(level | {"layerInstances": layers}),
+    )
 
 
 def template_of(level: Level) -> Template:
     """Where levels came from several copies of a project, the copy with the newest definitions decides."""
-    source = level.source
-    definitions = max(map(_definitions, _texts(level, DEFINITIONS)), key=lambda found: found.newest)
-    blank = json.loads(source["level"])
+    source: LdtkSource = level.source
+    copies = [_definitions(text) for text in _texts(level, DEFINITIONS) or ("",)]
+    definitions = max(copies, key=lambda found: found.newest)
+    blank, project = _parsed(source.level), _parsed(source.project)
     validated(LevelJson, blank, DAMAGED)
-    return Template(json.loads(source["project"]) | {"defs": definitions.data}, blank, definitions, source["files"])
+    validated(Layers, blank, DAMAGED)
+    validated(Settings, project, DAMAGED)
+    return Template(project | {"defs": definitions.data}, blank, definitions, source.files)
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise UndertileError(f"{DAMAGED}: its source holds something that is not JSON") from error
 
 
 def art_of(level: Level) -> tuple[str, ...]:
@@ -117,7 +144,7 @@ def _filed(kind: str, text: str) -> dict[str, str]:
 
 
 def _texts(level: Level, kind: str) -> tuple[str, ...]:
-    return tuple(text for key, text in level.source["definitions"].items() if key.startswith(kind))
+    return tuple(text for key, text in level.source.definitions.items() if key.startswith(kind))
 
 
 def _moved(holder: Json, key: str, move: Move) -> Json:
@@ -131,6 +158,6 @@ def _noted(name: str, names: list[str]) -> str:
 
 @lru_cache(maxsize=16)
 def _definitions(text: str) -> Definitions:
-    data = json.loads(text)
+    data = _parsed(text)
     validated(DefinitionsJson, data, DAMAGED)
     return Definitions(data)

@@ -17,7 +17,7 @@ from undertile.formats.ldtk.definitions import Definitions
 from undertile.formats.ldtk.int_grids import Names
 from undertile.formats.ldtk.shapes import Json
 from undertile.levels.arrays import Flags
-from undertile.levels.level import NOTHING
+from undertile.levels.level import NOTHING, Shape
 
 FLIPS = ("", "h", "v", "hv")
 DEEPEST_STACK = 64
@@ -83,6 +83,27 @@ def write_tiles(
         source = corner(tileset, part.id)
         tiles.append({"px": at, "src": source, "f": part.flips, "t": part.id, "d": origin, "a": part.alpha})
     return instance | {"gridTiles": sorted(tiles, key=lambda tile: tile["d"][0])}
+
+
+def shapes_of(name: str, instance: Json, definitions: Definitions, offset: tuple[int, int]) -> tuple[Shape, ...]:
+    """What a value or a painted tile fills, if it is larger than its cell or lies some pixels off it."""
+    layer, tileset, cell = (
+        definitions.layers[instance["layerDefUid"]],
+        definitions.tileset_of(instance),
+        definitions.cell,
+    )
+    side = tileset["tileGridSize"] if tileset and layer["__type"] == "Tiles" else 0
+    squares = [(0.0, 0.0, cell)]
+    if side > cell:
+        right, down = (layer[pivot] * (layer["gridSize"] - side) for pivot in ("tilePivotX", "tilePivotY"))
+        squares = [(part.right + right, part.down + down, side) for part in _parts(name)]
+    elif not any(offset):
+        return ()
+    return tuple(
+        Shape(tuple(((offset[0] + x + across) / cell, (offset[1] + y + down) / cell) for across, down in corners))
+        for x, y, size in squares
+        for corners in [((0, 0), (size, 0), (size, size), (0, size))]
+    )
 
 
 def corner(tileset: Json | None, tile: int) -> list[int]:

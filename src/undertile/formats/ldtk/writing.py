@@ -25,7 +25,7 @@ def encode(level: Level, path: Path) -> dict[Path, bytes]:
     project = _home(level, {})
     if path.suffix.lower() == PROJECT:
         return _copy(project, [level], path, whole=True) if project else _new([level], path)
-    if path.suffix.lower() == LEVEL and project and (file := project.named[level.source["name"]].file):
+    if path.suffix.lower() == LEVEL and project and (file := project.named[level.source.name].file):
         return _level_file(project, level, file, path)
     raise UndertileError(f"cannot write {path}: {level.label} needs a project, so name a file that ends in {PROJECT}")
 
@@ -35,7 +35,7 @@ def encode_all(levels: Sequence[Level], folder: Path) -> dict[Path, bytes]:
     projects: dict[str, Project] = {}
     groups: defaultdict[Project | str, list[Level]] = defaultdict(list)
     for level in levels:
-        groups[_home(level, projects) or level.source["files"][PROJECT_FILE]].append(level)
+        groups[_home(level, projects) or level.source.files[PROJECT_FILE]].append(level)
     files: dict[Path, bytes] = {}
     for home, group in groups.items():
         path = folder / (home.document.path.name if isinstance(home, Project) else project_name(group) + PROJECT)
@@ -47,7 +47,7 @@ def encode_all(levels: Sequence[Level], folder: Path) -> dict[Path, bytes]:
 
 def _home(level: Level, projects: dict[str, Project]) -> Project | None:
     """The project that has this level, under its name and at its size. It is read again, as it is now."""
-    file, name = level.source["files"][PROJECT_FILE], level.source["name"]
+    file, name = level.source.files[PROJECT_FILE], level.source.name
     if not level.name.endswith(f"#{name}") or not Path(file).is_file():
         return None
     project = projects[file] = projects.get(file) or Project(Path(file))
@@ -57,10 +57,10 @@ def _home(level: Level, projects: dict[str, Project]) -> Project | None:
 
 def _copy(project: Project, levels: Sequence[Level], path: Path, whole: bool) -> dict[Path, bytes]:
     """The project with these levels in place of its own of those names. If not `whole`, it has no others."""
-    given, shared = {level.source["name"]: level for level in levels}, shared_source(project)
+    given, shared = {level.source.name: level for level in levels}, shared_source(project)
     old = _iids_in(map(project.level, project.entries))
     iids, lost, worlds = fresh_iids(levels, *sorted(old)), Counter[str](), []
-    named = _named_by(levels) | shared["files"]
+    named = _named_by(levels) | shared.files
     for world in worlds_of(project.data):
         builder, members = Builder(project.definitions, world_iid(project.data, world), iids), []
         for entry in (e for e in project.entries if e.world is world and (whole or e.name in given)):
@@ -92,6 +92,11 @@ def _level_file(project: Project, level: Level, own: Path, path: Path) -> dict[P
 
 def _new(levels: Sequence[Level], path: Path) -> dict[Path, bytes]:
     template, iids = template_of(levels[0]), fresh_iids(levels, path.stem)
+    used = {layer.get("tilesetDefUid") for layer in template.definitions.layers.values()}
+    for tileset in template.definitions.tilesets.values():
+        if tileset["relPath"] and tileset["uid"] in used:
+            with about(f"cannot write {path}"):
+                levels[0].source.need(tileset["relPath"], "tileset's image")
     first = max(template.project["nextUid"], template.definitions.newest + 1)
     fresh = {key: next(iids) for key in ("iid", "dummyWorldIid") if key in template.project}
     project: Json = template.project | fresh | {"nextUid": first + len(levels)}
@@ -101,7 +106,8 @@ def _new(levels: Sequence[Level], path: Path) -> dict[Path, bytes]:
         with about(f"cannot write {level.label}"):
             data = builder.new(level, template_of(level), uid)
         built.append(data | _background(data, level) | {"identifier": name, "useAutoIdentifier": False})
-        builder.lost += _doubts(data, level, template)
+        builder.lost += _doubts(data, level)
+    builder.lost += _excess(levels, template)
     world = arranged(world, built)
     world["levels"] = [located(data, world, set()) for data in world["levels"]]
     links = (
@@ -112,24 +118,35 @@ def _new(levels: Sequence[Level], path: Path) -> dict[Path, bytes]:
 
 
 def _background(data: Json, level: Level) -> Json:
-    file = Path(level.source["files"].get(data.get("bgRelPath"), ""))
+    file = Path(level.source.files.get(data.get("bgRelPath"), ""))
     return {"__bgPos": background_place(data, *read_image(file).size)} if file.is_file() else {}
 
 
-def _doubts(data: Json, level: Level, template: Template) -> Counter[str]:
+def _excess(levels: Sequence[Level], template: Template) -> Counter[str]:
+    """The layers, levels and worlds that have more of an entity than the editor allows."""
+    excess: Counter[str] = Counter()
+    kinds, counts = template.definitions.entity_named, Counter[tuple[str, str, object]]()
+    for number, level in enumerate(levels):
+        for item in level.objects:
+            scopes = {"PerWorld": ("worlds", 0), "PerLayer": ("layers", (number, item.layer))}
+            counts[item.type, *scopes.get(str(kinds[item.type].get("limitScope")), ("levels", number))] += 1
+    for (kind, scope, _), found in counts.items():
+        limit = kinds[kind]["maxCount"]
+        excess[f"{scope} with more {kind} entities than the limit of {limit}"] += 0 < limit < found
+    return excess
+
+
+def _doubts(data: Json, level: Level) -> Counter[str]:
     """What a new level has that its designer should look at."""
     doubts: Counter[str] = Counter()
-    for kind, number in Counter(item.type for item in level.objects).items():
-        limit = template.definitions.entity_named[kind]["maxCount"]
-        doubts[f"levels with more {kind} entities than the limit of {limit}"] += 0 < limit < number
     for field in data["fieldInstances"]:
         stale = fields.kind_of(field) == fields.POINT and bool(fields.values_of(field))
-        doubts[f"levels whose field {field['__identifier']} still has the points of {level.source['name']}"] += stale
+        doubts[f"levels whose field {field['__identifier']} still has the points of {level.source.name}"] += stale
     return doubts
 
 
 def _named_by(levels: Sequence[Level]) -> dict[str, str]:
-    return {name: file for level in reversed(levels) for name, file in level.source["files"].items()}
+    return {name: file for level in reversed(levels) for name, file in level.source.files.items()}
 
 
 def _iids_in(levels: Iterable[Json]) -> set[str]:

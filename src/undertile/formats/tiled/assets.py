@@ -5,14 +5,18 @@ from pathlib import Path
 from typing import Any
 
 from undertile.errors import UndertileError
+from undertile.formats.source import FileSource
 from undertile.formats.tiled.properties import Classes
 from undertile.formats.tiled.tilesets import Tileset, external
 from undertile.formats.tiled.tree import unpacked
 
+PROJECT_FILE = ":project"
+"""The key of the project's own file."""
+
 
 class Assets:
-    def __init__(self, files: dict[str, str], definitions: dict[str, Any]) -> None:
-        self.files, self.definitions = files, definitions
+    def __init__(self, source: FileSource) -> None:
+        self.files, self.definitions, self.need = source.files, source.definitions, source.need
         self._tilesets: dict[str, Tileset] = {}
 
     def locate(self, key: str) -> Path:
@@ -27,9 +31,10 @@ class Assets:
         if name not in self._tilesets:
             node = unpacked(self.defined("tileset", name))
             source = node.get("source")
-            self._tilesets[name] = external(self.locate(source)) if source else Tileset(node, self.locate)
+            self._tilesets[name] = external(self.need(source, "tileset")) if source else Tileset(node, self.locate)
         return self._tilesets[name]
 
     @cached_property
     def classes(self) -> Classes:
-        return {}
+        names = (key.removeprefix("class ") for key in self.definitions if key.startswith("class "))
+        return {name: unpacked(self.defined("class", name)).properties() for name in names}

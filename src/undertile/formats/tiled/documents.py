@@ -1,13 +1,11 @@
 """Tiled's files on disk, and the paths by which they name each other."""
 
-import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from undertile.errors import UndertileError, about
-from undertile.formats.files import MEGABYTE, read_bytes, read_text
+from undertile.formats.files import MEGABYTE, read_text
 from undertile.formats.tiled import json_syntax, xml_syntax
 from undertile.formats.tiled.tree import Node
 
@@ -27,9 +25,12 @@ def load(path: Path, kind: str) -> Node:
     """A map, tileset or template."""
     if kind != "map" and not path.is_file():
         raise UndertileError(f"the {kind} {path} is missing")
-    content = read_text(path, LARGEST_FILE) if is_json(path) else read_bytes(path, LARGEST_FILE)
+    return parse(read_text(path, LARGEST_FILE), path, kind)
+
+
+def parse(text: str, path: Path, kind: str) -> Node:
     with about(path):
-        root = json_syntax.parse(content) if isinstance(content, str) else xml_syntax.parse(content)
+        root = json_syntax.parse(text) if is_json(path) else xml_syntax.parse(text)
     if root.tag != kind:
         raise UndertileError(f"{path} is not a Tiled {kind}")
     return root
@@ -40,26 +41,16 @@ def is_map(path: Path) -> bool:
     if path.suffix.lower() != ".json":
         return True
     with path.open("rb") as file:
-        content = file.read(LARGEST_FILE)
+        content = file.read(LARGEST_FILE).replace(b"\0", b"")  # These words are then the same in UTF-16.
     return b'"layers"' in content and bool(re.search(rb'"(tilelayer|objectgroup|orientation)"\s*[,:}]', content))
 
 
 def paths_in(root: Node) -> Iterator[tuple[Node, str]]:
     """Each attribute that names a file."""
     for node in root.walk():
-        name = "value" if node.tag == "property" and node.get("type") == "file" else PATHS.get(node.tag)
+        name = "value" if node.tag in ("property", "item") and node.get("type") == "file" else PATHS.get(node.tag)
         if name and node.get(name) and not URL.match(node.get(name)):
             yield node, name
-
-
-def absolute(reference: str, folder: Path) -> Path:
-    return Path(os.path.normpath(folder / reference.replace("\\", "/")))
-
-
-def relative(path: str, folder: Path) -> str:
-    with suppress(ValueError):  # From another drive, there is only the whole path.
-        path = os.path.relpath(path, folder)
-    return Path(path).as_posix()
 
 
 def stamp(path: Path) -> tuple[int, int]:

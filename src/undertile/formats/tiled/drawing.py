@@ -52,7 +52,7 @@ def scene(level: Level) -> Scene:
 
 
 def _tile_stamps(map: Map, layer: Layer, level: Level, number: int) -> Iterator[Stamp]:
-    (across, down), (right, lower), cells, tint = map.cell, layer.offset, level.cells[number], _tint(layer)
+    (across, down), cells, tint = map.cell, level.cells[number], _tint(layer)
     stamps: dict[int, Stamp] = {}
     for place in np.unique(cells).tolist():
         tile = Tile.named(level.tiles[place]) if level.tiles[place] != NOTHING else None
@@ -63,6 +63,7 @@ def _tile_stamps(map: Map, layer: Layer, level: Level, number: int) -> Iterator[
             elif sprite.transposed:
                 width, height = height, width
             # A tile stands on the bottom left corner of its cell.
+            right, lower = tile.nudge if map.offsets else layer.offset
             left, top = right + tileset.offset[0], lower + tileset.offset[1] + down - height
             stamps[place] = Stamp(sprite, left / across, top / down, width / across, height / down)
     ys, xs = np.nonzero(np.isin(cells, list(stamps)))
@@ -91,7 +92,7 @@ def _image_stamps(map: Map, layer: Layer, level: Level) -> Iterator[Stamp]:
     if image is None or not image.get("source"):
         return
     sprite = _whole(image, map.assets.locate, _tint(layer))
-    corner = map.bounds[:2] if map.infinite else (0, 0)
+    corner = map.bounds[:2]
     sizes = [max(pixels, 1) / cell for pixels, cell in zip(image_size(image, map.assets.locate), map.cell, strict=True)]
     places = []
     for axis, (name, extent) in enumerate((("x", level.width), ("y", level.height))):

@@ -5,9 +5,12 @@ import re
 from typing import Any
 
 from undertile.errors import UndertileError
+from undertile.formats.tiled import old_json
 from undertile.formats.tiled.tree import DEEPEST, Node, number, too_deep
 
 EXTRA = "#json"
+OLD = "#old"
+"""Marks a document from before Tiled 1.2."""
 
 # fmt: off
 NUMBERS = {
@@ -43,10 +46,11 @@ DEFAULTS: dict[str, dict[str, Any]] = {
     "group": _LAYER | {"layers": []},
     "object": {"name": "", "type": "", "width": 0, "height": 0, "rotation": 0, "visible": True},
     "property": {"type": "string"},
+    "item": {"type": "string"},
 }
 
 
-def parse(text: str) -> Node:
+def loaded(text: str) -> Any:
     try:
         data = json.loads(text)
     except RecursionError:
@@ -55,17 +59,45 @@ def parse(text: str) -> Node:
         raise UndertileError(f"its JSON is damaged: {error}") from error
     if _depth(data) > DEEPEST:
         raise too_deep()
-    if not isinstance(data, dict):
+    return data
+
+
+def parse(text: str) -> Node:
+    if not isinstance(data := loaded(text), dict):
         return Node("")
     kind = "map" if "layers" in data else "template" if "object" in data else "tileset" if "tilewidth" in data else ""
-    return _node(kind, data)
+    old = old_json.upgrade(data)
+    root = _node(kind, data)
+    root.attributes |= {OLD: "1"} if old else {}
+    return root
 
 
 def dump(root: Node) -> bytes:
     """One key a line, and a layer's numbers on one."""
-    text = json.dumps(to_json(root) | {"type": root.tag}, indent=1, sort_keys=True, ensure_ascii=False)
+    text = json.dumps(in_form_of(root, root) | {"type": root.tag}, indent=1, sort_keys=True, ensure_ascii=False)
     text = re.sub(r"\[\n[\d,\s]+\]", lambda numbers: "".join(numbers[0].split()), text)
     return f"{text}\n".encode(errors="backslashreplace")
+
+
+def in_form_of(root: Node, node: Node) -> dict[str, Any]:
+    """A node's JSON, in the old form if this map had it."""
+    data = to_json(node)
+    if root.get(OLD):
+        old_json.downgrade(data)
+    return data
+
+
+def property_of(data: Any, tag: str = "property") -> Node:
+    """A property, or an item of a list."""
+    if not isinstance(data, dict) or not isinstance(value := data.get("value"), dict | list):
+        return _node(tag, data)
+    node = _node(tag, {key: data[key] for key in data if key != "value"} | {"type": old_json.type_of(value)})
+    if isinstance(value, list):
+        node.children = [property_of(item, "item") for item in value]
+    elif value:
+        members = ({"name": name, "type": old_json.type_of(inner), "value": inner} for name, inner in value.items())
+        node.children = [Node("properties", children=list(map(property_of, members)))]
+    return node
 
 
 def _depth(data: Any) -> int:
@@ -81,7 +113,7 @@ def _node(tag: str, data: Any) -> Node:
     node, rest = Node(tag), dict(data)
     if tag == "layer" and ("data" in rest or "chunks" in rest):
         node.children.append(_data(rest))
-    elif tag == "property" and isinstance(rest.get("value"), str | int | float):
+    elif tag in ("property", "item") and isinstance(rest.get("value"), str | int | float):
         node.attributes["value"] = value if isinstance(value := rest.pop("value"), str) else json.dumps(value)
     elif tag == "text":
         node.text = str(rest.pop("text", ""))
@@ -114,6 +146,8 @@ def _children(key: str, value: Any) -> list[Node]:
         return []
     if key in LISTS:
         return [_node(LISTS[key], item) for item in value]
+    if key == "properties":
+        return [Node(key, children=list(map(property_of, value)))]
     if key in WRAPPED_LISTS:
         return [Node(key, children=[_node(WRAPPED_LISTS[key], item) for item in value])]
     if key in ("polygon", "polyline"):
@@ -148,26 +182,26 @@ def _data(layer: dict[str, Any]) -> Node:
     return node
 
 
-def to_json(node: Node) -> dict[str, Any]:
+def to_json(node: Node, infinite: bool = False) -> dict[str, Any]:
     data: dict[str, Any] = {} if node.get("template") else dict(DEFAULTS.get(node.tag, {}))
     data |= json.loads(node.get(EXTRA, "{}"))
     for key, text in node.attributes.items():
-        if key != EXTRA:
+        if key not in (EXTRA, OLD):
             data[key] = text != "0" if key in FLAGS else _number(text) if key in NUMBERS and text else text
-    if node.tag == "property":
+    if node.tag in ("property", "item"):
         return data | {"value": data["value"] if "value" in json.loads(node.get(EXTRA, "{}")) else _value(node)}
     if node.tag in LAYER_TYPES:
         data["type"] = LAYER_TYPES[node.tag]
     if node.tag == "text":
         data["text"] = node.text
     if layers := node.all(*LAYER_TYPES) if node.tag in ("map", "group") else None:
-        data["layers"] = [to_json(layer) for layer in layers]
+        data["layers"] = [to_json(layer, infinite or node.get("infinite") == "1") for layer in layers]
     for key, tag in LISTS.items():
         if items := node.all(tag):
             data[key] = [to_json(item) for item in items]
     for child in node.children:
         if child.tag not in LISTS.values() and not (layers and child.tag in LAYER_TYPES):
-            data |= _keys(child, infinite="startx" in data)
+            data |= _keys(child, infinite=infinite or "startx" in data)
     return data
 
 
@@ -208,6 +242,8 @@ def _value(property: Node) -> Any:
     kind, text = property.get("type"), property.get("value", property.text)
     if kind == "class":
         return {name: _value(member) for name, member in property.properties().items()}
+    if kind == "list":
+        return [to_json(item) for item in property.all("item")]
     if kind == "bool":
         return text == "true"
     if kind in ("int", "float", "object"):
@@ -226,11 +262,11 @@ def _number(text: str) -> float:
 def unknown_children(node: Node) -> set[str]:
     """The elements in a node that `to_json` leaves out."""
     known = {*LAYER_TYPES, *LISTS.values(), *WRAPPED_LISTS, *WRAPPED_LISTS.values(), *SINGLES, *MARKS}
-    return {child.tag for child in node.children} - known - {"polygon", "polyline", "image", "data", "chunk"}
+    return {child.tag for child in node.children} - known - {"polygon", "polyline", "image", "data", "chunk", "item"}
 
 
 def drop_extra(node: Node) -> set[str]:
     """Take from a node what XML has no place for. Returns the keys that held something."""
-    for name in ("startx", "starty"):
+    for name in ("startx", "starty", OLD):
         node.attributes.pop(name, None)
     return {key for key, value in json.loads(node.attributes.pop(EXTRA, "{}")).items() if value}

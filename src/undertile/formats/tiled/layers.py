@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from undertile.formats.tiled.tree import Node, unpacked
 
 KINDS = ("layer", "objectgroup", "imagelayer", "group")
+
+Definition = list[tuple[str, list[str]]]
 
 
 @dataclass(frozen=True)
@@ -26,13 +27,13 @@ class Layer:
     def properties(self) -> dict[str, Node]:
         return self.node.properties()
 
-    @cached_property
+    @property
     def offset(self) -> tuple[float, float]:
         """In pixels, with that of its groups."""
         nodes = self.lineage[1:]
         return sum(node.number("offsetx") for node in nodes), sum(node.number("offsety") for node in nodes)
 
-    def definition(self) -> list[Any]:
+    def definition(self) -> Definition:
         """What it takes to add the layer to another map: each step down to it, with the names that come before."""
         steps = []
         for parent, node in zip(self.lineage, self.lineage[1:], strict=False):
@@ -40,7 +41,7 @@ class Layer:
             shell = [Node("data", child.attributes) if child.tag == "data" else child for child in kept]
             earlier = parent.children[: _place(parent, node)]
             before = [other.get("name") for other in earlier if other.tag in KINDS][-8:]
-            steps.append([Node(node.tag, node.attributes, shell).packed(), before])
+            steps.append((Node(node.tag, node.attributes, shell).packed(), before))
         return steps
 
 
@@ -59,7 +60,7 @@ def layers_of(root: Node) -> list[Layer]:
     return layers
 
 
-def add_layer(root: Node, name: str, definition: list[Any]) -> Layer:
+def add_layer(root: Node, name: str, definition: Definition) -> Layer:
     """Add another map's layer, in its groups and after the layers that it followed there."""
     lineage = [root]
     for packed, before in definition:

@@ -10,13 +10,22 @@ from pathlib import Path
 from typing import NamedTuple
 
 from undertile.errors import UndertileError
+from undertile.formats.paths import absolute
 from undertile.formats.tiled.assets import Assets
-from undertile.formats.tiled.documents import absolute, load, stamp
+from undertile.formats.tiled.documents import load, stamp
 from undertile.formats.tiled.layers import Layer
-from undertile.formats.tiled.properties import class_of, joined, plain_values, property_labels, values_in
+from undertile.formats.tiled.properties import (
+    Classes,
+    Properties,
+    class_of,
+    joined,
+    plain_values,
+    property_labels,
+    values_in,
+)
 from undertile.formats.tiled.shapes import Pair, in_cells, outline, rectangle, shifted, tile_shapes, turned
 from undertile.formats.tiled.tilesets import Tile, Tileset, external
-from undertile.formats.tiled.tree import Node, spelt, unpacked
+from undertile.formats.tiled.tree import Node, number, spelt, unpacked
 from undertile.levels.level import LevelObject, Shape
 
 SHAPES = ("ellipse", "capsule", "point", "polygon", "polyline", "text")
@@ -45,7 +54,7 @@ class Form(NamedTuple):
 def form_of(node: Node, assets: Assets) -> Form:
     tile = None
     if node.get("template"):
-        path = assets.locate(node.get("template"))
+        path = assets.need(node.get("template"), "template")
         base, tile = _template(path, stamp(path))
         own = node.attributes | ({"type": class_of(node)} if class_of(node) else {})
         inherited = [child for child in base.children if child.tag not in SHAPES or not node.find(*SHAPES)]
@@ -86,14 +95,19 @@ def level_objects(found: Sequence[tuple[Node, Layer]], assets: Assets, cell: Pai
     return [_with_links(item, by_id) if '"type":"object"' in item.data else item for item in objects]
 
 
+def labels_of(form: Form, classes: Classes) -> tuple[list[str], Properties]:
+    """All that game.toml may call an object, and its properties with those of its class and its tile."""
+    tile = form.tile[0].tile(form.tile[1].id) if form.tile else Node("tile")
+    own = form.node.properties()
+    defaults = classes.get(class_of(form.node) or class_of(tile), {}) | tile.properties()
+    inherited = property_labels({name: item for name, item in defaults.items() if name not in own}, classes)
+    labels = [class_of(form.node), form.node.get("name"), *property_labels(own, classes)]
+    return labels + (form.tile[0].labels(form.tile[1], inherited) if form.tile else inherited), defaults | own
+
+
 def _unplaced(node: Node, form: Form, layer: Layer, assets: Assets, cell: Pair) -> LevelObject:
     classes, (left, top, width, height) = assets.classes, form.box
-    tile = form.tile[0].tile(form.tile[1].id) if form.tile else Node("tile")
-    properties = classes.get(class_of(form.node) or class_of(tile), {}) | tile.properties() | form.node.properties()
-    own = {name: properties[name] for name in form.node.properties()}
-    inherited = property_labels({name: item for name, item in properties.items() if name not in own}, classes)
-    labels = [class_of(form.node), form.node.get("name"), *property_labels(own, classes)]
-    labels += form.tile[0].labels(form.tile[1], inherited) if form.tile else inherited
+    labels, properties = labels_of(form, classes)
     area = _is_rectangle(node) and min(form.size) > 0 and not SLANTED.search(joined([layer.name, *labels]))
     return LevelObject(
         layer.name,
@@ -115,13 +129,23 @@ def _with_links(item: LevelObject, by_id: dict[str, LevelObject]) -> LevelObject
     for link in links_in(node):
         if target := by_id.get(link.get("value")):
             keys.append(target.key)
-            link.attributes[WAY] = way(item, target)
+            link.attributes[WAY] = _way(item, target)
         link.attributes["value"] = BROKEN_LINK
     return replace(item, data=node.packed(), links=tuple(keys))
 
 
-def way(item: LevelObject, target: LevelObject) -> str:
+def _way(item: LevelObject, target: LevelObject) -> str:
     return f"{spelt(target.x - item.x)} {spelt(target.y - item.y)} {target.type}"
+
+
+def place_of(item: LevelObject, way: str = "") -> tuple[str, str, str]:
+    """Where an object stands and what it is, or the same of what this way from it leads to."""
+    right, down, type = way.split(" ", 2) if way.count(" ") > 1 else ("0", "0", item.type)
+    return (
+        f"{round(item.x + number(right, 'a link'), 3) + 0.0}",
+        f"{round(item.y + number(down, 'a link'), 3) + 0.0}",
+        type,
+    )
 
 
 def _is_rectangle(node: Node) -> bool:

@@ -1,77 +1,123 @@
 """A Tiled map as a level."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from undertile.errors import UndertileError, about
-from undertile.formats.tiled.assets import Assets
-from undertile.formats.tiled.documents import absolute, load, paths_in, stamp
+from undertile.errors import NotCarriedWarning, UndertileError, about
+from undertile.formats.files import read_text
+from undertile.formats.paths import absolute
+from undertile.formats.source import VERSION, FileSource, newline_of
+from undertile.formats.tiled.assets import PROJECT_FILE, Assets
+from undertile.formats.tiled.documents import LARGEST_FILE, parse, paths_in, stamp
+from undertile.formats.tiled.layers import Layer
 from undertile.formats.tiled.maps import Map
-from undertile.formats.tiled.shapes import in_cells, shifted, tile_shapes
-from undertile.formats.tiled.tilesets import Tile, Tileset, external
+from undertile.formats.tiled.projects import classes_of, project_of
+from undertile.formats.tiled.properties import values_in
+from undertile.formats.tiled.source import TiledSource
+from undertile.formats.tiled.tilesets import NUMBER_MASK, Tileset, external
 from undertile.formats.tiled.tree import Node
 from undertile.levels.level import NOTHING, TEXT_LAYER, Level, Shape, moved
 
 
 def read(path: Path) -> list[Level]:
-    root = load(path, "map")
+    root = parse(text := read_text(path, LARGEST_FILE), path, "map")
     with about(path):
         if (orientation := root.get("orientation", "orthogonal")) != "orthogonal":
             kind = "staggered isometric" if orientation == "staggered" else orientation
             raise UndertileError(f"this map is {kind}, and only orthogonal maps can be read as columns")
-        map, identities = _detached(root, path.parent.resolve())
+        map, identities = _detached(root, path.parent.absolute())
+        _name_objects_tiles(map, path)
         left, top, width, height = map.bounds
-        grids = {layer.name: map.gids(layer) for layer in map.layers_tagged("layer")}
-        grids = grids or {TEXT_LAYER: np.zeros((height, width), np.uint32)}
-        gids = np.union1d(np.array(list(grids.values())), np.zeros(1, np.uint32))
-        tiles = [
-            map.assets.tileset(tile.tileset).name_of(tile, map.assets.classes) for tile in map.tiles(gids[1:].tolist())
-        ]
+        palette: dict[str, int] = {NOTHING: 0}
+        shapes: dict[tuple[str, str], tuple[Shape, ...]] = {}
+        grids = {layer.name: _cells(map, layer, path, palette, shapes) for layer in map.layers_tagged("layer")}
+        grids = grids or {TEXT_LAYER: np.zeros((height, width), np.int32)}
         objects = tuple(moved(item, -left, -top) for _, item in map.objects)
     map.assets.definitions[f"properties {path.name}"] = Node("map", children=root.all("properties")).packed()
-    source = {
-        "format": "tiled",
-        "name": path.name,
-        "map": root.packed(),
-        "tilesets": map.names,
-        "files": map.assets.files,
-        "definitions": map.assets.definitions,
-        "identities": identities,
-    }
-    # A map may list one tileset twice, so that two numbers are one tile.
-    places = {tile: place for place, tile in enumerate(dict.fromkeys([NOTHING, *tiles]))}
-    numbers = np.array([places[tile] for tile in (NOTHING, *tiles)], np.int32)
-    cells = numbers[np.searchsorted(gids, np.array(list(grids.values())))]
-    palette = tuple(places)
-    used = (
-        (layer, palette[tile]) for layer, grid in zip(grids, cells, strict=True) for tile in np.unique(grid) if tile
+    source = TiledSource(
+        version=VERSION,
+        name=path.name,
+        map=root.packed(),
+        tilesets=map.names,
+        files=map.assets.files,
+        definitions=map.assets.definitions,
+        identities=identities,
+        newline=newline_of(text),
     )
-    shapes = {(layer, tile): found for layer, tile in used if (found := _shapes(map, Tile.named(tile)))}
-    return [Level(palette, cells, tuple(grids), objects, path.name, source, shapes)]
+    return [Level(tuple(palette), np.array(list(grids.values())), tuple(grids), objects, path.name, source, shapes)]
 
 
-def _shapes(map: Map, tile: Tile) -> tuple[Shape, ...]:
-    """A tile stands on the bottom left corner of its cell."""
-    tileset = map.assets.tileset(tile.tileset)
-    size = map.cell if tileset.node.get("tilerendersize") == "grid" else tileset.size_of(tile.id)
-    return in_cells(shifted(tile_shapes(tileset, tile, size), 0, map.cell[1]), map.cell, map.cell)
+def _cells(
+    map: Map, layer: Layer, path: Path, palette: dict[str, int], shapes: dict[tuple[str, str], tuple[Shape, ...]]
+) -> NDArray[np.int32]:
+    """A layer's cells as places in the palette. Its tiles are added to that, and to the shapes."""
+    grid, nudge = map.gids(layer, map.bounds), map.nudge(layer)
+    gids = np.union1d(grid, np.zeros(1, np.uint32))
+    numbers, strays = [0], []
+    for gid, tile in zip(gids[1:].tolist(), map.tiles(gids[1:].tolist()), strict=True):
+        name = NOTHING
+        if tile is None:
+            strays.append(gid)
+        else:
+            tile = tile._replace(nudge=nudge)
+            name = map.assets.tileset(tile.tileset).name_of(tile, map.assets.classes)
+            shapes |= {(layer.name, name): found} if (found := map.shapes(tile)) else {}
+        numbers.append(palette.setdefault(name, len(palette)))
+    if strays:
+        (row, column), *others = np.argwhere(np.isin(grid, strays)).tolist()
+        more = f", and so are {len(others):,} more of this kind" if others else ""
+        place = f"{path}, layer {layer.name!r}, column {column}, row {row}"
+        _report_stray(place, int(grid[row, column]), f"the cell is read as empty{more}")
+    return np.array(numbers, np.int32)[np.searchsorted(gids, grid)]
+
+
+def _name_objects_tiles(map: Map, path: Path) -> None:
+    for layer in map.layers_tagged("objectgroup"):
+        with about(f"layer {layer.name!r}"):
+            tiled = [node for node in layer.node.all("object") if node.get("gid")]
+            for node, tile in zip(tiled, map.tiles(node.whole("gid") for node in tiled), strict=True):
+                if tile:
+                    node.attributes["gid"] = str(tile)
+                    continue
+                if gid := node.whole("gid"):
+                    _report_stray(f"{path}, object {node.get('id')}", gid, "the object is read as a rectangle")
+                    node.set(y=node.number("y") - node.number("height"))
+                del node.attributes["gid"]
+
+
+def _report_stray(place: str, gid: int, outcome: str) -> None:
+    message = f"{place}: tile number {gid & NUMBER_MASK} is in none of the map's tilesets, so {outcome}"
+    warnings.warn(NotCarriedWarning(message), stacklevel=1)
+
+
+def _type_members(root: Node, assets: Assets) -> None:
+    """JSON gives the members of a class no types, which paths and links need."""
+    for holder in values_in(root, "class"):
+        known = assets.classes.get(holder.get("propertytype"), {})
+        for name, member in holder.properties().items():
+            if name in known:
+                member.attributes |= {key: text for key in ("type", "propertytype") if (text := known[name].get(key))}
 
 
 def _detached(root: Node, folder: Path) -> tuple[Map, dict[str, str]]:
-    """The map with keys for its paths and names for its objects' tiles, and the fingerprints of what it names."""
+    """The map with keys for its paths, and the fingerprints of what it names."""
     files: dict[str, str] = {}
     definitions: dict[str, Any] = {}
     identities = {"the size of a cell": f"{root.get('tilewidth')} by {root.get('tileheight')}"}
 
     def key(path: Path, owner: str = "") -> str:
         """The end of a path is the same from any map, and wherever the game's folder is."""
-        short, whole = owner + "/".join(path.parts[-2:]), path.as_posix()
-        found = short if files.setdefault(short, whole) == whole else whole
-        files[found] = whole
-        return found
+        ends = (owner + "/".join(path.parts[-count:]) for count in range(2, len(path.parts) + 2))
+        return next(end for end in ends if files.setdefault(end, path.as_posix()) == path.as_posix())
 
+    if project := project_of(absolute(".", folder)):
+        files[PROJECT_FILE] = project.as_posix()
+        definitions |= {f"class {name}": members for name, members in classes_of(project).items()}
+    _type_members(root, assets := Assets(FileSource(files=files, definitions=definitions)))
     names = []
     for node in root.all("tileset"):
         inline = not node.get("source")
@@ -93,11 +139,6 @@ def _detached(root: Node, folder: Path) -> tuple[Map, dict[str, str]]:
         if holder.tag != "export" and (size := stamp(file)[0]):
             identities[f"the file {key(file)}"] = f"{size:,} bytes"
 
-    map = Map(root, Assets(files, definitions), names)
+    map = Map(root, assets, names)
     definitions |= {f"{layer.node.tag} {layer.name}": layer.definition() for layer in map.layers}
-    for layer in map.layers_tagged("objectgroup"):
-        with about(f"layer {layer.name!r}"):
-            tiled = [node for node in layer.node.all("object") if node.get("gid")]
-            for node, tile in zip(tiled, map.tiles(node.whole("gid") for node in tiled), strict=True):
-                node.attributes["gid"] = str(tile)
     return map, identities

@@ -9,29 +9,33 @@ from pathlib import Path
 from typing import NamedTuple
 
 from undertile.errors import UndertileError
-from undertile.formats.tiled.documents import absolute, load, paths_in, stamp
+from undertile.formats.paths import absolute
+from undertile.formats.tiled.documents import load, paths_in, stamp
 from undertile.formats.tiled.properties import Classes, Properties, class_of, joined, property_labels
-from undertile.formats.tiled.tree import Node
+from undertile.formats.tiled.tree import Node, spelt
 
 FLIPS = {"h": 1 << 31, "v": 1 << 30, "d": 1 << 29, "r": 1 << 28}
 """A tile number's four flags: horizontal, vertical, diagonal, and the turn that only hexagonal maps use."""
 NUMBER_MASK = (1 << 28) - 1
-REFERENCE = re.compile(r"([^|]*):(\d+)(?:~([hvdr]+))?(?:\||$)")
+REFERENCE = re.compile(r"([^|]*):(\d+)(?:~([hvdr]+))?(?:@(-?\d+(?:\.\d+)?),(-?\d+(?:\.\d+)?))?(?:\||$)")
 
 
 class Tile(NamedTuple):
     tileset: str
     id: int
     flips: str = ""
+    nudge: tuple[float, float] = (0, 0)
+    """The pixels by which its layer's offset takes it off the grid."""
 
     def __str__(self) -> str:
-        return f"{self.tileset}:{self.id}" + (f"~{self.flips}" if self.flips else "")
+        nudge = f"@{spelt(self.nudge[0])},{spelt(self.nudge[1])}" if any(self.nudge) else ""
+        return f"{self.tileset}:{self.id}" + (f"~{self.flips}" if self.flips else "") + nudge
 
     @classmethod
     def named(cls, name: str) -> Tile:
         if not (found := REFERENCE.match(name)):
             raise UndertileError(f"{name!r} is not a tile from a Tiled map")
-        return cls(found[1], int(found[2]), found[3] or "")
+        return cls(found[1], int(found[2]), found[3] or "", (float(found[4] or 0), float(found[5] or 0)))
 
     @classmethod
     def numbered(cls, gid: int, tileset: str, first: int) -> Tile:

@@ -58,12 +58,13 @@ class Node:
 
 def unpacked(text: str) -> Node:
     def node(tag: str, attributes: dict[str, str], children: list[Any], text: str) -> Node:
+        "".join([tag, text, *attributes.values()])  # Only text will join.
         return Node(tag, attributes, [node(*child) for child in children], text)
 
     try:
         return node(*json.loads(text))
-    except (ValueError, TypeError, RecursionError) as error:
-        raise UndertileError("it holds something that did not come from a Tiled map") from error
+    except (ValueError, TypeError, AttributeError, RecursionError) as error:
+        raise UndertileError("it is damaged: it holds something that did not come from a Tiled map") from error
 
 
 def number(text: str, what: str) -> float:
@@ -76,7 +77,7 @@ def number(text: str, what: str) -> float:
 
 
 def spelt(value: float) -> str:
-    return f"{round(value, 6) + 0:.6f}".rstrip("0").removesuffix(".")
+    return f"{round(value, 6) + 0.0:.6f}".rstrip("0").removesuffix(".")
 
 
 def too_deep() -> UndertileError:

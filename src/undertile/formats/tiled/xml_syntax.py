@@ -13,7 +13,7 @@ VALUE_ESCAPES = TEXT_ESCAPES | str.maketrans({"\n": "&#10;", "\t": "&#9;"})
 FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def parse(content: bytes) -> Node:
+def parse(content: str) -> Node:
     open_nodes: list[tuple[Node, list[str]]] = [(Node(""), [])]
 
     def start(tag: str, attributes: dict[str, str]) -> None:
@@ -36,7 +36,7 @@ def parse(content: bytes) -> Node:
     parser.CharacterDataHandler = lambda text: open_nodes[-1][1].append(text)
     parser.CommentHandler = lambda text: open_nodes[-1][0].children.append(Node(COMMENT, text=text))
     try:
-        parser.Parse(content, True)
+        parser.Parse(content.lstrip(), True)
     except UndertileError:
         raise
     except (expat.ExpatError, LookupError, ValueError) as error:
