@@ -47,7 +47,15 @@ def test_pickles():
     assert MODEL.log_likelihood(pickle.loads(pickle.dumps(own))) == pytest.approx(MODEL.log_likelihood(DATA[0]))
 
 
-def test_ctrl_c_stops_a_fit_that_would_never_end():
+@pytest.fixture
+def ctrl_c():
+    """A shell starts its background jobs with SIGINT ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def test_ctrl_c_stops_a_fit_that_would_never_end(ctrl_c):
     expected = step()
     threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
@@ -58,6 +66,26 @@ def test_ctrl_c_stops_a_fit_that_would_never_end():
 def test_the_callers_denormals_are_left_alone():
     step()
     assert np.float64(1e-300) * 1e-20 > 0
+
+
+def test_a_damaged_compile_cache_is_made_again(tmp_path):
+    (script := tmp_path / "double.py").write_text(
+        "from undertile.hmm.kernels.jit import kernel\n"
+        "double = kernel(lambda number: 2 * number)\n"
+        "print(double(21), double.stats.cache_hits.total())"
+    )
+
+    def answer_and_hits():
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+        return subprocess.check_output([sys.executable, script], env=environment, text=True).strip()
+
+    assert answer_and_hits() == "42 0"
+    (index,), (code,) = tmp_path.rglob("*.nbi"), tmp_path.rglob("*.nbc")
+    whole = code.read_bytes()
+    for path, content in (index, b""), (code, whole[:200]), (code, whole[:200] + bytes(500) + whole[700:]):
+        path.write_bytes(content)
+        assert answer_and_hits() == "42 0"
+    assert answer_and_hits() == "42 1"
 
 
 def test_importing_loads_no_numba():

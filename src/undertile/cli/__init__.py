@@ -19,7 +19,7 @@ from undertile.cli.score import score
 from undertile.cli.show import show
 from undertile.cli.stream import stream
 from undertile.cli.studio import studio
-from undertile.cli.terminal import note
+from undertile.cli.terminal import note, say, use_utf8
 from undertile.errors import NotCarriedWarning, UndertileError
 
 app = typer.Typer(
@@ -41,7 +41,7 @@ def _print_version(asked: bool) -> None:
     if asked:
         from importlib.metadata import version
 
-        typer.echo(f"undertile {version('undertile')}")
+        say(f"undertile {version('undertile')}")
         raise typer.Exit
 
 
@@ -55,6 +55,7 @@ def _options(
 def main(arguments: Sequence[str] | None = None) -> None:
     """Exit with 0 for success, 1 when `score` rejects a level, and 2 for bad input."""
     atexit.register(gc.freeze)  # Collecting Numba's objects at exit would add a fifth to a short command's time.
+    use_utf8()
     try:
         with warnings.catch_warnings(action="default", category=NotCarriedWarning):
             warnings.showwarning = lambda message, *_, **__: note(f"undertile: {message}")
@@ -62,3 +63,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except (UndertileError, OSError) as error:
         note(f"undertile: {error}")
         sys.exit(2)
+    except SystemExit as stop:  # Typer prints the help, and exits with 1 if nobody reads it to the end.
+        sys.exit(0 if isinstance(stop.__context__, BrokenPipeError) else stop.code)

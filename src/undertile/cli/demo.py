@@ -1,4 +1,6 @@
+import os
 import shlex
+import subprocess
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +12,7 @@ from undertile.cli.terminal import say
 
 NEXT = (
     ("show model.json -o sections.png", "see what it learned"),
-    ("generate model.json -o mine --count 5 --sections caves,ruins --more enemy", "steer"),
+    ('generate model.json -o mine --count 5 --sections "caves,ruins" --more enemy', "steer"),
     ("reroll model.json levels/02-millpond.txt --columns 40:80 -o redrawn.txt", "redraw a stretch"),
     ("score model.json redrawn.txt", "judge a level"),
     ("fit tiled -o tiled.json", "learn from the same levels as a Tiled project"),
@@ -55,7 +57,8 @@ def demo(
 
     say()
     say(f"Open {folder / 'demo.png'} to see the first level. Then try:")
-    say(f"  cd {shlex.quote(str(folder))}")
-    for command, purpose in NEXT:
-        say(f"  undertile {command}  # {purpose}")
+    say(f"  cd {(subprocess.list2cmdline if os.name == 'nt' else shlex.join)([str(folder)])}")
+    for command, purpose in NEXT:  # No comment follows a command, because cmd would take it for arguments.
+        say(f"To {purpose}:")
+        say(f"  undertile {command}")
     say("For your own levels, start with `undertile init FOLDER`.")

@@ -31,7 +31,7 @@ def fit(
     from undertile.levels.fitting import fit_levels
 
     if not force:
-        check_model_path(model)
+        check_model_path(model, "levels")
     approved, counts = read_levels(levels), state_counts(states)
     rules = read_game(game) if game else find_game(levels)
     earlier = load_style(init) if init else None

@@ -1,5 +1,4 @@
 import sys
-from contextlib import suppress
 from itertools import islice, repeat
 from pathlib import Path
 from typing import Annotated, cast
@@ -8,7 +7,7 @@ from typer import Option
 
 from undertile.cli import options
 from undertile.cli.generate import assurance
-from undertile.cli.terminal import note
+from undertile.cli.terminal import note, send
 
 
 def stream(
@@ -39,7 +38,7 @@ def stream(
     )
     if not style.checks_completability:
         note(assurance(style))
-    with suppress(BrokenPipeError):  # Closing the pipe is how a reader says that it has had enough.
-        for number, request in enumerate(islice(sys.stdin if interactive else repeat(""), count), 1):
-            steer(chunks, request, f"stdin, line {number}")
-            print(next_line(chunks), flush=True)
+    for number, request in enumerate(islice(sys.stdin if interactive else repeat(""), count), 1):
+        steer(chunks, request.removeprefix("\ufeff"), f"stdin, line {number}")
+        if not send(next_line(chunks) + "\n", sys.stdout):  # Closing the pipe is how a reader says it has had enough.
+            break

@@ -1,6 +1,9 @@
 """Talking to the user. Results go to stdout; progress and errors go to stderr."""
 
+import errno
+import io
 import json
+import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,7 +20,27 @@ def note(text: str) -> None:
 
 
 def say_json(data: Any) -> None:
-    print(json.dumps(data, indent=2))
+    send(json.dumps(data, indent=2) + "\n", sys.stdout)
+
+
+def send(text: str, stream: TextIO) -> bool:
+    """False if the reader has closed the pipe. A command may still finish its work, and exit as it would have."""
+    try:
+        print(text, end="", file=stream, flush=True)
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # The second is how Windows says it.
+            raise
+        with open(os.devnull, "w") as nowhere:  # noqa: PTH123
+            os.dup2(nowhere.fileno(), stream.fileno())
+        return False
+    return True
+
+
+def use_utf8() -> None:
+    """Python would speak the system's code page on pipes, and a program at the other end cannot know which that is."""
+    for stream in sys.stdin, sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]], align: str) -> list[str]:
@@ -75,4 +98,4 @@ def printable(text: str, stream: TextIO) -> str:
 
 
 def _write(text: str, stream: TextIO) -> None:
-    print(printable(text, stream), file=stream, flush=True)
+    send(printable(text, stream) + "\n", stream)

@@ -5,10 +5,12 @@ from __future__ import annotations
 import json
 from collections import deque
 from dataclasses import asdict, dataclass
+from io import TextIOWrapper
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from undertile.errors import UndertileError
+from undertile.formats.files import encoding_of
 from undertile.formats.level_files import format_of
 from undertile.levels.game import Table
 from undertile.validation import validated
@@ -33,8 +35,8 @@ def next_line(stream: Stream) -> str:
 
 def read_state(path: Path) -> Any:
     """The state in a file's last line."""
-    with path.open("rb") as file:
-        last = b"".join(deque((line for line in file if line.strip()), maxlen=1))
+    with path.open("rb") as file, TextIOWrapper(file, encoding_of(file.peek()), "replace") as lines:
+        last = "".join(deque((line for line in lines if line.strip()), maxlen=1))
     try:
         return json.loads(json.loads(last)["state"])
     except (ValueError, KeyError, TypeError) as error:

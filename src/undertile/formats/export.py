@@ -3,6 +3,7 @@
 import json
 import re
 import textwrap
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,12 @@ from undertile.errors import UndertileError
 from undertile.formats.files import AnyPath, check_replaceable, write_files
 from undertile.play.guess import expect
 from undertile.play.model import PlayModel
-from undertile.play.rules import IGNORED, UNKNOWN
+from undertile.play.rules import IGNORED, UNKNOWN, spellings
 
 RUNTIMES = Path(__file__).parents[1] / "runtimes"
-MARK = "Written by `undertile play export`"
 
-_NOTICE = f"// {MARK}, which will replace any change.\n"
+_NOTICE = "// Written by `undertile play export`{}, which will replace any change.\n"
+_WORD = re.compile(r"[^\W_\U00010000-\U0010ffff]+")  # the letters and digits that C# takes in a name
 _CSHARP_TYPES = {
     **dict.fromkeys(("states", "actions", "patterns"), "string[]"),
     **dict.fromkeys(("start", "transition", "emission"), "double[]"),
@@ -32,19 +33,26 @@ _CSHARP_TYPES = {
 def export(model: PlayModel, folder: AnyPath, *, to: str, name: str = "modes", overwrite: bool = False) -> list[Path]:
     """Write a model and its runtime, for `to` "js" or "csharp", and return the files.
 
-    Models of different names can share a folder. An earlier export is replaced; any other file only with `overwrite`.
+    Models of different names can share a folder. An earlier export of the same name is replaced; any other file only
+    with `overwrite`.
     """
     expect(model, PlayModel, "a model from fit_play or load")
     if to not in ("js", "csharp"):
         raise UndertileError(f"a model can be exported to js or csharp, not {to!r}")
-    sources = {file.name: file.read_text(encoding="utf-8") for file in sorted((RUNTIMES / to).iterdir())}
-    words = re.findall(r"[A-Za-z0-9]+", name)
+    words = _WORD.findall(name := unicodedata.normalize("NFKC", name))
     if not words or words[0][0].isdigit() or "".join(words).lower() == "undertile":
         words.insert(0, "play")
-    sources |= (_javascript if to == "js" else _csharp)(_tables(model), words)
-    files = {Path(folder, file): (_NOTICE + source).encode() for file, source in sources.items()}
+    runtime = {file.name: file.read_text(encoding="utf-8") for file in sorted((RUNTIMES / to).iterdir())}
+    own = (_javascript if to == "js" else _csharp)(_tables(model), words)
+    # Two names may still come to one file, so the model's files say whose they are.
+    plain, named = _NOTICE.format(""), _NOTICE.format(f" from {json.dumps(name)}")
+    files = {
+        Path(folder, file): ((named if file in own else plain) + text).encode()
+        for file, text in (runtime | own).items()
+    }
+    opening = "|".join(re.escape(notice.strip()) for notice in (plain, named)).encode()
     for path in () if overwrite else files:
-        check_replaceable(path, MARK.encode(), "export")
+        check_replaceable(path, opening, f"export of a model called {name!r}")
     write_files(files, overwrite=True)
     return list(files)
 
@@ -53,6 +61,8 @@ def _tables(model: PlayModel) -> dict[str, Any]:
     """What both runtimes' Model takes. Names are never keys, so none can clash with a language's own."""
     hmm, rules = model.hmm, model.rules
     codes = {None: IGNORED} | {action: code for code, action in enumerate(model.actions)}
+    respelt = [(each, action) for action in model.actions for each in spellings(action) if each not in codes]
+    patterns = rules.patterns + [(each, action) for each, action in respelt if "*" not in each]
     sections = [model.sections.get(state, {}) for state in model.states]
     triggers = [
         {
@@ -76,8 +86,8 @@ def _tables(model: PlayModel) -> dict[str, Any]:
         "transition": hmm.transition.ravel().tolist(),
         "emission": np.hstack(hmm.emissions).T.ravel().tolist(),
         "levels": [list(edges) for edges in rules.counts.values()],
-        "patterns": [pattern for pattern, _ in rules.patterns],
-        "patternCodes": [codes.get(action, UNKNOWN) for _, action in rules.patterns],
+        "patterns": [pattern for pattern, _ in patterns],
+        "patternCodes": [codes.get(action, UNKNOWN) for _, action in patterns],
         "tick": rules.tick_length,
         "pause": rules.pause_length,
         "sectionNames": [list(weights) for weights in sections],
@@ -101,7 +111,8 @@ def _javascript(tables: dict[str, Any], words: list[str]) -> dict[str, str]:
 
 
 def _csharp(tables: dict[str, Any], words: list[str]) -> dict[str, str]:
-    name = "".join(word[0].upper() + word[1:] for word in words) + "Model"
+    joined = "_".join(word[0].upper() + word[1:] for word in words)
+    name = re.sub(r"(?<!\d)_|_(?!\d)", "", joined) + "Model"  # V1_2 is not V12.
     fields = _fields({key: _literal(value, _CSHARP_TYPES.get(key, "")) for key, value in tables.items()}, 12)
     return {
         f"{name}.cs": (

@@ -1,10 +1,14 @@
 """Reading within a limit, and writing so that nothing is lost."""
 
 import os
+import re
 import shutil
+import sys
+from codecs import BOM_UTF8
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 import chardet
 
@@ -43,6 +47,18 @@ def encoding_of(content: bytes) -> str:
     return chardet.detect(content, include_encodings=ENCODINGS, max_bytes=len(content) + 1)["encoding"] or "utf-8"
 
 
+def open_shared(path: Path, buffering: int = -1) -> BinaryIO:
+    """Open to read, so that the file's writer can still rename or delete it. On Windows, `open` would forbid that."""
+    if sys.platform == "win32":
+        import _winapi
+        import msvcrt
+
+        share_all = 7  # reading, writing and deleting
+        handle = _winapi.CreateFile(str(path), _winapi.GENERIC_READ, share_all, 0, _winapi.OPEN_EXISTING, 0, 0)
+        return os.fdopen(msvcrt.open_osfhandle(handle, os.O_RDONLY), "rb", buffering)
+    return path.open("rb", buffering)
+
+
 def write_files(files: Mapping[Path, bytes], *, overwrite: bool = False) -> None:
     """Write each file whole. Unless told to overwrite, write none if one would replace something different."""
     changed = {path: content for path, content in files.items() if not _holds(path, content)}
@@ -63,12 +79,12 @@ def remove_drafts(folder: Path) -> None:
             draft.unlink()
 
 
-def check_replaceable(path: Path, mark: bytes, kind: str) -> None:
-    """A model may replace a model, and a picture a picture, known by a mark near its start. Nothing else may go."""
+def check_replaceable(path: Path, opening: bytes, kind: str) -> None:
+    """A file may replace one of its own kind, which is known by how it opens: a pattern. Nothing else may go."""
     if _is_taken(path):
         with path.open("rb") as file:
             start = file.read(1024)
-        if start and mark not in start:
+        if start and not re.match(opening, start.removeprefix(BOM_UTF8), re.DOTALL):
             raise _in_the_way(path, f"exists and is not an undertile {kind}")
 
 

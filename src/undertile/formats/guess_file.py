@@ -1,5 +1,6 @@
 """The guess file: a play model's columns, event rules, modes and triggers, in TOML."""
 
+import unicodedata
 from pathlib import Path
 
 from undertile.formats.files import MEGABYTE, AnyPath, read_text
@@ -12,4 +13,5 @@ LARGEST_FILE = 1 * MEGABYTE
 
 def read_guess(path: AnyPath) -> Guess:
     path = Path(path)
-    return validated(Guess, parse_toml(read_text(path, LARGEST_FILE), path), path)
+    text = unicodedata.normalize("NFC", read_text(path, LARGEST_FILE))  # as logs are
+    return validated(Guess, parse_toml(text, path), path)

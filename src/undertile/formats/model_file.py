@@ -39,7 +39,7 @@ KINDS = {
 def save(model: object, path: AnyPath, *, overwrite: bool = False) -> None:
     """Write a model, so that `load` gives it back bit for bit.
 
-    An earlier model at `path` is replaced atomically. Any other file is replaced only with `overwrite`.
+    An earlier model of the same kind is replaced atomically. Any other file is replaced only with `overwrite`.
     """
     path = Path(path)
     name = next((name for name, kind in KINDS.items() if isinstance(model, _resolve(kind.type))), None)
@@ -47,7 +47,7 @@ def save(model: object, path: AnyPath, *, overwrite: bool = False) -> None:
         hint = ": save its .model" if hasattr(model, "model") else ""
         raise UndertileError(f"a {type(model).__name__} is not a model that can be saved{hint}")
     if not overwrite:
-        check_model_path(path)
+        check_model_path(path, name)
     document = {"format": FORMAT, "version": VERSION, "kind": name, "model": _resolve(KINDS[name].to_data)(model)}
     files = _files(document)
     files |= {key: recorded(file, path.resolve().parent) for key, file in files.items()}
@@ -78,9 +78,10 @@ def load_with_kind(path: Path, kinds: Sequence[str] = (), assets: Path | None = 
         raise UndertileError(f"{path}: {error}") from error
 
 
-def check_model_path(path: Path) -> None:
-    """Refuse a path where `save` would destroy something other than a model."""
-    check_replaceable(path, FORMAT.encode(), "model")
+def check_model_path(path: Path, kind: str) -> None:
+    """Refuse a path where `save` would destroy something other than a model of the same kind."""
+    opening = rf'\s*\{{\s*"format":\s*"{FORMAT}",\s*"version":\s*\d+,\s*"kind":\s*"{kind}"'
+    check_replaceable(path, opening.encode(), f"model of kind {kind!r}")
 
 
 def _files(document: dict[str, Any]) -> dict[str, str]:

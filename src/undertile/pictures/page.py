@@ -53,7 +53,7 @@ def save_picture(picture: Image.Image, path: AnyPath, *, overwrite: bool = False
     if path.suffix.lower() != ".png":
         raise UndertileError(f"cannot write {path}: a picture's name must end in .png")
     if not overwrite:
-        check_replaceable(path, SIGNATURE.encode(), "picture")
+        check_replaceable(path, rb"\x89PNG.*" + SIGNATURE.encode(), "picture")
     content, notes = io.BytesIO(), PngImagePlugin.PngInfo()
     notes.add_text("Comment", SIGNATURE)
     picture.save(content, "PNG", pnginfo=notes)

@@ -11,6 +11,8 @@ from .rules import Rules
 
 Weights = dict[str, dict[str, float]]
 
+TIME_UNITS = {"days": 86_400e6, "s": 1e6, "ms": 1e3, "us": 1.0, "100ns": 0.1, "ns": 1e-3}  # in microseconds
+
 
 @known_keys_only
 @dataclass(frozen=True)
@@ -23,6 +25,15 @@ class LogColumns:
     label: str | None = None
     time_format: str | None = None
     time_unit: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.time_unit not in (None, *TIME_UNITS):
+            raise UndertileError(f"the time unit must be one of {', '.join(TIME_UNITS)}, not {self.time_unit!r}")
+
+    @property
+    def names(self) -> dict[str, str]:
+        """The name of each role's column, where one is given."""
+        return {role: name for role in ("session", "event", "time", "label") if (name := getattr(self, role))}
 
 
 @known_keys_only

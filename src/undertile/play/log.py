@@ -26,6 +26,8 @@ class Log:
 
     sources: tuple[LogSource, ...]
     columns: LogColumns
+    live: bool = False
+    """Whether rows are still arriving, so that they cannot be put in time order."""
 
     def batches(self, dropped: Counter[str]) -> Iterator[pl.DataFrame]:
         for source in self.sources:

@@ -3,6 +3,7 @@
 import fnmatch
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -20,6 +21,11 @@ DEFAULT_PAUSE, LONGEST_PAUSE = 1000, 1_000_000  # ticks: they bound the work tha
 
 def microseconds(seconds: float) -> int:
     return math.floor(seconds * SECOND + 0.5)
+
+
+def spellings(name: str) -> list[str]:
+    """An accent may be part of its letter, as logs are read, or follow it, as a game may send it."""
+    return list(dict.fromkeys([name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name)]))
 
 
 @known_keys_only
@@ -67,7 +73,7 @@ class Rules:
     def patterns(self) -> list[tuple[str, str | None]]:
         """Each pattern with its action, or None to ignore the event, in the order that they are tried."""
         buckets = [(None, self.ignore), *self.actions.items()]
-        return [(pattern, action) for action, patterns in buckets for pattern in patterns]
+        return [(each, action) for action, patterns in buckets for pattern in patterns for each in spellings(pattern)]
 
     def duration(self, steps: float) -> str:
         amount, unit = (steps * self.tick, "s") if self.tick else (steps, "events")
@@ -79,7 +85,8 @@ class Rules:
 
     def coder(self, actions: Iterable[str]) -> Callable[[str], int]:
         """A function from a raw event to its position among `actions`, UNKNOWN or IGNORED."""
-        codes = {None: IGNORED} | {action: code for code, action in enumerate(actions)}
+        exact = {action: code for code, action in enumerate(actions)}
+        codes = {None: IGNORED} | {each: code for action, code in exact.items() for each in spellings(action)} | exact
         return lambda event: codes.get(self.action(event), UNKNOWN)
 
     def alphabets(self, actions: Iterable[str]) -> list[tuple[str, ...]]:

@@ -8,9 +8,12 @@ import polars as pl
 
 from .director import Director, Reading
 from .guess import expect
-from .log import Log, check_log
+from .log import Log, check_actions, check_log
 from .model import PlayModel
 from .rules import SECOND
+
+_FAR = 10  # ticks. A wrong time that is nearer holds the belief up for no longer than this.
+_SLICE = 1000  # rows
 
 
 class Tracked(NamedTuple):
@@ -21,8 +24,19 @@ class Tracked(NamedTuple):
     reading: Reading
 
 
+class _Leap(NamedTuple):
+    """A live event whose time is far from the last one's. Only the next event can tell whether that time is true."""
+
+    event: str
+    time_before: float
+    director_before: list[float]
+
+
 class Tracking:
-    """Iterate over it for a reading of each event, in the log's own order. It counts what it could not use."""
+    """Iterate over it for a reading of each event. It counts what it could not use.
+
+    A finished log is put in time order if time runs backwards in any session. A live one is taken as it comes.
+    """
 
     def __init__(self, model: PlayModel, log: Log) -> None:
         expect(model, PlayModel, "a model from fit_play or load")
@@ -32,29 +46,58 @@ class Tracking:
         self.dropped: Counter[str] = Counter()
         self.unknown: Counter[str] = Counter()
         self.late = 0
-        """How many events came just after a later one of their session. Fitting sorts those; tracking cannot."""
+        """How many events came just after a later one of their session."""
         self._times: dict[str, float] = {}
+        self._leaps: dict[str, _Leap] = {}
+        rules = model.rules
+        self._far = (_FAR * rules.tick if rules.tick else rules.pause) if log.live else None
 
     def __iter__(self) -> Iterator[Tracked]:
         for batch in self.batches():
             yield from batch
 
     def batches(self) -> Iterator[list[Tracked]]:
-        """The readings of the events that arrived together."""
-        for batch in self.log.batches(self.dropped):
+        """The readings of the events that arrived together: none, if all of those were left out."""
+        for batch in self.log.batches(self.dropped) if self.log.live else self._in_time_order():
+            if not self.directors:
+                check_actions({self.model.rules.action(event) or "" for event in batch["event"].head(_SLICE)})
             time = pl.col("time") / SECOND if "time" in batch.columns else pl.lit(None)
-            for rows in batch.select("session", "event", time).iter_slices(1000):
+            for rows in list(batch.select("session", "event", time).iter_slices(_SLICE)) or [batch]:
                 yield [self._observe(*row) for row in rows.iter_rows()]
         if self.model.rules.tick:
             yield [Tracked(name, None, self._times[name], each.finish()) for name, each in self.directors.items()]
 
+    def _in_time_order(self) -> list[pl.DataFrame]:
+        batches = [batch.cast({pl.String: pl.Categorical}) for batch in self.log.batches(self.dropped)]
+        if batches and all("time" in batch.columns for batch in batches):
+            rows = pl.concat(batches)
+            self.late = rows.select((pl.col("time").diff().over("session") < 0).sum()).item()
+            return [rows.sort("time", maintain_order=True)] if self.late else batches
+        return batches
+
     def _observe(self, session: str, event: str, time: float | None) -> Tracked:
         if session not in self.directors:
             self.directors[session] = self.model.director()
+        director = self.directors[session]
         if time is not None:
-            self.late += time < self._times.get(session, time)
+            last = self._settled(session, time) if session in self._leaps else self._times.get(session, time)
+            if self._far and abs(time - last) > self._far:
+                self._leaps[session] = _Leap(event, last, director.save())
+            self.late += time < last
             self._times[session] = time
-        reading = self.directors[session].observe(event, time)
+        reading = director.observe(event, time)
         if reading.unknown:
             self.unknown[event] += 1
         return Tracked(session, event, time, reading)
+
+    def _settled(self, session: str, time: float) -> float:
+        """The session's last true time, now that the event after a leap has come."""
+        leap, leapt_to, director = self._leaps.pop(session), self._times[session], self.directors[session]
+        if abs(time - leap.time_before) < abs(time - leapt_to):
+            director.restore(leap.director_before)
+            self.dropped["with a time far from those round it"] += 1
+            return leap.time_before
+        if leapt_to < leap.time_before:  # The clock was set back, or the session's first time was wrong.
+            director.reset()
+            director.observe(leap.event, leapt_to)
+        return leapt_to

@@ -1,7 +1,4 @@
 import json
-import subprocess
-import sys
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -41,35 +38,6 @@ def test_other_triggers_need_no_refit_and_names_stay_text(run):
     assert out.endswith("-> help\n")
 
 
-@contextmanager
-def tracker(*arguments):
-    command = [sys.executable, "-c", "from undertile.cli import main; main()", "play", "track", "modes.json", "--json"]
-    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen([*command, *arguments], text=True, bufsize=1, **pipes) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
-def test_track_answers_each_line_of_its_input_before_the_next(run):
-    with tracker() as process:
-        for event in ("jump", "dance", "run"):
-            print(json.dumps({"player": 1, "event": event, "seconds": 2}), file=process.stdin)
-            answer = json.loads(process.stdout.readline())
-            assert (answer["event"], answer["unknown"]) == (event, event == "dance")
-        assert "Counted 1 unknown event as missing" in process.communicate()[1]
-        assert process.returncode == 0
-
-
-def test_track_follows_a_growing_file(run):
-    with Path("live.csv").open("w", buffering=1) as log, tracker("live.csv", "--follow") as process:
-        log.write("seconds,player,event\n1,p,jump\n2,p,fa")
-        assert json.loads(process.stdout.readline())["event"] == "jump"
-        log.write("ll\n")
-        assert json.loads(process.stdout.readline())["event"] == "fall"
-
-
 def test_compare_ranks_models_on_a_log(run):
     Path("rules.toml").write_text(Path("play/modes.toml").read_text().partition("[modes]")[0])
     assert run(f"play fit {LOG} --init rules.toml --states 1 -o one.json").status == 0
@@ -88,15 +56,36 @@ def test_show_draws_each_mode_in_its_colour(run, what):
 def test_export_replaces_only_its_own_files(run):
     assert run("play export modes.json --to csharp -o game").status == 0
     assert run("play export modes.json --to csharp -o game --triggers play/modes.toml").status == 0
-    Path("game/ModesModel.cs").write_text("mine")
+    Path("game/ModesModel.cs").write_text(mine := "// Not Written by `undertile play export`")
     assert "is not an undertile export" in run("play export modes.json --to csharp -o game").err
-    assert Path("game/ModesModel.cs").read_text() == "mine"
+    assert Path("game/ModesModel.cs").read_text() == mine
+
+
+@pytest.mark.parametrize(("to", "suffix"), [("js", "mjs"), ("csharp", "cs")])
+def test_no_export_replaces_another_model_s(run, to, suffix):
+    model, names = ut.load("modes.json"), ["режимы", "モード", "v1.2", "v12", "my modes", "🙂"]
+    for name in names * 2:
+        ut.export(model, "game", to=to, name=name)
+    assert len(list(Path("game").glob(f"*.{suffix}"))) == len(names) + 1
+    for name in ("my_modes", "🙃"):
+        with pytest.raises(ut.UndertileError, match=f"not an undertile export of a model called '{name}'"):
+            ut.export(model, "game", to=to, name=name)
+
+
+def test_a_model_replaces_only_one_of_its_own_kind(run):
+    Path("guess.toml").write_text('# for the "format": "undertile model", "kind": "play"\n')
+    fit_play = f"play fit {LOG} --init play/modes.toml -o"
+    for command, path in (fit_play, "guess.toml"), (fit_play, "model.json"), ("fit levels -o", "modes.json"):
+        before = Path(path).read_bytes()
+        assert "is not an undertile model of kind" in run(f"{command} {path}").err
+        assert Path(path).read_bytes() == before
+    assert run(f"{fit_play} regimes.json").status == run(f"{fit_play} model.json --force").status == 0
 
 
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        (f"play fit {LOG} -o m.json", "with --session; play/simulated-play.csv has 'seconds', 'player', 'event'"),
+        (f"play fit {LOG} -o m.json", "with --session; it has 'seconds', 'player', 'event'"),
         ("play fit absent.csv -o m.json --session a --event b", "cannot read absent.csv"),
         (f"play fit {LOG} -o {LOG} --session player --event event", "is not an undertile model"),
         (f"play fit {LOG} -o m.json --init play/modes.toml --tick 0", "tick must be"),

@@ -11,11 +11,12 @@ import polars as pl
 import pytest
 
 import undertile as ut
-from undertile.formats.logs import text
+from undertile.formats.logs import lines, reading
 
 NAMES = {"session": "session_id", "event": "event", "time": "time"}
 BIG = 2**53 + 1
 START = 1_675_268_204  # 2023-02-01 16:16:44 UTC
+HEADER = "session_id,event,time\n"
 CLEAN = f"session_id,event,time\n{BIG},jump,{START}\n7,é,{START + 1}.5\n"
 ROWS = [(str(BIG), "jump", START * 10**6), ("7", "é", START * 10**6 + 1_500_000)]
 FRAME = pl.DataFrame({"session_id": [BIG, 7], "event": ["jump", "é"], "time": [START, START + 1.5]}, strict=False)
@@ -24,10 +25,14 @@ FRAME = pl.DataFrame({"session_id": [BIG, 7], "event": ["jump", "é"], "time": [
 @pytest.fixture
 def read(tmp_path):
     def read(content, **names):
-        (path := tmp_path / "a [log]").write_bytes(content.encode() if isinstance(content, str) else content)
+        (path := tmp_path / "a [log]").write_bytes(in_bytes(content))
         return rows_of(ut.read_log(path, **NAMES | names))
 
     return read
+
+
+def in_bytes(content):
+    return content.encode() if isinstance(content, str) else content
 
 
 def rows_of(log):
@@ -51,6 +56,14 @@ SPELLINGS = {
     "padded values": CLEAN.replace(",", " , "),
     "no last line break": CLEAN.rstrip(),
     "trailing separators": CLEAN.replace("\n", ",\n"),
+    "a trailing separator in the header alone": CLEAN.replace("\n", ",\n", 1),
+    "trailing separators in the rows alone": CLEAN.replace("\n", ",\n").replace(",\n", "\n", 1),
+    "decomposed accents": CLEAN.replace("é", "e\u0301"),
+    "zeros after a crash": CLEAN + "\0" * 100,
+    "Windows-1252": CLEAN.encode("cp1252"),
+    "UTF-16": CLEAN.replace("\n", "\r\n").encode("utf-16"),
+    "UTF-16, big end first": b"\xfe\xff" + CLEAN.encode("utf-16-be"),
+    "JSON Lines in UTF-16": FRAME.write_ndjson().encode("utf-16"),
     "quotes": FRAME.with_columns(note=pl.lit('a,\n"b"')).write_csv(quote_style="always"),
     "padded quotes": FRAME.with_columns(note=pl.lit('a\n"b')).write_csv(quote_style="always").replace('","', '" , "'),
     "inch marks": FRAME.with_columns(note=pl.lit('5" nail')).write_csv(quote_style="never"),
@@ -58,6 +71,9 @@ SPELLINGS = {
     "JSON between tabs": FRAME.with_columns(note=pl.lit(r'{"a":"\""}')).write_csv(separator="\t", quote_style="never"),
     "JSON Lines with commas": FRAME.write_ndjson().replace("}", "},", 1),
     "JSON Lines": FRAME.write_ndjson(),
+    "JSON objects on one line": FRAME.write_ndjson().replace("\n", ""),
+    "a JSON list": FRAME.write_json(),
+    "an indented JSON list": json.dumps(FRAME.to_dicts(), indent=2),
     "JSON Lines in capitals": FRAME.rename(str.upper).write_ndjson().replace("\n", "\r\n"),
     "JSON Lines with a title and NaN": "# events\n" + FRAME.write_ndjson().replace("}", ', "fps": NaN}'),
     "Parquet": parquet(FRAME),
@@ -71,15 +87,14 @@ SPELLINGS = {
 @pytest.mark.parametrize("spelling", SPELLINGS)
 @pytest.mark.parametrize("zipped", [False, True])
 def test_ordinary_exports_give_the_clean_file_s_rows(read, spelling, zipped):
-    content = SPELLINGS[spelling]
-    content = content.encode() if isinstance(content, str) else content
+    content = in_bytes(SPELLINGS[spelling])
     assert read(gzip.compress(content) if zipped else content) == (ROWS, {})
 
 
 @pytest.mark.parametrize("spelling", [name for name in SPELLINGS if "Parquet" not in name])
 def test_a_stream_that_comes_a_few_bytes_at_a_time_gives_them_too(spelling, monkeypatch):
-    monkeypatch.setattr(text, "_BLOCK", 3)
-    assert rows_of(ut.live_log(io.BytesIO(SPELLINGS[spelling].encode()), **NAMES)) == (ROWS, {})
+    monkeypatch.setattr(lines, "BLOCK", 3)
+    assert rows_of(ut.live_log(io.BytesIO(in_bytes(SPELLINGS[spelling])), **NAMES)) == (ROWS, {})
 
 
 def test_mixed_spellings_of_one_time_agree(read):
@@ -95,7 +110,7 @@ def test_mixed_spellings_of_one_time_agree(read):
 
 def test_a_format_or_a_unit_settles_what_is_ambiguous(read):
     log = "session_id,event,time\np,e,01/02/2023 16:16:44\n"
-    with pytest.raises(ut.UndertileError, match=r"ambiguous.*'%d/%m/%Y %H:%M:%S%\.f' or '%m/%d/%Y"):
+    with pytest.raises(ut.UndertileError, match=r"ambiguous.*.%d/%m/%Y %H:%M:%S%\.f. or .%m/%d/%Y"):
         read(log)
     assert read(log, time_format="%d/%m/%Y %H:%M:%S%.f")[0][0][2] == START * 10**6
     with pytest.raises(ut.UndertileError, match="a spreadsheet's dates"):
@@ -125,6 +140,7 @@ def test_the_event_may_lie_inside_a_column(read, form):
 def test_ids_stay_text(read):
     rows, _ = read("session_id,event,time\n007,01,1\n7,1,2\n7.0,NA,3\n")
     assert [row[:2] for row in rows] == [("007", "01"), ("7", "1"), ("7.0", "NA")]
+    assert read(FRAME.write_ndjson().replace(str(BIG), str(2**64 + 1)))[0][0][0] == str(2**64 + 1)
 
 
 def test_ids_in_bytes_are_told_apart(read):
@@ -136,7 +152,7 @@ def test_text_in_json_stays_as_it_is(read):
     assert read('{"session_id": 1, "event": "speed: NaN", "time": 1}')[0][0][1] == "speed: NaN"
 
 
-@pytest.mark.parametrize("separator", text.SEPARATORS)
+@pytest.mark.parametrize("separator", reading.SEPARATORS)
 def test_any_values_that_the_csv_module_writes_come_back(separator, monkeypatch):
     rng = random.Random(0)
     events = ["".join(rng.choices(["a", '"', '"', "\n", " ", separator], k=rng.randrange(6))) for _ in range(100)]
@@ -145,8 +161,8 @@ def test_any_values_that_the_csv_module_writes_come_back(separator, monkeypatch)
     writer.writerow([*NAMES.values(), "note"])
     for row in rows:  # A loose row after each one, so that every block is mended.
         writer.writerow(row)
-        content.write(separator.join(["loose", '5" nail', "0\n"]))
-    monkeypatch.setattr(text, "_BLOCK", 200)
+        content.write(separator.join(["loose", '5" nail', "0", "\n"]))
+    monkeypatch.setattr(lines, "BLOCK", 200)
     found, dropped = rows_of(ut.live_log(io.BytesIO(content.getvalue().encode()), **NAMES))
     assert (found[::2], dropped) == ([(session, event, time * 10**6) for session, event, time, _ in rows], {})
     assert set(found[1::2]) == {("loose", '5" nail', 0)}
@@ -160,20 +176,16 @@ def test_every_row_that_is_left_out_is_counted(read):
             "empty or unreadable": 2,
             "without a session": 2,
             "without an event": 1,
-            "without a time": 2,
-            "with more values than the header": 1,
+            "without a time": 1,
+            "with too few values": 1,
+            "with too many values": 1,
             "repeating the header": 1,
         },
     )
     cut_off = json.dumps({"version": 3}) + "\n" + FRAME.write_ndjson() + '{"session_id": 1, "eve'
     assert read(cut_off) == (ROWS, {"empty or unreadable": 2})
     assert read('p", "time": 1}\n{"session_id": 1, "eve\n' + FRAME.write_ndjson()) == (ROWS, {"empty or unreadable": 2})
-    assert read(CLEAN + 'p,"ju') == (ROWS, {"without a time": 1})
-
-
-def test_tracking_outlives_a_bad_time():
-    log = ut.live_log(io.BytesIO(f"{CLEAN}p,jump,soon\n".encode()), **NAMES)
-    assert rows_of(log) == (ROWS, {"with a time that cannot be read": 1})
+    assert read(CLEAN + 'p,"ju') == (ROWS, {"with too few values": 1})
 
 
 @pytest.mark.parametrize(
@@ -184,20 +196,23 @@ def test_tracking_outlives_a_bad_time():
         (FRAME.drop("time").write_ndjson(), "no 'time' for the time; it has 'session_id', 'event'"),
         (parquet(FRAME.drop("session_id")), "no 'session_id' for the session; it has 'event', 'time'"),
         ("session_id,Event,EVENT,time\n", "2 columns called 'event'"),
-        (CLEAN + "p,jump,soon\n", "cannot read the time 'soon'"),
-        (CLEAN + "p,jump,2023-02-30 10:00:00\n", "cannot read the time '2023-02-30"),
+        (HEADER + "p,jump,soon\n", "cannot read the time 'soon'"),
+        (HEADER + "p,jump,2023-02-30 10:00:00\n", "cannot read the time '2023-02-30"),
         (CLEAN + "2.30002E+16,jump,1\n", "has rounded the id"),
         (parquet(FRAME.cast({"session_id": pl.Float64}).with_columns(pl.col("session_id") * 8)), "has rounded the id"),
-        (FRAME.write_ndjson().replace(str(BIG), str(2**64 + 1)), "has rounded the id"),
+        (FRAME.write_ndjson().replace(str(BIG), "2.3e+16"), "has rounded the id"),
+        (CLEAN + "p,jump,31/05/2024\n", "ambiguous"),
+        (CLEAN + 'p,jump,"1,234.5"\n', "may set off thousands"),
+        (HEADER + 'p,jump,999\np,jump,"1,000"\n', "may set off thousands"),
+        ("session_id\tevent\ttime\np\te\t1,250\n", "may set off thousands"),
+        (HEADER + "p,jump,3,25\n", "no row to use"),
         (CLEAN + "p,jump,1.67527E+12\n", "has rounded the time"),
-        (CLEAN + "p,jump,20230201161644\n", "no recent epoch"),
-        (CLEAN + "p,jump,638527754450000000\n", "no recent epoch"),
-        (parquet(FRAME.with_columns(time=pl.Series([9e10, 2e11]))), "no recent epoch"),
+        (HEADER + "p,jump,20230201161644\n", "no recent epoch"),
+        (HEADER + "p,jump,638527754450000000\n", "no recent epoch"),
+        (parquet(FRAME.with_columns(time=pl.Series([2e11, 3e11]))), "no recent epoch"),
         (b"PK\x03\x04\xff", "a workbook"),
-        (CLEAN.encode("cp1252"), "line 3: this is not UTF-8"),
         (gzip.compress(CLEAN.encode())[:-9], "cut off or damaged"),
         (parquet(FRAME)[:-9], "cut off or damaged"),
-        (FRAME.write_json(), "one JSON list"),
     ],
     ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
 )
@@ -237,4 +252,27 @@ def test_a_folder_gives_its_logs_once_each_in_order(tmp_path):
         (tmp_path / folder / "part.parquet").write_bytes(parquet(FRAME.tail(1)))
     (tmp_path / "day=9.CSV").write_text(FRAME.head(1).write_csv())
     (tmp_path / "notes.txt").write_text("not a log")
-    assert rows_of(ut.read_log([tmp_path, tmp_path / "day=9.CSV"], **NAMES)) == (ROWS, {})
+    (tmp_path / "empty-part.csv").touch()
+    with pytest.warns(UserWarning, match="skipped in .*'notes.txt'"):
+        assert rows_of(ut.read_log([tmp_path, tmp_path / "day=9.CSV"], **NAMES)) == (ROWS, {})
+
+
+def test_a_manifest_among_the_logs_is_named_and_a_log_without_a_column_is_refused(tmp_path):
+    (tmp_path / "log.json").write_text(FRAME.write_ndjson(), "utf-8")
+    (tmp_path / "manifest.json").write_text(json.dumps({"files": [{"name": "log.json"}]}, indent=2))
+    with pytest.warns(UserWarning, match="skipped .*manifest.json"):
+        assert rows_of(ut.read_log(tmp_path, **NAMES))[0] == ROWS
+    (tmp_path / "manifest.json").write_text(FRAME.drop("time").write_ndjson(), "utf-8")
+    with pytest.raises(ut.UndertileError, match=r"manifest\.json: there is no 'time'"):
+        rows_of(ut.read_log(tmp_path, **NAMES))
+
+
+def test_hive_s_folders_are_columns_of_text(tmp_path):
+    frame = FRAME.with_columns(session_id=pl.Series(["007", None]), event=pl.lit("a/b é"))
+    pl.concat([frame, frame.with_columns(session_id=pl.lit("7"))]).write_parquet(
+        tmp_path, partition_by=["session_id", "event"]
+    )
+    for file in tmp_path.rglob("*.parquet"):  # Spark and Arrow leave those columns out of the files.
+        file.write_bytes(parquet(pl.read_parquet(file.read_bytes(), columns=["time"])))
+    rows, dropped = rows_of(ut.read_log(tmp_path, **NAMES))
+    assert ({row[:2] for row in rows}, dropped) == ({("007", "a/b é"), ("7", "a/b é")}, {"without a session": 1})

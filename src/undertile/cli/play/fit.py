@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def fit(
-    logs: Annotated[list[Path], Argument(metavar="LOGS...", help="CSV, TSV, JSON Lines or Parquet files, or folders.")],
+    logs: Annotated[list[Path], Argument(metavar="LOGS...", help="CSV, TSV, JSON or Parquet files, or folders.")],
     model: Annotated[Path, output("MODEL", "The model file to write.")],
     session: options.Session = None,
     event: options.Event = None,
@@ -42,7 +42,7 @@ def fit(
     from undertile.play.guess import Guess
 
     if not force:
-        check_model_path(model)
+        check_model_path(model, "play")
     guess = read_guess(init) if init else Guess()
     rules = guess.events
     rules = replace(rules, tick=rules.tick if tick is None else tick, pause=rules.pause if pause is None else pause)

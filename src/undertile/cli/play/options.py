@@ -18,7 +18,7 @@ Model = Annotated[Path, Argument(metavar="MODEL", help="A model file from `play 
 Session = Annotated[str | None, Option(metavar="COL", help="The column that tells plays, players or regions apart.")]
 Event = Annotated[str | None, Option(metavar="COL", help="The event's column, or COL.FIELD inside a JSON column.")]
 Time = Annotated[str | None, Option(metavar="COL", help="The time's column: dates, or numbers.")]
-TimeFormat = Annotated[str | None, Option(metavar="FORMAT", help="For dates that are not ISO, as in '%d/%m/%Y %H:%M'.")]
+TimeFormat = Annotated[str | None, Option(metavar="FORMAT", help='For dates that are not ISO, as in "%d/%m/%Y %H:%M".')]
 TimeUnit = Annotated[
     str | None,
     Option(metavar="UNIT", help="For numbers: days, s, ms, us, 100ns or ns. [default: s, or an epoch's own]"),

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 from typer import Argument, Option
 
 from undertile.cli.play import options
-from undertile.cli.terminal import announce_compiling, counted, note, printable
+from undertile.cli.terminal import announce_compiling, counted, note, printable, send
 
 if TYPE_CHECKING:
     from undertile.play.tracking import Tracked, Tracking
@@ -44,9 +44,10 @@ def track(
     tracking = Tracking(modes, live_log(source, modes.columns, follow=follow, needs_time=needs_time, **names))
     announce_compiling()
     line, noted = (_json_line if json else _text_line)(modes.states), set[str]()
-    with suppress(BrokenPipeError, KeyboardInterrupt):  # Either is how a reader says that it has had enough.
+    with suppress(KeyboardInterrupt):  # This, or closing the pipe, is how a reader says that it has had enough.
         for batch in tracking.batches():
-            print("".join(map(line, batch)), end="", flush=True)
+            if not send("".join(map(line, batch)), sys.stdout):
+                return
             _note_news(tracking, noted)
     _sum_up(tracking)
 
@@ -95,4 +96,5 @@ def _sum_up(tracking: Tracking) -> None:
     if tracking.dropped:
         note(options.left_out(tracking.dropped))
     if tracking.late:
-        note(f"Time ran backwards at {counted(tracking.late, 'event')}. Tracking takes them as they come.")
+        remedy = "Live events are taken as they come." if tracking.log.live else "The rows were put in time order."
+        note(f"Time ran backwards at {counted(tracking.late, 'event')}. {remedy}")

@@ -1,1 +1,1 @@
-"""Event logs: CSV, TSV, JSON Lines and Parquet, gzipped or not, from a file or as they arrive."""
+"""Event logs: CSV, TSV, JSON and Parquet, gzipped or not, from a file or as they arrive."""

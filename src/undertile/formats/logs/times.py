@@ -5,9 +5,8 @@ import re
 import polars as pl
 
 from undertile.errors import UndertileError
-from undertile.play.guess import LogColumns
+from undertile.play.guess import TIME_UNITS, LogColumns
 
-UNITS = {"days": 86_400e6, "s": 1e6, "ms": 1e3, "us": 1.0, "100ns": 0.1, "ns": 1e-3}
 _EPOCHS = {"ms": 1e12, "us": 1e15, "ns": 1e18}  # September 2001; 0.9 to 4.2 times that is 1998 to 2103
 _MOST_SECONDS = 1e11
 _ISO = (
@@ -17,10 +16,45 @@ _ISO = (
 )
 _COMPACT_ISO = r"^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)"
 _ROUNDED = r"^\d([.,]\d{1,6})?E\+(09|1\d)$"  # an epoch as a spreadsheet shows it
+_DAYS = r"^(3[6-9]|4\d|5[0-4])\d{3}([.,]\d+)?$"  # from 2000 to 2050, as a spreadsheet counts them since 1900
+_MISLEADING = rf"{_ROUNDED}|^\d\d?[-/.]\d\d?[-/.](\d\d|\d{{4}})\b|^\d{{1,3}}([.,]\d{{3}})+[.,]\d+$"
+_AMBIGUOUS = "the time {!r:.60} is ambiguous, as a mark in it may set off thousands: write numbers as 1234.5"
+_SAMPLE = 1000
 _COMMON = "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f%#z", "%Y-%m-%dT%H:%M:%S%.f"
 
 
-def in_microseconds(times: pl.Series, columns: LogColumns, *, decimal_comma: bool = False) -> pl.Series:
+class Clock:
+    """Reads one log's times. An odd one costs its row; a way of writing them that could mislead is refused."""
+
+    def __init__(self, columns: LogColumns, separator: str) -> None:
+        self._columns, self._first, self._lead = columns, pl.Series(dtype=pl.String), 0  # of the read over the unread
+        self._foreign = "." if separator == ";" else ","  # the mark that is not this file's usual decimal one
+
+    def read(self, times: pl.Series) -> pl.Series:
+        if not self._columns.time_format and not times.dtype.is_temporal():
+            sample = pl.concat([self._first, times if times.dtype == pl.String else times[:_SAMPLE].cast(pl.String)])
+            self._first = sample[:_SAMPLE]
+            self._check_numbers(sample, self._columns.time_unit)
+        result = _in_microseconds(times, self._columns)
+        unread = times.filter(result.is_null()).cast(pl.String)
+        self._lead += result.count() - len(unread)
+        for time in unread if self._lead < 0 else unread.filter(unread.str.contains(_MISLEADING)):
+            raise UndertileError(_complaint(time, self._columns))
+        return result
+
+    def _check_numbers(self, times: pl.Series, unit: str | None) -> None:
+        days = self._first.filter(self._first.str.contains(_DAYS))
+        if not unit and len(days) > 0.9 * len(self._first) and days.str.contains(r"[.,]\d{5}").any():
+            raise UndertileError(f"times like {days[0]} may be a spreadsheet's dates: give --time-unit days, or s")
+        for mark in ".,":
+            marked = times.filter(times.str.contains(rf"^\d+[{mark}]\d+$"))
+            if len(marked) and marked.str.contains(r"^[1-9]\d{0,2}\D\d{3}$").all():
+                is_counting = times.str.contains(r"^\d{3}$").any()  # 999 and then 1.000
+                if is_counting or (mark == self._foreign and unit != "s"):
+                    raise UndertileError(_AMBIGUOUS.format(marked[0]) + " or give --time-unit s" * (not is_counting))
+
+
+def _in_microseconds(times: pl.Series, columns: LogColumns) -> pl.Series:
     """Null where a time cannot be read. One without a zone is taken as UTC."""
     if times.dtype == pl.Duration:
         return times.dt.total_microseconds()
@@ -32,10 +66,7 @@ def in_microseconds(times: pl.Series, columns: LogColumns, *, decimal_comma: boo
         return _formatted(times.cast(pl.String), columns.time_format)
     if times.dtype.is_numeric():
         return _numbers(times.cast(pl.Float64), columns.time_unit)
-
-    numbers = times.str.replace(",", ".", literal=True) if decimal_comma else times
-    if numbers.str.contains("E", literal=True).any():
-        numbers = numbers.set(numbers.str.contains(_ROUNDED), None)
+    numbers = times.set(times.str.contains(_ROUNDED), None).str.replace(",", ".", literal=True)
     result = _numbers(numbers.cast(pl.Float64, strict=False), columns.time_unit)
     for spelling in (*_COMMON, None):  # Respelling is slow, so it gets only what is left.
         if result.has_nulls():
@@ -45,49 +76,38 @@ def in_microseconds(times: pl.Series, columns: LogColumns, *, decimal_comma: boo
     return result
 
 
-def may_be_days(times: pl.Series, columns: LogColumns) -> bool:
-    """Whether these look like a spreadsheet's dates from 2000 to 2050: days since 1900, with long fractions."""
-    if columns.time_unit or columns.time_format or times.dtype.is_temporal():
-        return False
-    text = times.drop_nulls().head(1000).cast(pl.String)
-    return text.str.contains(r"^(3[6-9]|4\d|5[0-4])\d{3}([.,]\d+)?$").all() and text.str.contains(r"[.,]\d{5}").any()
-
-
-def complaint(time: object, columns: LogColumns) -> str:
+def _complaint(time: str, columns: LogColumns) -> str:
     if columns.time_format is not None:
         return f"the time {time!r:.60} does not have the format {columns.time_format!r}"
-    if date := re.match(r"\d\d?([-/.])\d\d?\1(\d{4}|\d\d)\b(.*)", str(time)):
+    if date := re.match(r"\d\d?([-/.])\d\d?\1(\d{4}|\d\d)\b(.*)", time):
         year, colons = "%Y" if len(date[2]) == 4 else "%y", date[3].count(":")
         clock = " %H:%M" + ":%S%.f" * (colons - 1) if colons else ""
         clock = clock.replace("%H", "%I") + " %p" if date[3].upper().endswith("M") else clock
         day_first, month_first = (date[1].join(order) + clock for order in (("%d", "%m", year), ("%m", "%d", year)))
         return (
             f"dates like {time!r:.60} are ambiguous: they may have the day or the month first. "
-            f"Give --time-format '{day_first}' or '{month_first}'"
+            f'Give --time-format "{day_first}" or "{month_first}"'
         )
-    if re.match(_ROUNDED, str(time)):
+    if re.match(_ROUNDED, time):
         return f"a spreadsheet has rounded the time {time!r}. Export the log again, with that column as text"
-    if columns.time_unit is None and re.fullmatch(r"[\d.]{12,}", str(time)):
+    if columns.time_unit is None and re.fullmatch(r"\d{12}[\d.]*", time):
         return (
             f"the time {time!r:.60} is too large for seconds, and is no recent epoch. Give --time-unit (100ns for "
-            ".NET's ticks) or, for a date such as 20240531180405, --time-format '%Y%m%d%H%M%S'"
+            ".NET's ticks) or, for a date such as 20240531180405, --time-format %Y%m%d%H%M%S"
         )
-    if re.fullmatch(r"[\d.]+,[\d.,]+", str(time)):
-        return f"the comma in the time {time!r:.60} is ambiguous: write numbers as 1234.5"
-    return (
-        f"cannot read the time {time!r:.60}. Times are plain numbers, or dates such as 2024-05-31 18:04:05.250; "
-        "for others give --time-format"
-    )
+    if re.match(_MISLEADING, time):
+        return _AMBIGUOUS.format(time)
+    return f"cannot read the time {time!r:.60}: unless it is a number or a date like 2024-05-31, give --time-format"
 
 
 def _numbers(numbers: pl.Series, unit: str | None) -> pl.Series:
     """Without a unit, a number is in seconds, or is a recent epoch in a finer one. Any other is not guessed at."""
     number = pl.first()
-    scale: pl.Expr = pl.lit(UNITS[unit or "s"])
+    scale: pl.Expr = pl.lit(TIME_UNITS[unit or "s"])
     if unit is None:
         scale = pl.when(number.abs() < _MOST_SECONDS).then(scale)
         for finer, size in _EPOCHS.items():
-            scale = pl.when(number.is_between(0.9 * size, 4.2 * size)).then(UNITS[finer]).otherwise(scale)
+            scale = pl.when(number.is_between(0.9 * size, 4.2 * size)).then(TIME_UNITS[finer]).otherwise(scale)
     return numbers.to_frame().select((number * scale + 0.5).floor().cast(pl.Int64, strict=False)).to_series()
 
 

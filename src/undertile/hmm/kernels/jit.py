@@ -1,11 +1,15 @@
 """How every kernel is compiled."""
 
-from collections.abc import Callable
-from contextlib import suppress
+import io
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.caching import IndexDataCacheFile
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -15,11 +19,39 @@ _PART = {"error_model": "numpy", "_nrt": False, "no_cpython_wrapper": True, "no_
 unfixed = cast(Callable[[int], int], np.int64)
 
 
+class _CheckedCache(IndexDataCacheFile):  # type: ignore[misc]
+    """Numba's files, each with a checksum after its pickle. Numba itself would run damaged machine code."""
+
+    def _load_index(self) -> Any:
+        return super()._load_index() if _is_whole(self._index_path) else {}
+
+    def _load_data(self, name: str) -> Any:
+        return super()._load_data(name) if _is_whole(self._data_path(name)) else None
+
+    @contextmanager
+    def _open_for_write(self, path: str) -> Iterator[io.BytesIO]:
+        yield (content := io.BytesIO())
+        with suppress(OSError), super()._open_for_write(path) as file:  # A full disk only means compiling again.
+            file.write(content.getvalue() + _checksum(content.getvalue()))
+
+
+def _is_whole(path: str) -> bool:
+    with suppress(OSError):
+        content = Path(path).read_bytes()
+        return len(content) > 4 and content[-4:] == _checksum(content[:-4])
+    return False
+
+
+def _checksum(content: bytes) -> bytes:
+    return zlib.crc32(content).to_bytes(4)
+
+
 def kernel(function: Function) -> Function:
     """Compile on first call, keep the result on disk, and run without the GIL."""
     compiled = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
     with suppress(RuntimeError):  # With nowhere to write, each process compiles for itself.
         compiled.enable_caching()
+        compiled._cache._cache_file.__class__ = _CheckedCache
     return cast(Function, compiled)
 
 
