@@ -61,7 +61,7 @@ class Fields:
                 if rows >= (_SAMPLE if "." in self.columns.names.get(role, "") else 1 if seen else 2):
                     raise UndertileError(self._not_inside(role, *first[role]))
             batch = batch if self.needs_time or "time" in seen else batch.drop("time", strict=False)
-            kept += len(batch := _complete(batch.select(map(_value, batch)), clock, dropped))
+            kept += len(batch := _complete(pl.DataFrame(list(map(_value, batch))), clock, dropped))
             if len(batch) or self.live:
                 yield batch
         for role in self.lacking(seen) if rows else ():
@@ -70,7 +70,7 @@ class Fields:
             raise UndertileError(f"there is no row to use. Left out: {reasons(dropped)}")
 
     def absent(self, role: str, names: Iterable[str]) -> str:
-        there = listed(dict.fromkeys(name.strip() for name in names if name.strip()))
+        there = listed(dict.fromkeys(filter(None, map(str.strip, names))))
         name, advice = self.columns.names.get(role), f"say which column holds the {role}, with --{role}"
         return f"{f'there is no {name!r} for the {role}' if name else advice}; it has {there}"
 
@@ -106,10 +106,9 @@ def _complete(batch: pl.DataFrame, clock: Clock, dropped: Counter[str]) -> pl.Da
     return batch
 
 
-def _value(values: pl.Series) -> pl.Expr | pl.Series:
+def _value(values: pl.Series) -> pl.Series:
     """Text without padding, or null. Only a time may stay a number or a date."""
-    role, kind = values.name, values.dtype
-    column = pl.col(role).fill_nan(None) if kind.is_float() else pl.col(role)
+    role, kind, column = values.name, values.dtype, values.fill_nan(None) if values.dtype.is_float() else values
     if role == "time" and (kind.is_numeric() or kind.is_temporal()):
         return column
     if kind.is_nested():
@@ -117,7 +116,9 @@ def _value(values: pl.Series) -> pl.Expr | pl.Series:
     if kind.is_numeric():  # A data frame makes floats of whole numbers that have gaps.
         return column.cast(pl.String).str.strip_suffix(".0")
     try:
-        text = pl.lit(values.cast(pl.String)).str.strip_chars().str.normalize("NFC")
+        text = values.cast(pl.String).str.strip_chars()
     except pl.exceptions.PolarsError:  # a UUID's 16 bytes, say
         return column.bin.encode("hex")
-    return pl.when(~text.is_in(_NOTHING if role in ("time", "label") else _NO_NAME)).then(text)
+    if role != "time" and ((names := text.unique()).str.normalize("NFC") != names).any():
+        text = text.str.normalize("NFC")
+    return text.set(text.is_in(_NOTHING if role in ("time", "label") else _NO_NAME), None)

@@ -33,7 +33,7 @@ def line_blocks(chunks: Iterator[bytes]) -> Iterator[pl.Series]:
         if encoding_of(block) == "Windows-1252":  # One torn character must not change how the others are read.
             block = re.sub(rb"[\x80-\xff]+", lambda letters: _in_utf8(letters[0]), block)
         if end:
-            yield pl.Series(block.decode(errors="backslashreplace").replace("\ufeff", "").split("\n"))
+            yield pl.Series([block.decode(errors="backslashreplace").replace("\ufeff", "")]).str.split("\n")[0]
 
 
 @lru_cache(1 << 16)

@@ -30,8 +30,7 @@ from .tables import Table, split
 
 SUFFIXES = ".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet"
 SEPARATORS = ",\t;|"
-_BATCH = 1 << 20  # rows
-_TITLE_LINES = 30
+_BATCH, _TITLE_LINES = 1 << 20, 30  # rows
 Logs = AnyPath | Iterable[AnyPath] | pl.DataFrame | pl.LazyFrame
 
 

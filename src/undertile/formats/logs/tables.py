@@ -54,11 +54,12 @@ class Table:
         for line in lines.head(_MOST_LINES if self._votes.total() < _MOST_LINES else 0):
             self._vote(*split(line, gap))
         self._width, value = self._votes.most_common(1)[0][0], f'("([^"]|"")*"|[^"{gap}]*)'
-        strict = lines.str.contains(f"^{f'[{gap}]'.join(([value] * titles + [''] * self._width)[: self._width])}$")
-        rows = lines.to_list()
+        row = f"[{gap}]".join(([value] * titles + [""] * self._width)[: self._width])
+        strict = lines.str.contains(f"^{row}$", strict=False).fill_null(False)  # null with thousands of columns
         if self._open or not strict.all():
-            rows = [*self._rows(zip(rows, strict.to_list(), strict=True)), *(self._released() if last else ())]
-        text = "\n".join([gap.join(map(str, range(self._width))), *rows]).encode()
+            rows = [*self._rows(zip(lines, strict, strict=True)), *(self._released() if last else ())]
+            lines = pl.Series(rows, dtype=pl.String)
+        text = pl.Series([gap.join(map(str, range(self._width)))]).append(lines).str.join("\n").cast(pl.Binary)[0]
         table = pl.read_csv(text, separator=gap, columns=self._used, infer_schema=False)
         return {role: (table[str(column)], inner) for role, (column, inner) in self._places.items()}
 
