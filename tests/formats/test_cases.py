@@ -4,11 +4,13 @@ import json
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
 import undertile as ut
+from tests.formats.ldtk.projects import build
 from tests.formats.tiled.editor import rendered
 from undertile.errors import NotCarriedWarning
 
@@ -153,3 +155,29 @@ def test_a_new_project_has_its_own_files_command_and_limits(cases):
     command = f'../../../Library/LDtkTilesetExporter/ExportTilesetDefinition.exe "{path.stem}"'
     assert (project["customCommands"][0]["command"], project["backupRelPath"]) == (command, "../../backups")
     assert [cell["coordId"] for cell in project["levels"][0]["layerInstances"][1]["intGrid"]] == [10, 13, 14]
+
+
+def test_numbers_as_other_tools_write_them(cases):
+    level = ut.read_level(path := cases / "ldtk-details/world.ldtk")
+    path.write_text(json.dumps(json.loads(path.read_text(), parse_int=float)))
+    assert ut.read_level(path) == level
+    level = ut.read_level(path := cases / "tiled-details/list.tmj")
+    assert ut.read_level(edit(path, '"x": 88', '"x": "88"')) == level
+
+
+def test_a_class_property_crosses_between_tmx_and_json(cases):
+    members = [{"name": "sound", "type": "file", "value": ""}, {"name": "hurts", "type": "bool", "value": True}]
+    (cases / "tiled-details/game.tiled-project").write_text(
+        json.dumps({"propertyTypes": [{"name": "Hit", "members": members}]})
+    )
+    hit = '{"name": "hit", "type": "class", "propertytype": "Hit", "value": {"sound": "hello.ogg"}}, {"name": "doors"'
+    level = ut.read_level(edit(cases / "tiled-details/list.tmj", '{"name": "doors"', hit))
+    assert "hit.hurts" in level.objects[0].type.split("|")
+    ut.write_level(level, path := cases / "new.tmx")
+    assert ElementTree.parse(path).find(".//*[@name='sound']").get("value") == "tiled-details/hello.ogg"
+
+
+def test_an_entitys_fields_and_links(tmp_path):
+    level = ut.read_levels(build(tmp_path))[0]
+    objects = {item.type: item for item in level.objects}
+    assert (objects["Crab"].properties, objects["Lever"].links) == ((("patrol", "3,0"),), (objects["Gate"].key,))

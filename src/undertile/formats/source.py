@@ -33,6 +33,8 @@ class FileSource:
     """The level's tiles come from a model, which may be older than the files."""
     like: Annotated[str, Field(exclude=True)] = ""
     newline: Annotated[str, Field(exclude=True)] = "\n"
+    checked: Annotated[set[Any], Field(exclude=True)] = field(default_factory=set, compare=False, repr=False)
+    """What has been found to agree with the files. All of a model's levels share it."""
 
     @property
     def traits(self) -> dict[str, str]:

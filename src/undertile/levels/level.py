@@ -157,7 +157,10 @@ def _flipped(shapes: tuple[Shape, ...], height: float) -> tuple[Shape, ...]:
 
 
 def moved(item: LevelObject, right: float, down: float) -> LevelObject:
-    return replace(item, x=round(item.x + right, 9), y=round(item.y + down, 9))
+    # Every object of every new level comes through here, and `replace` is slow.
+    copy = object.__new__(LevelObject)
+    vars(copy).update(vars(item), x=round(item.x + right, 9), y=round(item.y + down, 9))
+    return copy
 
 
 def clip(item: LevelObject, first: float, stop: float) -> LevelObject | None:

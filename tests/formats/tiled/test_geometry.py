@@ -1,5 +1,7 @@
 """A level's geometry against the pixels of Tiled's own renderer, on seeded random maps."""
 
+import re
+from dataclasses import replace
 from random import Random
 
 import numpy as np
@@ -129,3 +131,27 @@ def test_levels_have_what_tiled_draws_and_new_maps_keep_it(folder, seed):
     ut.write_level(new, path := folder / "new.tmx")
     assert_alike(by_level(ut.read_level(path)), by_tiled(path))
     assert_alike(by_level(ut.read_level(path)), drawn)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_edit_in_place_moves_no_layer(folder, seed):
+    (path := folder / "map.tmx").write_text(random_map(seed, seed))
+    level = ut.read_level(path)
+    cells = level.cells.copy()
+    cells[:2, :, : WIDTH // 2] = 0
+    ut.write_level(edited := replace(level, cells=cells), new := folder / "new.tmx")
+    assert_alike(by_level(edited), by_tiled(new))
+    assert re.findall(r'offset[xy]=".*?"', new.read_text()) == re.findall(r'offset[xy]=".*?"', path.read_text())
+
+
+def test_a_layer_that_lies_off_the_grid_in_two_ways_is_written_twice(folder):
+    text = re.sub(r' offsetx=".*?" offsety=".*?"', "", random_map(0, 0))
+    levels = []
+    for pixels in (0, 12):
+        (path := folder / f"{pixels}.tmx").write_text(text.replace('name="a"', f'name="a" offsety="{pixels}"'))
+        levels.append(ut.read_level(path))
+    alphabet, (one, other) = Alphabet(GAME, "").encode(levels)
+    new = alphabet.decode(np.where(np.arange(WIDTH) % 2, one, other), height=HEIGHT, source=levels[0].source)
+    ut.write_level(new, path := folder / "new.tmx")
+    assert path.read_text().count('name="a"') == 2
+    assert_alike(by_level(new), by_tiled(path))

@@ -3,16 +3,21 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from undertile.errors import UndertileError
-from undertile.formats.tiled.assets import PROJECT_FILE, Assets
+from undertile.formats.tiled.assets import PROJECT_FILE
+from undertile.formats.tiled.documents import stamp
 from undertile.formats.tiled.maps import Map
 from undertile.formats.tiled.objects import form_of, labels_of
 from undertile.formats.tiled.projects import classes_of
 from undertile.formats.tiled.properties import joined, property_labels
+from undertile.formats.tiled.source import TiledSource
 from undertile.formats.tiled.tilesets import Tile
 from undertile.formats.tiled.tree import unpacked
-from undertile.levels.level import NOTHING, Level
+from undertile.levels.level import Level
+
+DEFINING = (".tsx", ".tsj", ".tx", ".tj", ".json", ".xml", ".tiled-project")
 
 
 def change(levels: Sequence[Level]) -> str | None:
@@ -24,14 +29,16 @@ def change(levels: Sequence[Level]) -> str | None:
 
 
 def _differences(levels: Sequence[Level]) -> Iterator[str]:
-    source = levels[0].source
-    map = Map.of(source)
-    if (project := map.assets.locate(PROJECT_FILE)).is_file():
-        definitions = {key: value for key, value in source.definitions.items() if not key.startswith("class ")}
-        definitions |= {f"class {name}": members for name, members in classes_of(project).items()}
-        map.assets = Assets(replace(source, definitions=definitions))
-    assets, shapes = map.assets, {tile: found for level in levels for (_, tile), found in level.tile_shapes.items()}
-    for name in sorted({name for level in levels for name in level.tiles} - {NOTHING}):
+    source: TiledSource = levels[0].source
+    state = hash(tuple(stamp(Path(file)) for file in source.files.values() if file.lower().endswith(DEFINING)))
+    shapes = {name: found for level in levels for (_, name), found in level.tile_shapes.items()}
+    tiles = {(state, name, "") for level in levels for name in level.tiles if name} - source.checked
+    objects = {(state, o.type, o.data) for level in levels for o in level.objects if o.data} - source.checked
+    if not tiles and not objects:
+        return
+    map = Map.of(_with_todays_classes(source))
+    assets = map.assets
+    for _, name, _ in sorted(tiles):
         tile = Tile.named(name)
         tileset = assets.tileset(tile.tileset)
         now = tileset.name_of(tile, assets.classes)
@@ -42,7 +49,15 @@ def _differences(levels: Sequence[Level]) -> Iterator[str]:
             yield f"the tile that the model knows as {name!r} is now {now!r}"
         elif name in shapes and shapes[name] != map.shapes(tile):
             yield f"the tile {name!r} now has another shape"
-    for type, data in sorted({(item.type, item.data) for level in levels for item in level.objects if item.data}):
+    for _, type, data in sorted(objects) if source.version > 1 else ():
         now = joined(labels_of(form_of(unpacked(data), assets), assets.classes)[0])
-        if source.version > 1 and set(type.split("|")) != set(now.split("|")):
+        if set(type.split("|")) != set(now.split("|")):
             yield f"the object that the model knows as {type!r} is now {now!r}"
+    source.checked.update(tiles, objects)
+
+
+def _with_todays_classes(source: TiledSource) -> TiledSource:
+    if not (project := Path(source.files.get(PROJECT_FILE, ""))).is_file():
+        return source
+    others = {key: value for key, value in source.definitions.items() if not key.startswith("class ")}
+    return replace(source, definitions=others | {f"class {name}": text for name, text in classes_of(project).items()})

@@ -123,7 +123,7 @@ def _node(tag: str, data: Any) -> Node:
     for key, value in rest.items():
         if key in FLAGS and value in (True, False):
             node.attributes[key] = str(int(value))
-        elif (key in WORDS and type(value) is str) or (key in NUMBERS and type(value) in (int, float)):
+        elif (key in WORDS and type(value) is str) or (key in NUMBERS and _is_number(value)):
             node.attributes[key] = str(value).removesuffix(".0" if key in NUMBERS else "")
         elif children := _children(key, value):
             node.children += children
@@ -135,6 +135,11 @@ def _node(tag: str, data: Any) -> Node:
     if tag == "map":
         node.attributes.pop("type", None)
     return node
+
+
+def _is_number(value: Any) -> bool:
+    """Tiled also takes one that is in quotes."""
+    return type(value) in (int, float) or (type(value) is str and bool(re.fullmatch(r"-?\d+(\.\d+)?", value)))
 
 
 def _children(key: str, value: Any) -> list[Node]:

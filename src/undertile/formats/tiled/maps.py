@@ -87,7 +87,10 @@ class Map:
     def shapes(self, tile: Tile) -> tuple[Shape, ...]:
         """What a tile in a layer fills. It stands on the bottom left corner of its cell."""
         tileset, (right, down) = self.assets.tileset(tile.tileset), tile.nudge
-        size = self.cell if tileset.node.get("tilerendersize") == "grid" else tileset.size_of(tile.id)
+        own = tileset.size_of(tile.id)
+        size = self.cell if tileset.node.get("tilerendersize") == "grid" else own
+        if own == self.cell and not (tile.flips or any((*tile.nudge, *tileset.offset)) or tileset.collision(tile.id)):
+            return ()
         return in_cells(shifted(tile_shapes(tileset, tile, size), right, down + self.cell[1]), self.cell, self.cell)
 
     def shift(self, layer: Layer) -> tuple[int, int]:

@@ -81,11 +81,11 @@ def form_of(node: Node, assets: Assets) -> Form:
 
 def level_objects(found: Sequence[tuple[Node, Layer]], assets: Assets, cell: Pair) -> list[LevelObject]:
     """A map's objects, from its own origin. Their keys are their places in the list."""
-    kinds: dict[tuple[str, str], tuple[LevelObject, Form]] = {}
+    kinds: dict[tuple[object, ...], tuple[LevelObject, Form]] = {}
     objects = []
     for key, (node, layer) in enumerate(found):
-        alike = {name: text for name, text in node.attributes.items() if name not in ("id", "x", "y")}
-        if (look := (layer.name, Node(node.tag, alike, node.children).packed())) not in kinds:
+        alike = (pair for pair in node.attributes.items() if pair[0] not in ("id", "x", "y"))
+        if (look := (layer.name, *alike, *(child.packed() for child in node.children))) not in kinds:
             form = form_of(node, assets)
             kinds[look] = _unplaced(node, form, layer, assets, cell), form
         item, form = kinds[look]
@@ -108,6 +108,7 @@ def labels_of(form: Form, classes: Classes) -> tuple[list[str], Properties]:
 def _unplaced(node: Node, form: Form, layer: Layer, assets: Assets, cell: Pair) -> LevelObject:
     classes, (left, top, width, height) = assets.classes, form.box
     labels, properties = labels_of(form, classes)
+    shared = classes.get(class_of(layer.node), {}) | layer.properties
     area = _is_rectangle(node) and min(form.size) > 0 and not SLANTED.search(joined([layer.name, *labels]))
     return LevelObject(
         layer.name,
@@ -119,7 +120,7 @@ def _unplaced(node: Node, form: Form, layer: Layer, assets: Assets, cell: Pair) 
         data=_portable(node, form, layer, area),
         area=area,
         shapes=in_cells(shifted(form.shapes, -left, -top), cell, (width, height)),
-        properties=tuple(plain_values(layer.properties | properties, classes).items()),
+        properties=tuple(plain_values(shared | properties, classes).items()),
     )
 
 

@@ -72,7 +72,8 @@ def classes_of(project: Path) -> dict[str, str]:
 def _classes(path: Path, _: object) -> dict[str, str]:
     classes = {}
     for kind in validated(Project, _data(path), path).get("propertyTypes", ()):
-        if members := kind.get("members"):
+        # Empty text is no default, and would pass for a property that is only a name.
+        if members := [m for m in kind.get("members", ()) if (m.get("type"), m.get("value")) != ("string", "")]:
             with about(path):
                 nodes = [json_syntax.property_of({key.lower(): m[key] for key in m}) for m in members]
             classes[kind["name"]] = Node("class", children=[Node("properties", children=nodes)]).packed()

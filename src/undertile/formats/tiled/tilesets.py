@@ -31,11 +31,12 @@ class Tile(NamedTuple):
         nudge = f"@{spelt(self.nudge[0])},{spelt(self.nudge[1])}" if any(self.nudge) else ""
         return f"{self.tileset}:{self.id}" + (f"~{self.flips}" if self.flips else "") + nudge
 
-    @classmethod
-    def named(cls, name: str) -> Tile:
+    @staticmethod
+    @lru_cache(maxsize=65536)
+    def named(name: str) -> Tile:
         if not (found := REFERENCE.match(name)):
             raise UndertileError(f"{name!r} is not a tile from a Tiled map")
-        return cls(found[1], int(found[2]), found[3] or "", (float(found[4] or 0), float(found[5] or 0)))
+        return Tile(found[1], int(found[2]), found[3] or "", (float(found[4] or 0), float(found[5] or 0)))
 
     @classmethod
     def numbered(cls, gid: int, tileset: str, first: int) -> Tile:
@@ -103,7 +104,7 @@ class Tileset:
         return None
 
     def size_of(self, id: int) -> tuple[int, int]:
-        cutout = self.cutout(id)
+        cutout = None if self.sheet else self.cutout(id)
         width, height = (cutout.width, cutout.height) if cutout and cutout.width and cutout.height else self.size
         return max(width, 1), max(height, 1)
 
