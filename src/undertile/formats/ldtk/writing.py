@@ -15,7 +15,7 @@ from undertile.formats.ldtk.output import Output
 from undertile.formats.ldtk.project import LEVEL, PROJECT, Project, worlds_of
 from undertile.formats.ldtk.reading import read_entry
 from undertile.formats.ldtk.shapes import Json
-from undertile.formats.ldtk.source import PROJECT_FILE, Template, level_files, shared_source, template_of
+from undertile.formats.ldtk.source import PROJECT_FILE, LdtkSource, Template, level_files, shared_source, template_of
 from undertile.formats.ldtk.worlds import arranged, background_place, located, world_iid
 from undertile.levels.level import Level
 
@@ -92,16 +92,13 @@ def _level_file(project: Project, level: Level, own: Path, path: Path) -> dict[P
 
 def _new(levels: Sequence[Level], path: Path) -> dict[Path, bytes]:
     template, iids = template_of(levels[0]), fresh_iids(levels, path.stem)
-    used = {layer.get("tilesetDefUid") for layer in template.definitions.layers.values()}
-    for tileset in template.definitions.tilesets.values():
-        if tileset["relPath"] and tileset["uid"] in used:
-            with about(f"cannot write {path}"):
-                levels[0].source.need(tileset["relPath"], "tileset's image")
     first = max(template.project["nextUid"], template.definitions.newest + 1)
     fresh = {key: next(iids) for key in ("iid", "dummyWorldIid") if key in template.project}
     project: Json = template.project | fresh | {"nextUid": first + len(levels)}
     world = worlds_of(project)[0] | ({"iid": next(iids)} if project.get("worlds") else {})
     builder, built = Builder(template.definitions, world_iid(project, world), iids), []
+    with about(f"cannot write {path}"):
+        builder.lost += _missing_tilesets(levels[0].source, template)
     for uid, level, name in zip(count(first), levels, identifiers(levels, str(project.get("identifierStyle")))):
         with about(f"cannot write {level.label}"):
             data = builder.new(level, template_of(level), uid)
@@ -120,6 +117,20 @@ def _new(levels: Sequence[Level], path: Path) -> dict[Path, bytes]:
 def _background(data: Json, level: Level) -> Json:
     file = Path(level.source.files.get(data.get("bgRelPath"), ""))
     return {"__bgPos": background_place(data, *read_image(file).size)} if file.is_file() else {}
+
+
+def _missing_tilesets(source: LdtkSource, template: Template) -> Counter[str]:
+    """As in reading, a layer cannot do without its tileset. One that only gives icons is reported."""
+    instances = template.level["layerInstances"]
+    used = {layer.get("tilesetDefUid") for layer in template.definitions.layers.values()}
+    used |= {instance.get("overrideTilesetUid") for instance in instances}
+    missing: Counter[str] = Counter()
+    for uid, tileset in template.definitions.tilesets.items():
+        if (name := tileset["relPath"]) and uid in used:
+            source.need(name, "tileset's image")
+        elif name and not (file := Path(source.files.get(name, name))).is_file():
+            missing[f"tilesets whose image, {file}, is missing"] += 1
+    return missing
 
 
 def _excess(levels: Sequence[Level], template: Template) -> Counter[str]:
