@@ -128,7 +128,7 @@ def _missing_tilesets(source: LdtkSource, template: Template) -> Counter[str]:
     for uid, tileset in template.definitions.tilesets.items():
         if (name := tileset["relPath"]) and uid in used:
             source.need(name, "tileset's image")
-        elif name and not (file := Path(source.files.get(name, name))).is_file():
+        elif name and not (file := Path(source.files.get(name) or name)).is_file():
             missing[f"tilesets whose image, {file}, is missing"] += 1
     return missing
 
