@@ -49,6 +49,7 @@ SPELLINGS = {
     "clean": CLEAN,
     "tabs": CLEAN.replace(",", "\t"),
     "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "spaces between thousands": CLEAN.replace("1675268", "1\xa0675\xa0268\xa0"),
     "Windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "classic Mac": CLEAN.replace("\n", "\r"),
     "a title": 'Export of "events", by time\n\nsep=,\n' + CLEAN,

@@ -66,8 +66,8 @@ def _in_microseconds(times: pl.Series, columns: LogColumns) -> pl.Series:
         return _formatted(times.cast(pl.String), columns.time_format)
     if times.dtype.is_numeric():
         return _numbers(times.cast(pl.Float64), columns.time_unit)
-    numbers = times.set(times.str.contains(_ROUNDED), None).str.replace(",", ".", literal=True)
-    result = _numbers(numbers.cast(pl.Float64, strict=False), columns.time_unit)
+    numbers = times.set(times.str.contains(_ROUNDED), None).str.replace_all(r"[\s'](\d{3})\b", "$1")  # as in 1 234,5
+    result = _numbers(numbers.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False), columns.time_unit)
     for spelling in (*_COMMON, None):  # Respelling is slow, so it gets only what is left.
         if result.has_nulls():
             left = result.is_null().arg_true()
