@@ -1,5 +1,6 @@
 """From bytes to whole lines, a block at a time: a large one from a file, a line from a pipe."""
 
+import os
 import re
 import time
 from codecs import iterdecode
@@ -50,14 +51,13 @@ def followed(path: Path) -> Iterator[pl.Series]:
 
 
 def _until_replaced(file: BinaryIO, path: Path) -> Iterator[bytes]:
-    tail, own, rotated = b"", path.stat().st_ino, False
-    while file.read(len(tail)) == tail:  # The size would not tell of a file that was truncated and has grown again.
+    """Each read begins with the last one's tail: a truncated file may have grown again, so its size does not tell."""
+    tail, own, rotated = b"", os.fstat(file.fileno()).st_ino, False
+    while (read := file.read(len(tail) + BLOCK)).startswith(tail) and not (rotated and read == tail):
+        if read == tail:
+            time.sleep(_POLL)
+        else:
+            yield read[len(tail) :]
+        file.seek(-len(tail := read[-_GLANCE:]), 1)
         with suppress(FileNotFoundError):  # Until the new file has something in it, rows may still go to the old.
             rotated = (now := path.stat()).st_ino != own and now.st_size > 0
-        if chunk := file.read(BLOCK):
-            yield chunk
-        elif rotated:
-            return
-        else:
-            time.sleep(_POLL)
-        file.seek(-len(tail := (tail + chunk)[-_GLANCE:]), 1)
