@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 import undertile as ut
+from tests.runtimes.tools import run as run_tool
 
 LOG = "play/simulated-play.csv"
 
@@ -117,3 +118,14 @@ def test_real_logs_fit_and_track_as_they_are(run, corpora, log, columns, events,
     assert summary in run(f"play fit '{path}' -o real.json --states 2 --session {columns}").out
     tracked = run(f"play track real.json '{path}'")
     assert (tracked.status, tracked.out.count("\n"), "unknown" in tracked.err) == (0, events, False)
+
+
+def test_a_game_may_send_accents_decomposed(tmp_path):
+    hmm = ut.HMM([1], [[1]], [[0.5, 0.5]], ["only"], ["épée", "café"])
+    model, events = ut.PlayModel(hmm, ut.Rules({"café": ("thé_*",)})), ["e\u0301pe\u0301e", "the\u0301_vert", "épée"]
+    assert [model.code(event) for event in events] == [0, 1, 0]
+    ut.export(model, tmp_path, to="js", name="épées")
+    (tmp_path / "game.mjs").write_text(
+        f'import model from "./\\u00e9p\\u00e9es.mjs"; console.log({json.dumps(events)}.map(model.code, model).join());'
+    )
+    assert run_tool(tmp_path, "node", "game.mjs") == "0,1,0\n"

@@ -63,7 +63,7 @@ def field(value: Any, name: str) -> str | None:
     if type(value) is dict and (typed := [item for key, item in value.items() if key.endswith(_SLOT)]):
         value = max(typed, key=lambda item: (item not in (None, ""), item not in (0, "0", "0.0")))
     if type(value) is str:
-        return value if value.isascii() else value.encode(errors="replace").decode()  # Half an emoji is not text.
+        return value if value.isascii() else value.encode(errors="backslashreplace").decode()  # half an emoji
     return None if value is None else json.dumps(value, default=str).strip('"')
 
 

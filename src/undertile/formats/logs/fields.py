@@ -46,8 +46,8 @@ class Fields:
         return not self.lacking(self.matches(values))
 
     def find(self, header: Sequence[str]) -> dict[str, tuple[int, str]]:
-        for role in self.lacking(found := self.matches(header)):
-            raise UndertileError(self.absent(role, header))
+        if lacking := self.lacking(found := self.matches(header)):
+            raise UndertileError(self.absent(lacking[0], header))
         return found
 
     def cleaned(self, batches: Iterable[Cells], dropped: Counter[str], separator: str = "") -> Iterator[pl.DataFrame]:

@@ -75,7 +75,8 @@ class Table:
         for line, strict in lines:
             if self._open:
                 own, (time, _) = split(line, self._separator)[0], self._places.get("time", (None, ""))
-                is_row = len(own) == self._width and (time is None or re.search(r"\d", own[time]))
+                is_prose = (spaced := f"{self._separator} ") in re.sub('".*"', "", line) and spaced not in self._header
+                is_row = len(own) == self._width and not is_prose and (time is None or re.search(r"\d", own[time]))
                 row, is_open = split("\n".join([*self._open, line]), self._separator) if '"' in line else ([], True)
                 closes = not is_open and len(row) == self._width
                 if closes and not (is_row and len(split(self._open[0], self._separator)[0]) >= self._width):

@@ -33,7 +33,6 @@ class Clock:
     def read(self, times: pl.Series) -> pl.Series:
         if not self._columns.time_format and not times.dtype.is_temporal():
             sample = pl.concat([self._first, times if times.dtype == pl.String else times[:_SAMPLE].cast(pl.String)])
-            self._first = sample[:_SAMPLE]
             self._check_numbers(sample, self._columns.time_unit)
         result = _in_microseconds(times, self._columns)
         unread = times.filter(result.is_null()).cast(pl.String)
@@ -43,7 +42,7 @@ class Clock:
         return result
 
     def _check_numbers(self, times: pl.Series, unit: str | None) -> None:
-        days = self._first.filter(self._first.str.contains(_DAYS))
+        self._first, days = times[:_SAMPLE], times[:_SAMPLE].filter(times[:_SAMPLE].str.contains(_DAYS))
         if not unit and len(days) > 0.9 * len(self._first) and days.str.contains(r"[.,]\d{5}").any():
             raise UndertileError(f"times like {days[0]} may be a spreadsheet's dates: give --time-unit days, or s")
         for mark in ".,":
