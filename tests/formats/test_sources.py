@@ -10,7 +10,7 @@ import pytest
 
 import undertile as ut
 from tests.formats.ldtk.projects import build
-from tests.formats.tiled.editor import EVERYTHING, rendered, write_art
+from tests.formats.tiled.editor import EVERYTHING, TILESET, rendered, write_art
 from undertile.errors import NotCarriedWarning
 
 pytestmark = pytest.mark.filterwarnings("ignore::undertile.errors.NotCarriedWarning")
@@ -52,6 +52,16 @@ def test_a_model_names_no_home_folder(editor, place, request, tmp_path, monkeypa
     assert ut.read_level(generated(model, tmp_path / "out")).width == 12
 
 
+def test_nor_of_a_file_that_lies_right_in_it(tiled, tmp_path, monkeypatch):
+    home = shutil.move(tmp_path / "game/art", tmp_path / "designer")
+    (path := home / "one.tmx").write_text(EVERYTHING.replace("../art", home.as_posix()), encoding="utf-8")
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(home))
+    model = saved(path, home / "model.json")
+    assert "designer" not in model.read_text(encoding="utf-8")
+    assert "designer" not in generated(model, home / "out").read_text(encoding="utf-8")
+
+
 def test_levels_of_one_name_are_told_apart_without_their_whole_paths(tiled, tmp_path):
     twin = shutil.copytree(tiled.parent, tmp_path / "game/old")
     assert [level.name for level in ut.read_levels([tiled, twin])] == ["maps/one.tmx", "old/one.tmx"]
@@ -78,6 +88,29 @@ def test_a_change_of_classes_since_the_fit_is_noticed(tiled, tmp_path, file, old
         style = ut.load(model)
     with pytest.raises(ut.UndertileError, match="fit the model again"):
         ut.write_levels(style.generate(1, 100), tmp_path / "out")
+
+
+@pytest.mark.parametrize("tile", [1, 5], ids=["in a layer", "of an object"])
+@pytest.mark.parametrize(("old", "new"), [(16, 8), (8, 16), (8, 4)])
+def test_so_is_a_change_of_shape(tiled, tmp_path, tile, old, new):
+    def collide(height):
+        shape = f'<objectgroup><object x="0" y="0" width="16" height="{height}"/></objectgroup>'
+        text = TILESET.replace('<tile id="5">', '<tile id="1"></tile><tile id="5">')
+        (tmp_path / "game/art/land.tsx").write_text(text.replace(f'id="{tile}">', f'id="{tile}">{shape}'))
+
+    collide(old)
+    model = saved(tiled, tmp_path / "model.json")
+    generated(model, tmp_path / "out")
+    collide(f"{new}.0")
+    with pytest.raises(ut.UndertileError, match="another shape: fit the model again"):
+        ut.write_levels(ut.load(model).generate(1, 100), tmp_path / "new")
+
+
+def test_and_a_template_of_another_size(tiled, tmp_path):
+    model, path = saved(tiled, tmp_path / "model.json"), tmp_path / "game/art/chest.tx"
+    path.write_text(path.read_text().replace('height="32"', 'height="160"'))
+    with pytest.warns(NotCarriedWarning, match=r"chest\.tx' now has another shape"):
+        ut.load(model)
 
 
 @pytest.mark.parametrize("editor", ["tiled", "ldtk"])
@@ -117,6 +150,16 @@ def test_output_into_a_symbolic_link_opens_by_either_path(tiled, tmp_path, targe
     for folder in (link, real):
         assert np.array_equal(rendered(folder / "new.tmx"), rendered(tiled))
         assert ut.read_level(folder / "new.tmx") == level
+
+
+def test_a_whole_path_is_written_only_where_no_other_holds_and_is_reported(tiled, tmp_path):
+    (link := tmp_path / "link").symlink_to(tmp_path / "game")
+    (real := tmp_path / "far/far/away").mkdir(parents=True)
+    (deep := tmp_path / "game/out").symlink_to(real)
+    ut.write_level(level := ut.read_level(link / "maps/one.tmx"), new := link / "new/one.tmx")
+    assert 'source="../art/land.tsx"' in new.read_text(encoding="utf-8")
+    with pytest.warns(NotCarriedWarning, match="has whole paths"):
+        ut.write_level(level, deep / "one.tmx")
 
 
 def test_a_reroll_keeps_its_line_endings_and_its_format(tmp_path):

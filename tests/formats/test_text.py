@@ -83,3 +83,11 @@ def test_a_file_past_the_limit_is_refused(tmp_path):
 def test_what_text_cannot_hold_is_not_dropped(tmp_path, level):
     with pytest.raises(UndertileError, match="one character a tile"):
         write_level(level, tmp_path / "level.txt")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("ending", ["", "\r\n"])
+def test_a_level_is_written_back_as_it_was_saved(tmp_path, encoding, ending):
+    (path := tmp_path / "level.txt").write_bytes(f"--é-\r\nXX§X{ending}".encode(encoding))
+    write_level(read_level(path), copy := tmp_path / "copy.txt")
+    assert copy.read_bytes() == path.read_bytes()

@@ -1,15 +1,18 @@
 """The paths by which one file names another."""
 
 import os
+import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 
+from undertile.errors import NotCarriedWarning
 
-def as_named(path: Path) -> Path:
+
+def as_named(path: Path | str) -> Path:
     """A whole path that still goes through the symbolic links that it names."""
-    return Path(os.path.normpath(path.absolute()))
+    return Path(os.path.abspath(path))  # noqa: PTH100
 
 
 def shared(paths: Sequence[Sequence[str]]) -> int:
@@ -20,7 +23,7 @@ def shared(paths: Sequence[Sequence[str]]) -> int:
 def absolute(reference: str, folder: Path) -> Path:
     """Editors take `..` by the letter, and games by the disk. The two differ in a folder that is a symbolic link."""
     reference = reference.replace("\\", "/")
-    path = as_named(folder / reference)
+    path = as_named(os.path.join(folder, reference))  # noqa: PTH118
     if ".." in reference and not path.exists() and (folder / reference).exists():
         return Path(os.path.normpath(folder.resolve() / reference))
     return path
@@ -28,15 +31,19 @@ def absolute(reference: str, folder: Path) -> Path:
 
 def relative(file: str, folder: Path) -> str:
     """The shortest path from a folder that both editors and games can follow. Failing that, the whole path."""
-    named, real, target = as_named(folder), folder.resolve(), os.path.realpath(file)
+    named, real, target = os.path.abspath(folder), os.path.realpath(folder), os.path.realpath(file)  # noqa: PTH100
     ways = []
-    with suppress(ValueError):  # From another drive, there is only the whole path.
-        for up, (one, other) in enumerate(zip((named, *named.parents), (real, *real.parents), strict=False)):
-            if one.resolve() == other:
-                ways = [Path(*[".."] * up, os.path.relpath(to, base)) for to, base in ((file, one), (target, other))]
-                break
-    sound = [way for way in ways if all(_leads_to(base / way, target) for base in (named, real))]
-    return min(sound, key=lambda way: len(way.parts), default=Path(file)).as_posix()
+    for to, base in dict.fromkeys([(file, named), (target, real)]):
+        with suppress(ValueError):  # From another drive, there is only the whole path.
+            ways.append(Path(os.path.relpath(to, base)))
+    if named != real:
+        ways = [way for way in ways if all(_leads_to(base / way, target) for base in (named, real))]
+    if not ways:
+        message = (
+            f"what is written to {folder} has whole paths, as no others hold from a symbolic link or another drive"
+        )
+        warnings.warn(NotCarriedWarning(message), stacklevel=1)
+    return min(ways, key=lambda way: len(way.parts), default=Path(file)).as_posix()
 
 
 def recorded(file: str, folder: Path) -> str:

@@ -2,13 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import mode
-from typing import Any
+from typing import Annotated, Any, Self
+
+from pydantic import Field
 
 from undertile.errors import UndertileError
-from undertile.formats.files import MEGABYTE, read_text
+from undertile.formats.files import MEGABYTE, encoding_of, read_bytes, read_text
 from undertile.formats.source import FileSource, newline_of
 from undertile.levels.level import Level
 
@@ -17,8 +20,15 @@ LARGEST_FILE = 16 * MEGABYTE
 CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
 
+@dataclass(frozen=True, kw_only=True)
 class TextSource(FileSource):
     format = "text"
+
+    encoding: Annotated[str, Field(exclude=True)] = "utf-8"
+    ends_its_line: Annotated[bool, Field(exclude=True)] = True
+
+    def for_new_level(self, most_alike: Callable[[], str]) -> Self:
+        return type(self)()
 
 
 def read(path: Path) -> list[Level]:
@@ -40,14 +50,20 @@ def read(path: Path) -> list[Level]:
             raise UndertileError(f"{place}, column {control.start()}: {control[0]!r} cannot be a tile")
         if len(rows[index]) != width:
             raise UndertileError(f"{place}: this row has {len(rows[index])} tiles, and others have {width}")
-    return [Level.from_rows(rows[first:stop], name=path.name, source=TextSource(newline=newline_of(content)))]
+    encoding = encoding_of(read_bytes(path, LARGEST_FILE)).lower().replace("ascii", "utf-8")
+    source = TextSource(newline=newline_of(content), encoding=encoding, ends_its_line=stop < len(lines))
+    return [Level.from_rows(rows[first:stop], name=path.name, source=source)]
 
 
 def encode(level: Level, path: Path) -> dict[Path, bytes]:
     if len(level.layers) > 1 or level.objects or any(len(_tiles(tile)) != 1 for tile in level.tiles):
         raise UndertileError(f"cannot write {path}: a text level has one layer, one character a tile and no objects")
-    newline = level.source.newline if level.source else "\n"
-    return {path: "".join(row + newline for row in level.rows()).encode()}
+    source = level.source or TextSource()
+    content = source.newline.join(level.rows()) + source.newline * source.ends_its_line
+    try:
+        return {path: content.encode(source.encoding)}
+    except UnicodeEncodeError:  # It has gained a tile that its old encoding lacks.
+        return {path: content.encode()}
 
 
 def encode_all(levels: Sequence[Level], folder: Path) -> dict[Path, bytes]:

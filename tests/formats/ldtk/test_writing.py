@@ -198,3 +198,32 @@ def test_what_the_project_lacks_is_refused(style, tmp_path):
     with pytest.raises(ut.UndertileError, match="no layer named 'Lava'"):
         ut.write_levels([replace(level, layers=("Wind", "Lava", "Decor", "Decor/2"))], tmp_path)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("offset", [(3, 0), (-9, 0), (0, 4), (0, -8)])
+def test_a_reroll_keeps_what_an_offset_moves_out_of_the_level(style, project, offset):
+    data = json.loads(project.read_text())
+    for place in (1, 3):
+        data["defs"]["layers"][place] |= {"pxOffsetX": offset[0] * GRID, "pxOffsetY": offset[1] * GRID}
+    wind = layer_of(before := data["levels"][2], "Wind")
+    wind["intGridCsv"][0] = wind["intGridCsv"][-1] = 1
+    project.write_text(json.dumps(data))
+    ut.write_level(style.reroll(ut.read_level(f"{project}#Stage_2"), (23, 40)), path := project.with_name("new.ldtk"))
+    after = check_sound(path)[1][2]
+    assert all(tile in layer_of(after, "Decor")["gridTiles"] for tile in layer_of(before, "Decor")["gridTiles"])
+    assert layer_of(after, "Wind")["intGridCsv"][0] == layer_of(after, "Wind")["intGridCsv"][-1] == 1
+
+
+@pytest.mark.parametrize(("offset", "grown"), [(-3, -3), (-3, -8), (3, 3)])
+def test_a_level_that_was_resized_by_part_of_a_cell_has_the_rows_of_its_grid(project, tmp_path, offset, grown):
+    data, whole = json.loads(project.read_text()), ut.read_level(f"{project}#Stage_0")
+    data["levels"][0]["pxHei"] += grown
+    for layer in data["levels"][0]["layerInstances"]:
+        layer["pxOffsetY"] = offset
+        layer["__cHei"] = -(-(data["levels"][0]["pxHei"] - offset) // layer["__gridSize"])
+        del layer["intGridCsv"][layer["__cHei"] * layer["__cWid"] :]
+    project.write_text(json.dumps(data))
+    level = ut.read_level(f"{project}#Stage_0")
+    assert level == whole
+    ut.write_level(replace(level, name="new"), tmp_path / "new.ldtk")
+    assert rows_of(layer_of(check_sound(tmp_path / "new.ldtk")[1][0], "Ground"))[-1] == [1] * level.width

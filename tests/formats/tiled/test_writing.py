@@ -11,6 +11,7 @@ import undertile as ut
 from tests.formats.tiled.editor import EVERYTHING, as_tiled_reads, export, layer, map_with, rendered
 from undertile.errors import NotCarriedWarning
 from undertile.formats.chunks import next_line
+from undertile.formats.level_files import format_of
 from undertile.levels.game import Game, Objects, Player
 from undertile.levels.sources import pooled
 
@@ -183,3 +184,29 @@ def test_a_reroll_leaves_the_rest_of_the_file(model):
 
     assert outside(new) == outside(path)
     assert ut.read_level(new).grid() != level.grid()
+
+
+def test_an_edit_that_moves_a_layer_keeps_its_tiles_beyond_the_sides(save):
+    def with_bridge(first):
+        bridge = layer("2,0,3,0,0,4", "bridge").replace("<layer", '<layer offsetx="16" offsety="-16"')
+        return map_with(layer("0,0,0,1,1,1") + bridge + layer(f"{first},0,0,0,0,0", "more"))
+
+    level = ut.read_level(save(with_bridge(0)))
+    cells = level.cells.copy()
+    cells[1, 1, 0] = cells[1, 0, 1]  # The bridge's layer does not reach this column.
+    ut.write_level(edited := replace(level, cells=cells), new := save("", "new.tmx"), overwrite=True)
+    assert np.array_equal(rendered(new)[:48], rendered(save(with_bridge(2))))
+    back = ut.read_level(new)
+    assert [back.grid(back.layers.index(name)) for name in level.layers] == [edited.grid(i) for i in range(3)]
+
+
+def test_objects_stay_inside_a_map_whose_only_tiles_are_offset(save):
+    hero = '<objectgroup name="things"><object type="hero" x="0" y="0" width="16" height="16"/></objectgroup>'
+    level = ut.read_level(save(map_with(layer("0,0,0,1,1,1").replace("<layer", '<layer offsetx="16"') + hero)))
+    assert (level.objects[0].x, list(map(bool, level.grid()[1]))) == (0, [False, True, True])
+
+
+def test_a_chunk_spells_paths_as_the_maps_do(save):
+    level = ut.read_level(save(EVERYTHING))
+    line = format_of(level).chunk(level.crop(2, 6))
+    assert {item.get("template") for item in line["objects"]} == {None, "../art/chest.tx"}

@@ -28,7 +28,7 @@ class Builder:
     def new(self, level: Level, template: Template, uid: int) -> Json:
         definitions, blank = self._definitions, template.level
         # A level of another size begins on the grid, whatever slivers resizing left in the template.
-        resized = definitions.shape(blank) != (level.height, level.width)
+        resized = Offsets(blank, definitions).shape != (level.height, level.width)
         size = {"pxWid": level.width * definitions.cell, "pxHei": level.height * definitions.cell} if resized else {}
         data = blank | size | {"iid": next(self._iids), "uid": uid, "__neighbours": []}
         instances = {instance["layerDefUid"]: instance for instance in blank["layerInstances"]}

@@ -46,10 +46,6 @@ class Definitions:
         """The IntGrid layer that a layer's rules read, if there is one."""
         return layer if layer["__type"] == "IntGrid" else self.layers.get(layer.get("autoSourceLayerDefUid", -1), {})
 
-    def shape(self, level: Json) -> tuple[int, int]:
-        """A level's rows and columns."""
-        return -(-level["pxHei"] // self.cell), -(-level["pxWid"] // self.cell)
-
 
 def value_names(layer: Json) -> dict[int, str]:
     """An IntGrid value goes by its identifier, if it has one of its own."""

@@ -104,7 +104,7 @@ def read_entities(level: Json, definitions: Definitions, ground: Ground, offsets
         x, y, width, height = (round(pixels / definitions.cell, 9) for pixels in (*corner, *size))
         kind = definitions.entities[entity["defUid"]]
         # A zone under or over the level, such as one that kills, can go on for as long as a new level does.
-        zone = kind.get("resizableX", True) and width > 0 and (y + height <= 0 or y >= definitions.shape(level)[0])
+        zone = kind.get("resizableX", True) and width > 0 and (y + height <= 0 or y >= offsets.shape[0])
         item = LevelObject(
             layer["identifier"], kind["identifier"], x, y, width, height, compact(data), zone, entity["iid"]
         )

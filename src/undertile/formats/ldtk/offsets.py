@@ -23,6 +23,10 @@ class Offsets:
         grids = [instance for instance in level["layerInstances"] if kinds[instance["layerDefUid"]] == kind]
         main = min(grids, key=lambda instance: math.hypot(*self._total(instance)), default=None)
         self._origin = self._total(main) if main else (0, 0)
+        # Resizing a level can leave its grid a part of a cell off its edge.
+        left, top = (int(math.fmod(main[key], definitions.cell)) if main else 0 for key in AXES)
+        rows, columns = (max(-(-size // definitions.cell), 1) for size in (level["pxHei"] - top, level["pxWid"] - left))
+        self.shape = rows, columns
 
     def pixels(self, instance: Json) -> tuple[int, int]:
         (x, y), (left, top) = self._total(instance), self._origin
@@ -40,10 +44,9 @@ class Offsets:
 
     def own_shape(self, instance: Json, shape: tuple[int, int]) -> tuple[int, int]:
         """The rows and columns that a layer has before its offset, in a level of this shape."""
-        if not any(self.cells(instance)):
-            return shape
         grid, cell = self._definitions.layers[instance["layerDefUid"]]["gridSize"], self._definitions.cell
-        return -(-instance["__cHei"] * grid // cell), -(-instance["__cWid"] * grid // cell)
+        rows, columns = -(-instance["__cHei"] * grid // cell), -(-instance["__cWid"] * grid // cell)
+        return (rows, columns) if any(self.cells(instance)) else (min(rows, shape[0]), min(columns, shape[1]))
 
     def _total(self, instance: Json) -> tuple[int, int]:
         x, y = (instance[key] + self._definitions.layers[instance["layerDefUid"]][key] for key in AXES)

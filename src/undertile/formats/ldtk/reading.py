@@ -40,7 +40,7 @@ def parted(place: Path) -> tuple[Path, str | None]:
 
 def read_entry(project: Project, entry: Entry, shared: LdtkSource) -> Level:
     data, definitions, path = project.level(entry), project.definitions, project.document.path
-    shape, offsets = definitions.shape(data), Offsets(data, definitions)
+    shape = (offsets := Offsets(data, definitions)).shape
     planes: dict[str, Names] = {}
     shapes: dict[tuple[str, str], tuple[Shape, ...]] = {}
     for instance in reversed(data["layerInstances"]):

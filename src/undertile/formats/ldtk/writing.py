@@ -11,6 +11,7 @@ from undertile.formats.images import read_image
 from undertile.formats.ldtk import fields
 from undertile.formats.ldtk.building import Builder
 from undertile.formats.ldtk.naming import fresh_iids, identifiers, project_name
+from undertile.formats.ldtk.offsets import Offsets
 from undertile.formats.ldtk.output import Output
 from undertile.formats.ldtk.project import LEVEL, PROJECT, Project, worlds_of
 from undertile.formats.ldtk.reading import read_entry
@@ -52,7 +53,8 @@ def _home(level: Level, projects: dict[str, Project]) -> Project | None:
         return None
     project = projects[file] = projects.get(file) or Project(Path(file))
     entry = project.named.get(name)
-    return project if entry and project.definitions.shape(entry.listed) == (level.height, level.width) else None
+    shape = entry and Offsets(project.level(entry), project.definitions).shape
+    return project if shape == (level.height, level.width) else None
 
 
 def _copy(project: Project, levels: Sequence[Level], path: Path, whole: bool) -> dict[Path, bytes]:

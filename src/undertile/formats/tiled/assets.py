@@ -12,6 +12,8 @@ from undertile.formats.tiled.tree import unpacked
 
 PROJECT_FILE = ":project"
 """The key of the project's own file."""
+TYPES_FILE = ":types"
+"""That of the file in which projects kept their classes before Tiled 1.9."""
 
 
 class Assets:
@@ -21,6 +23,10 @@ class Assets:
 
     def locate(self, key: str) -> Path:
         return Path(self.files.get(key, key))
+
+    def spelling(self, key: str) -> str:
+        """A file's path from the folder of a map that names it."""
+        return str(self.definitions.get(f"path {key}", key))
 
     def defined(self, kind: str, name: str) -> Any:
         if f"{kind} {name}" not in self.definitions:

@@ -1,5 +1,7 @@
 """Noticing that tilesets, templates or the project's classes are no longer what a model learned."""
 
+import json
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -12,12 +14,19 @@ from undertile.formats.tiled.maps import Map
 from undertile.formats.tiled.objects import form_of, labels_of
 from undertile.formats.tiled.projects import classes_of
 from undertile.formats.tiled.properties import joined, property_labels
+from undertile.formats.tiled.shapes import rectangle
 from undertile.formats.tiled.source import TiledSource
 from undertile.formats.tiled.tilesets import Tile
-from undertile.formats.tiled.tree import unpacked
-from undertile.levels.level import Level
+from undertile.formats.tiled.tree import Node, unpacked
+from undertile.levels.level import Level, Shape
 
 DEFINING = (".tsx", ".tsj", ".tx", ".tj", ".json", ".xml", ".tiled-project")
+
+
+def note_shapes(map: Map, owner: Tile | str) -> tuple[Shape, ...]:
+    """What a tile fills, or the template with this key. The map's source keeps a checksum of it."""
+    map.assets.definitions[f"shape {owner}"] = _checksum(shapes := _shapes(map, owner))
+    return shapes
 
 
 def change(levels: Sequence[Level]) -> str | None:
@@ -30,8 +39,7 @@ def change(levels: Sequence[Level]) -> str | None:
 
 def _differences(levels: Sequence[Level]) -> Iterator[str]:
     source: TiledSource = levels[0].source
-    state = hash(tuple(stamp(Path(file)) for file in source.files.values() if file.lower().endswith(DEFINING)))
-    shapes = {name: found for level in levels for (_, name), found in level.tile_shapes.items()}
+    state = hash(tuple(stamp(file) for file in source.files.values() if file.lower().endswith(DEFINING)))
     tiles = {(state, name, "") for level in levels for name in level.tiles if name} - source.checked
     objects = {(state, o.type, o.data) for level in levels for o in level.objects if o.data} - source.checked
     if not tiles and not objects:
@@ -47,13 +55,32 @@ def _differences(levels: Sequence[Level]) -> Iterator[str]:
             now = joined(tileset.labels(tile, property_labels(own, {})))
         if set(name.split("|")) != set(now.split("|")):
             yield f"the tile that the model knows as {name!r} is now {now!r}"
-        elif name in shapes and shapes[name] != map.shapes(tile):
-            yield f"the tile {name!r} now has another shape"
+        yield from _reshaped(map, tile)
     for _, type, data in sorted(objects) if source.version > 1 else ():
-        now = joined(labels_of(form_of(unpacked(data), assets), assets.classes)[0])
+        form = form_of(unpacked(data), assets)
+        now = joined(labels_of(form, assets.classes)[0])
         if set(type.split("|")) != set(now.split("|")):
             yield f"the object that the model knows as {type!r} is now {now!r}"
+        yield from _reshaped(map, form.tile[1]) if form.tile else ()
+        yield from _reshaped(map, form.node.get("template"))
     source.checked.update(tiles, objects)
+
+
+def _reshaped(map: Map, owner: Tile | str) -> Iterator[str]:
+    known = map.assets.definitions.get(f"shape {owner}")
+    if known is not None and known != _checksum(_shapes(map, owner)):
+        yield f"{str(owner)!r} now has another shape"
+
+
+def _shapes(map: Map, owner: Tile | str) -> tuple[Shape, ...]:
+    if isinstance(owner, Tile):
+        return map.shapes(owner)
+    form = form_of(Node("object", {"template": owner}), map.assets)
+    return rectangle(*form.size), *form.shapes
+
+
+def _checksum(shapes: tuple[Shape, ...]) -> int:
+    return zlib.crc32(json.dumps(shapes).encode()) if shapes else 0
 
 
 def _with_todays_classes(source: TiledSource) -> TiledSource:

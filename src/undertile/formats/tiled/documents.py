@@ -1,5 +1,6 @@
 """Tiled's files on disk, and the paths by which they name each other."""
 
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -53,10 +54,10 @@ def paths_in(root: Node) -> Iterator[tuple[Node, str]]:
             yield node, name
 
 
-def stamp(path: Path) -> tuple[int, int]:
+def stamp(path: Path | str) -> tuple[int, int]:
     """A file's size and time, or zeros if it is missing."""
     try:
-        status = path.stat()
+        status = os.stat(path)  # noqa: PTH116
     except (OSError, ValueError):
         return 0, 0
     return status.st_size, status.st_mtime_ns

@@ -1,11 +1,10 @@
 """Putting a level's tiles into a map's layers, so that Tiled draws each where the level has it."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from undertile.errors import NotCarriedWarning, UndertileError
+from undertile.errors import UndertileError
 from undertile.formats.grids import paste
 from undertile.formats.tiled import layer_data
 from undertile.formats.tiled.layer_data import Box, Gids
@@ -19,8 +18,7 @@ from undertile.levels.level import NOTHING, Level
 def fill_tiles(map: Map, level: Level, corner: tuple[int, int]) -> None:
     """`corner` is the level's top left cell in the map. A layer whose tiles are all the same keeps its text."""
     used = {place: Tile.named(level.tiles[place]) for place in np.unique(level.cells) if level.tiles[place] != NOTHING}
-    objects = [node for layer in map.layers_tagged("objectgroup") for node in layer.node.all("object")]
-    tiled = [(node, Tile.named(node.get("gid"))) for node in objects if node.get("gid")]
+    tiled = [(node, Tile.named(node.get("gid"))) for node in map.object_nodes() if node.get("gid")]
     firsts = _first_gids(map, [*used.values(), *(tile for _, tile in tiled)])
     for node, tile in tiled:
         node.set(gid=tile.gid(firsts[tile.tileset]))
@@ -28,12 +26,13 @@ def fill_tiles(map: Map, level: Level, corner: tuple[int, int]) -> None:
     box = (*corner, level.width, level.height)
     grids = {layer.name: grid for layer, grid in _grids(map, level, used, firsts)}
     layers = [(layer, grids.get(layer.name, np.zeros(box[:1:-1], np.uint32))) for layer in map.layers_tagged("layer")]
+    in_place = box == map.bounds and not level.source.like
     changed = [(layer, grid) for layer, grid in layers if not _shows(map, layer, grid, box)]
     if map.infinite:
         for layer, grid in changed:
             right, down = map.shift(layer)
             layer_data.fill(layer.node, grid, corner[0] - right, corner[1] - down, _chunk_size(map))
-    elif box == map.bounds and all(_reaches(map, layer, grid, box) for layer, grid in changed):
+    elif in_place and all(_reaches(map, layer, grid, box) for layer, grid in changed):
         for layer, grid in changed:
             own = _own_box(map, layer)
             paste(whole := map.gids(layer, own), grid, box[0] - own[0], box[1] - own[1])
@@ -41,9 +40,8 @@ def fill_tiles(map: Map, level: Level, corner: tuple[int, int]) -> None:
         return
     else:
         for layer, grid in layers:
-            if box == map.bounds and any(x < box[0] or stop > box[0] + box[2] for x, _, stop, _ in map.filled(layer)):
-                message = f"the tiles of {layer.name!r} that its offset moved beyond the map's sides were left out"
-                warnings.warn(NotCarriedWarning(message), stacklevel=1)
+            if in_place:
+                _keep_outside(map, layer, box)
             _move(map, layer, corner, map.nudge(layer))
             layer_data.fill(layer.node, grid, 0, 0, None)
     if not map.infinite or box[2:] != map.bounds[2:]:
@@ -66,8 +64,7 @@ def _grids(map: Map, level: Level, used: dict[int, Tile], firsts: dict[str, int]
         for nudge in sorted(nudges):
             own = layer
             if nudge != map.nudge(layer):
-                *groups, (packed, _) = layer.definition()
-                own = map.add(f"{name}|{nudge}", [*groups, (packed, [layer.node.get("name")])])
+                own = _twin(map, layer, f"{name}|{nudge}")
                 _move(map, own, map.shift(layer), nudge)
             yield own, np.where(np.isin(cells, nudges[nudge]), numbers[cells], np.uint32(0))
 
@@ -85,6 +82,24 @@ def _reaches(map: Map, layer: Layer, grid: Gids, box: Box) -> bool:
     left, top, width, height = _own_box(map, layer)
     paste(own := np.zeros((height, width), np.uint32), grid, box[0] - left, box[1] - top)
     return bool(np.count_nonzero(own) == np.count_nonzero(grid))
+
+
+def _keep_outside(map: Map, layer: Layer, box: Box) -> None:
+    """The tiles that a layer's offset puts beyond the level's sides get a layer of their own, before it is moved."""
+    left = map.shift(layer)[0]
+    outside = map.gids(layer, (left, *box[1:]))
+    outside[:, max(box[0] - left, 0) : max(box[0] + box[2] - left, 0)] = 0
+    if outside.any():
+        twin = _twin(map, layer, f"{layer.name}|outside")
+        twin.node.attributes["name"] += " (outside)"
+        _move(map, twin, (left, box[1]), map.nudge(layer))
+        layer_data.fill(twin.node, outside, 0, 0, None)
+
+
+def _twin(map: Map, layer: Layer, name: str) -> Layer:
+    """An empty copy of a layer, in front of it."""
+    *groups, (packed, _) = layer.definition()
+    return map.add(name, [*groups, (packed, [layer.node.get("name")])])
 
 
 def _move(map: Map, layer: Layer, shift: tuple[int, int], nudge: tuple[float, float]) -> None:

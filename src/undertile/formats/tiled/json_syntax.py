@@ -274,4 +274,5 @@ def drop_extra(node: Node) -> set[str]:
     """Take from a node what XML has no place for. Returns the keys that held something."""
     for name in ("startx", "starty", OLD):
         node.attributes.pop(name, None)
-    return {key for key, value in json.loads(node.attributes.pop(EXTRA, "{}")).items() if value}
+    extra = node.attributes.pop(EXTRA, None)
+    return {key for key, value in json.loads(extra).items() if value} if extra else set()

@@ -30,8 +30,10 @@ class Layer:
     @property
     def offset(self) -> tuple[float, float]:
         """In pixels, with that of its groups."""
-        nodes = self.lineage[1:]
-        return sum(node.number("offsetx") for node in nodes), sum(node.number("offsety") for node in nodes)
+        right = down = 0.0
+        for node in self.lineage[1:]:
+            right, down = right + node.number("offsetx"), down + node.number("offsety")
+        return right, down
 
     def definition(self) -> Definition:
         """What it takes to add the layer to another map: each step down to it, with the names that come before."""

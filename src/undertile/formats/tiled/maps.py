@@ -76,25 +76,27 @@ class Map:
 
     def tiles(self, gids: Iterable[int]) -> list[Tile | None]:
         """The tiles with these numbers, or None for one that is in no tileset."""
-        ranges = sorted(zip((node.whole("firstgid", 1) for node in self.root.all("tileset")), self.names, strict=True))
-        tiles = []
+        ranges, tiles = self._ranges, []
         for gid in gids:
             place = bisect_right(ranges, gid & NUMBER_MASK, key=lambda pair: pair[0])
             tile = Tile.numbered(gid, ranges[place - 1][1], ranges[place - 1][0]) if place else None
             tiles.append(tile if tile and self.assets.tileset(tile.tileset).has(tile.id) else None)
         return tiles
 
+    @cached_property
+    def _ranges(self) -> list[tuple[int, str]]:
+        return sorted(zip((node.whole("firstgid", 1) for node in self.root.all("tileset")), self.names, strict=True))
+
     def shapes(self, tile: Tile) -> tuple[Shape, ...]:
         """What a tile in a layer fills. It stands on the bottom left corner of its cell."""
         tileset, (right, down) = self.assets.tileset(tile.tileset), tile.nudge
-        own = tileset.size_of(tile.id)
-        size = self.cell if tileset.node.get("tilerendersize") == "grid" else own
-        if own == self.cell and not (tile.flips or any((*tile.nudge, *tileset.offset)) or tileset.collision(tile.id)):
+        size = self.cell if tileset.node.get("tilerendersize") == "grid" else tileset.size_of(tile.id)
+        if size == self.cell and not (right or down or "d" in tile.flips) and tileset.fills_its_frame(tile.id):
             return ()
         return in_cells(shifted(tile_shapes(tileset, tile, size), right, down + self.cell[1]), self.cell, self.cell)
 
     def shift(self, layer: Layer) -> tuple[int, int]:
-        """The whole cells in a tile layer's offset."""
+        """The whole cells in a layer's offset."""
         right, down = (math.floor(pixels / cell + 0.5) for pixels, cell in zip(layer.offset, self.cell, strict=True))
         return (right, down) if self.offsets else (0, 0)
 
@@ -106,18 +108,21 @@ class Map:
     @cached_property
     def objects(self) -> list[tuple[Node, LevelObject]]:
         """In the file's order, and placed from the map's origin."""
-        found = [(node, layer) for layer in self.layers_tagged("objectgroup") for node in layer.node.all("object")]
-        _check(len(found), MOST_OBJECTS, "objects")
-        return list(zip((node for node, _ in found), level_objects(found, self.assets, self.cell), strict=True))
+        _check(len(nodes := self.object_nodes()), MOST_OBJECTS, "objects")
+        return list(zip(nodes, level_objects(self.layers_tagged("objectgroup"), self.assets, self.cell), strict=True))
+
+    def object_nodes(self) -> list[Node]:
+        return [node for layer in self.layers_tagged("objectgroup") for node in layer.node.all("object")]
 
     @cached_property
     def bounds(self) -> Box:
         """The cells that the level covers.
 
         An infinite map ends where its tiles and objects do. A finite one is as wide as it says, from where its least
-        offset layer begins, and also has the rows into which other layers' tiles are moved.
+        offset layer of tiles or objects begins, and also has the rows into which other layers' tiles are moved.
         """
-        drawn, shifts = [], []
+        drawn = []
+        shifts = [self.shift(layer) for layer in self.layers_tagged("objectgroup") if layer.node.find("object")]
         for layer in self.layers_tagged("layer"):
             if boxes := self.filled(layer):
                 drawn += boxes

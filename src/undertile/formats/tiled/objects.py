@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from undertile.errors import UndertileError
 from undertile.formats.paths import absolute
@@ -48,7 +48,7 @@ class Form(NamedTuple):
     box: tuple[float, float, float, float]
     """Left, top, width and height of its outline, from its own position."""
     shapes: list[Shape]
-    """What it fills, from its own position."""
+    """What it fills, from its own position. If that is plainly its whole box, there are none."""
 
 
 def form_of(node: Node, assets: Assets) -> Form:
@@ -62,36 +62,44 @@ def form_of(node: Node, assets: Assets) -> Form:
     if node.get("gid"):
         named = Tile.named(node.get("gid"))
         tile = assets.tileset(named.tileset), named
-    width, height = node.number("width"), node.number("height")
+    width, height, rotation = node.number("width"), node.number("height"), node.number("rotation")
     if tile:
         width, height = (given or own for given, own in zip((width, height), tile[0].size_of(tile[1].id), strict=True))
         side = tile[0].node.get("objectalignment", "unspecified").replace("unspecified", "bottomleft")
         left = -width * (0 if "left" in side else 1 if "right" in side else 0.5)
         top = -height * (0 if "top" in side else 1 if "bottom" in side else 0.5)
+        if not rotation and min(width, height) > 0 and tile[0].fills_its_frame(tile[1].id):
+            return Form(node, tile, (width, height), (left, top, width, height), [])
         (frame,) = shifted([rectangle(width, height)], left, top)
         shapes = shifted(tile_shapes(*tile, (width, height)), left, top + height)
+    elif not rotation and min(width, height) > 0 and not node.find(*SHAPES):
+        return Form(node, None, (width, height), (0, 0, width, height), [])
     elif shape := outline(node):
         frame, shapes = shape if node.find("polygon", "polyline") else rectangle(width, height), [shape]
     else:  # A point that is snapped to the ground belongs to the cell above.
         frame, shapes = Shape(((0, -1), (0, 0))), []
-    frame, *shapes = turned([frame, *shapes], node.number("rotation"))
+    frame, *shapes = turned([frame, *shapes], rotation)
     xs, ys = zip(*frame.points, strict=True)
     return Form(node, tile, (width, height), (min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys)), shapes)
 
 
-def level_objects(found: Sequence[tuple[Node, Layer]], assets: Assets, cell: Pair) -> list[LevelObject]:
+def level_objects(layers: Sequence[Layer], assets: Assets, cell: Pair) -> list[LevelObject]:
     """A map's objects, from its own origin. Their keys are their places in the list."""
-    kinds: dict[tuple[object, ...], tuple[LevelObject, Form]] = {}
-    objects = []
-    for key, (node, layer) in enumerate(found):
-        alike = (pair for pair in node.attributes.items() if pair[0] not in ("id", "x", "y"))
-        if (look := (layer.name, *alike, *(child.packed() for child in node.children))) not in kinds:
-            form = form_of(node, assets)
-            kinds[look] = _unplaced(node, form, layer, assets, cell), form
-        item, form = kinds[look]
-        x, y = layer.offset[0] + node.number("x") + form.box[0], layer.offset[1] + node.number("y") + form.box[1]
-        objects.append(replace(item, x=round(x / cell[0], 9), y=round(y / cell[1], 9), key=str(key)))
-    by_id = {node.get("id"): item for (node, _), item in zip(found, objects, strict=True)}
+    objects: list[LevelObject] = []
+    by_id = {}
+    for layer in layers:
+        kinds: dict[tuple[object, ...], tuple[dict[str, Any], Form]] = {}
+        right, down = layer.offset
+        for node in layer.node.all("object"):
+            alike = [pair for pair in node.attributes.items() if pair[0] not in ("id", "x", "y")]
+            if (look := (*alike, *map(Node.packed, node.children))) not in kinds:
+                form = form_of(node, assets)
+                kinds[look] = _unplaced(node, form, layer, assets, cell), form
+            fields, form = kinds[look]
+            x, y = right + node.number("x") + form.box[0], down + node.number("y") + form.box[1]
+            item = LevelObject(x=round(x / cell[0], 9), y=round(y / cell[1], 9), key=str(len(objects)), **fields)
+            objects.append(item)
+            by_id[node.get("id")] = item
     return [_with_links(item, by_id) if '"type":"object"' in item.data else item for item in objects]
 
 
@@ -105,23 +113,22 @@ def labels_of(form: Form, classes: Classes) -> tuple[list[str], Properties]:
     return labels + (form.tile[0].labels(form.tile[1], inherited) if form.tile else inherited), defaults | own
 
 
-def _unplaced(node: Node, form: Form, layer: Layer, assets: Assets, cell: Pair) -> LevelObject:
+def _unplaced(node: Node, form: Form, layer: Layer, assets: Assets, cell: Pair) -> dict[str, Any]:
+    """The fields that objects have in common if they differ only in their place."""
     classes, (left, top, width, height) = assets.classes, form.box
     labels, properties = labels_of(form, classes)
     shared = classes.get(class_of(layer.node), {}) | layer.properties
     area = _is_rectangle(node) and min(form.size) > 0 and not SLANTED.search(joined([layer.name, *labels]))
-    return LevelObject(
-        layer.name,
-        joined(labels),
-        x=0,
-        y=0,
-        width=round(width / cell[0], 9),
-        height=round(height / cell[1], 9),
-        data=_portable(node, form, layer, area),
-        area=area,
-        shapes=in_cells(shifted(form.shapes, -left, -top), cell, (width, height)),
-        properties=tuple(plain_values(shared | properties, classes).items()),
-    )
+    return {
+        "layer": layer.name,
+        "type": joined(labels),
+        "width": round(width / cell[0], 9),
+        "height": round(height / cell[1], 9),
+        "data": _portable(node, form, layer, area),
+        "area": area,
+        "shapes": in_cells(shifted(form.shapes, -left, -top), cell, (width, height)),
+        "properties": tuple(plain_values(shared | properties, classes).items()),
+    }
 
 
 def _with_links(item: LevelObject, by_id: dict[str, LevelObject]) -> LevelObject:

@@ -1,7 +1,8 @@
 """Tiled's project and world files: the maps that they hold, and the classes that a project defines."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, NotRequired
 
@@ -9,13 +10,15 @@ from typing_extensions import TypedDict
 
 from undertile.errors import UndertileError, about
 from undertile.formats.files import read_text
+from undertile.formats.paths import absolute, as_named
 from undertile.formats.source import FileName
 from undertile.formats.tiled import json_syntax
-from undertile.formats.tiled.documents import LARGEST_FILE, SUFFIXES, is_map, stamp
+from undertile.formats.tiled.documents import LARGEST_FILE, SUFFIXES, is_json, is_map, load, paths_in, stamp
 from undertile.formats.tiled.tree import Node
 from undertile.validation import validated
 
 PROJECT, WORLD = ".tiled-project", ".world"
+PROJECT_PROPERTY = "tiled-project"
 
 
 class PropertyType(TypedDict):
@@ -23,9 +26,15 @@ class PropertyType(TypedDict):
     members: NotRequired[list[dict[str, Any]]]
 
 
+class ObjectType(TypedDict):
+    name: str
+    properties: NotRequired[list[dict[str, Any]]]
+
+
 class Project(TypedDict, total=False):
     folders: list[FileName]
     propertyTypes: list[PropertyType]
+    objectTypesFile: FileName
 
 
 class Member(TypedDict):
@@ -44,7 +53,7 @@ class World(TypedDict, total=False):
 def maps_of(path: Path) -> list[Path]:
     """The maps of a project or a world. Any other file stands for itself."""
     if path.suffix.lower() == PROJECT:
-        folders = validated(Project, _data(path), path).get("folders", ["."])
+        folders = _project(path, stamp(path)).get("folders", ["."])
         maps = [file for folder in folders for file in _maps_under(path.parent / folder, "**/*")]
     elif path.suffix.lower() == WORLD:
         world = validated(World, _data(path), path)
@@ -58,26 +67,73 @@ def maps_of(path: Path) -> list[Path]:
     return maps
 
 
-def project_of(folder: Path) -> Path | None:
-    """The nearest project in or above a map's folder."""
-    return next((file for parent in (folder, *folder.parents) for file in sorted(parent.glob(f"[!.]*{PROJECT}"))), None)
+def project_of(root: Node, folder: Path) -> Path | None:
+    """The project that a map in this folder names, or else the nearest in or above it, or above one of its tilesets."""
+    if (named := root.properties().get(PROJECT_PROPERTY)) and (file := absolute(named.get("value"), folder)).is_file():
+        return file
+    art = (
+        node.get("source") or next((holder.get(key) for holder, key in paths_in(node)), "")
+        for node in root.all("tileset")
+    )
+    starts = chain([as_named(folder)], (absolute(name, folder).parent for name in art if name))
+    parents = (parent for start in starts for parent in (start, *start.parents))
+    return next(filter(None, map(cache(_project_in), parents)), None)
+
+
+def _project_in(folder: Path) -> Path | None:
+    return min(folder.glob(f"[!.]*{PROJECT}"), default=None)
+
+
+def name_project(root: Node, path: str) -> None:
+    if (properties := root.find("properties")) is None:
+        root.children.insert(len(root.all("editorsettings")), properties := Node("properties"))
+    properties.children = [item for item in properties.children if item.get("name") != PROJECT_PROPERTY]
+    properties.children.append(Node("property", {"name": PROJECT_PROPERTY, "type": "file", "value": path}))
+
+
+def types_file(project: Path) -> Path | None:
+    """Before Tiled 1.9, a project kept its objects' classes in a file of their own."""
+    name = _project(project, stamp(project)).get("objectTypesFile")
+    return file if name and (file := absolute(name, project.parent)).is_file() else None
 
 
 def classes_of(project: Path) -> dict[str, str]:
     """Each class's members, as a packed node that has them as its properties."""
-    return _classes(project, stamp(project))
+    types = types_file(project)
+    return _classes(project, types, stamp(project), types and stamp(types))
 
 
 @lru_cache(maxsize=16)
-def _classes(path: Path, _: object) -> dict[str, str]:
+def _project(path: Path, _: object) -> Project:
+    return validated(Project, _data(path), path)
+
+
+@lru_cache(maxsize=16)
+def _classes(path: Path, types: Path | None, *_: object) -> dict[str, str]:
+    kinds = _object_types(types) if types else {}
+    for kind in _project(path, stamp(path)).get("propertyTypes", ()):
+        kinds[kind["name"]] = _members(kind.get("members", []), path)
     classes = {}
-    for kind in validated(Project, _data(path), path).get("propertyTypes", ()):
+    for name, members in kinds.items():
         # Empty text is no default, and would pass for a property that is only a name.
-        if members := [m for m in kind.get("members", ()) if (m.get("type"), m.get("value")) != ("string", "")]:
-            with about(path):
-                nodes = [json_syntax.property_of({key.lower(): m[key] for key in m}) for m in members]
-            classes[kind["name"]] = Node("class", children=[Node("properties", children=nodes)]).packed()
+        if members := [node for node in members if node.get("value") or node.get("type", "string") != "string"]:
+            classes[name] = Node("class", children=[Node("properties", children=members)]).packed()
     return classes
+
+
+def _object_types(path: Path) -> dict[str, list[Node]]:
+    if is_json(path):
+        kinds = validated(list[ObjectType], _data(path), path)
+        return {kind["name"]: _members(kind.get("properties", []), path) for kind in kinds}
+    root = load(path, "objecttypes")
+    for node in root.walk():
+        node.attributes["value"] = node.attributes.pop("default", "")
+    return {kind.get("name"): kind.all("property") for kind in root.all("objecttype")}
+
+
+def _members(members: list[dict[str, Any]], path: Path) -> list[Node]:
+    with about(path):
+        return [json_syntax.property_of({key.lower(): value for key, value in each.items()}) for each in members]
 
 
 def _maps_under(folder: Path, pattern: str) -> list[Path]:

@@ -1,7 +1,8 @@
 """A Tiled map as a level."""
 
 import warnings
-from pathlib import Path
+from functools import cache
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,12 @@ from undertile.errors import NotCarriedWarning, UndertileError, about
 from undertile.formats.files import read_text
 from undertile.formats.paths import absolute
 from undertile.formats.source import VERSION, FileSource, newline_of
-from undertile.formats.tiled.assets import PROJECT_FILE, Assets
+from undertile.formats.tiled.assets import PROJECT_FILE, TYPES_FILE, Assets
+from undertile.formats.tiled.changes import note_shapes
 from undertile.formats.tiled.documents import LARGEST_FILE, parse, paths_in, stamp
 from undertile.formats.tiled.layers import Layer
 from undertile.formats.tiled.maps import Map
-from undertile.formats.tiled.projects import classes_of, project_of
+from undertile.formats.tiled.projects import classes_of, project_of, types_file
 from undertile.formats.tiled.properties import values_in
 from undertile.formats.tiled.source import TiledSource
 from undertile.formats.tiled.tilesets import NUMBER_MASK, Tileset, external
@@ -31,12 +33,14 @@ def read(path: Path) -> list[Level]:
             raise UndertileError(f"this map is {kind}, and only orthogonal maps can be read as columns")
         map, identities = _detached(root, path.parent.absolute())
         _name_objects_tiles(map, path)
+        for template in sorted({node.get("template") for node in map.object_nodes()} - {""}):
+            note_shapes(map, template)
         left, top, width, height = map.bounds
         palette: dict[str, int] = {NOTHING: 0}
         shapes: dict[tuple[str, str], tuple[Shape, ...]] = {}
         grids = {layer.name: _cells(map, layer, path, palette, shapes) for layer in map.layers_tagged("layer")}
         grids = grids or {TEXT_LAYER: np.zeros((height, width), np.int32)}
-        objects = tuple(moved(item, -left, -top) for _, item in map.objects)
+        objects = tuple(moved(item, -left, -top) if left or top else item for _, item in map.objects)
     map.assets.definitions[f"properties {path.name}"] = Node("map", children=root.all("properties")).packed()
     source = TiledSource(
         version=VERSION,
@@ -65,7 +69,7 @@ def _cells(
         else:
             tile = tile._replace(nudge=nudge)
             name = map.assets.tileset(tile.tileset).name_of(tile, map.assets.classes)
-            shapes |= {(layer.name, name): found} if (found := map.shapes(tile)) else {}
+            shapes |= {(layer.name, name): found} if (found := note_shapes(map, tile)) else {}
         numbers.append(palette.setdefault(name, len(palette)))
     if strays:
         (row, column), *others = np.argwhere(np.isin(grid, strays)).tolist()
@@ -79,11 +83,15 @@ def _name_objects_tiles(map: Map, path: Path) -> None:
     for layer in map.layers_tagged("objectgroup"):
         with about(f"layer {layer.name!r}"):
             tiled = [node for node in layer.node.all("object") if node.get("gid")]
-            for node, tile in zip(tiled, map.tiles(node.whole("gid") for node in tiled), strict=True):
-                if tile:
+            gids = {node.whole("gid") for node in tiled}
+            tiles = {gid: tile for gid, tile in zip(gids, map.tiles(gids), strict=True) if tile}
+            for gid in sorted(tiles):
+                note_shapes(map, tiles[gid])
+            for node in tiled:
+                if tile := tiles.get(gid := node.whole("gid")):
                     node.attributes["gid"] = str(tile)
                     continue
-                if gid := node.whole("gid"):
+                if gid:
                     _report_stray(f"{path}, object {node.get('id')}", gid, "the object is read as a rectangle")
                     node.set(y=node.number("y") - node.number("height"))
                 del node.attributes["gid"]
@@ -109,13 +117,26 @@ def _detached(root: Node, folder: Path) -> tuple[Map, dict[str, str]]:
     definitions: dict[str, Any] = {}
     identities = {"the size of a cell": f"{root.get('tilewidth')} by {root.get('tileheight')}"}
 
+    home = Path.home().parts
+
     def key(path: Path, owner: str = "") -> str:
-        """The end of a path is the same from any map, and wherever the game's folder is."""
-        ends = (owner + "/".join(path.parts[-count:]) for count in range(2, len(path.parts) + 2))
+        """The end of a path is the same from any map, and wherever the game's folder is. It names no user."""
+        parts = ("~", *path.parts[len(home) :]) if path.parts[: len(home)] == home else path.parts
+        ends = (owner + "/".join(parts[-count:]) for count in range(2, len(parts) + 2))
         return next(end for end in ends if files.setdefault(end, path.as_posix()) == path.as_posix())
 
-    if project := project_of(absolute(".", folder)):
+    @cache
+    def named(reference: str, is_input: bool) -> str:
+        name = key(file := absolute(reference, folder))
+        if not PureWindowsPath(reference).root:
+            definitions[f"path {name}"] = reference
+        if is_input and (size := stamp(file)[0]):
+            identities[f"the file {name}"] = f"{size:,} bytes"
+        return name
+
+    if project := project_of(root, folder):
         files[PROJECT_FILE] = project.as_posix()
+        files |= {TYPES_FILE: types.as_posix()} if (types := types_file(project)) else {}
         definitions |= {f"class {name}": members for name, members in classes_of(project).items()}
     _type_members(root, assets := Assets(FileSource(files=files, definitions=definitions)))
     names = []
@@ -134,10 +155,7 @@ def _detached(root: Node, folder: Path) -> tuple[Map, dict[str, str]]:
         definitions.setdefault(f"tileset {name}", node.packed())
         names.append(name)
     for holder, attribute in paths_in(Node("map", children=[node for node in root.children if node.tag != "tileset"])):
-        file = absolute(holder.get(attribute), folder)
-        holder.attributes[attribute] = key(file)
-        if holder.tag != "export" and (size := stamp(file)[0]):
-            identities[f"the file {key(file)}"] = f"{size:,} bytes"
+        holder.attributes[attribute] = named(holder.get(attribute), holder.tag != "export")
 
     map = Map(root, assets, names)
     definitions |= {f"{layer.node.tag} {layer.name}": layer.definition() for layer in map.layers}

@@ -64,8 +64,10 @@ def shifted(shapes: Iterable[Shape], right: float, down: float) -> list[Shape]:
     return _mapped(shapes, lambda x, y: (x + right, y + down))
 
 
-def in_cells(shapes: Iterable[Shape], cell: Pair, box: Pair) -> tuple[Shape, ...]:
+def in_cells(shapes: list[Shape], cell: Pair, box: Pair) -> tuple[Shape, ...]:
     """The shapes as a level holds them, which is none if they are just a box of this size in pixels."""
+    if not shapes:
+        return ()
     *found, whole = _mapped([*shapes, rectangle(*box)], lambda x, y: (round(x / cell[0], 6), round(y / cell[1], 6)))
     is_box = len(found) == 1 and found[0].closed and _sides(found[0]) == _sides(whole)
     return () if is_box else tuple(found)

@@ -67,6 +67,7 @@ class Tileset:
             raise UndertileError(f"tileset {self.name!r} has no valid tile size, spacing or margin")
         offset = node.find("tileoffset") or Node("tileoffset")
         self.offset = offset.number("x"), offset.number("y")
+        self._sizes: dict[int, tuple[int, int]] = {}
 
     @cached_property
     def files(self) -> list[Path]:
@@ -104,9 +105,15 @@ class Tileset:
         return None
 
     def size_of(self, id: int) -> tuple[int, int]:
-        cutout = None if self.sheet else self.cutout(id)
-        width, height = (cutout.width, cutout.height) if cutout and cutout.width and cutout.height else self.size
-        return max(width, 1), max(height, 1)
+        if id not in self._sizes:
+            cutout = None if self.sheet else self.cutout(id)
+            width, height = (cutout.width, cutout.height) if cutout and cutout.width and cutout.height else self.size
+            self._sizes[id] = max(width, 1), max(height, 1)
+        return self._sizes[id]
+
+    def fills_its_frame(self, id: int) -> bool:
+        """Whether a tile fills just the rectangle that it is drawn in, at any size."""
+        return not (any(self.offset) or self.collision(id) or self.node.get("fillmode") == "preserve-aspect-fit")
 
     def tile(self, id: int) -> Node:
         return self.tiles.get(id) or Node("tile")

@@ -24,7 +24,8 @@ class Node:
         return self.attributes.get(name, default)
 
     def number(self, name: str, default: float = 0.0) -> float:
-        return number(self.get(name), f"the {name} of a {self.tag} element") if self.get(name) else default
+        text = self.attributes.get(name)
+        return number(text, f"the {name} of a {self.tag} element") if text else default
 
     def whole(self, name: str, default: int = 0) -> int:
         return int(self.number(name, default))
@@ -36,12 +37,16 @@ class Node:
         return [child for child in self.children if child.tag in tags]
 
     def find(self, *tags: str) -> Node | None:
-        return next((child for child in self.children if child.tag in tags), None)
+        for child in self.children:
+            if child.tag in tags:
+                return child
+        return None
 
     def walk(self) -> Iterator[Node]:
-        yield self
-        for child in self.children:
-            yield from child.walk()
+        waiting = [self]
+        while waiting:
+            yield (node := waiting.pop())
+            waiting += node.children[::-1]
 
     def copy(self) -> Node:
         return Node(self.tag, dict(self.attributes), [child.copy() for child in self.children], self.text)
@@ -51,9 +56,12 @@ class Node:
 
     def packed(self) -> str:
         """The tree as text that `unpacked` reads."""
-        return json.dumps(
-            self, default=lambda node: [node.tag, node.attributes, node.children, node.text], separators=(",", ":")
-        )
+        return _encode(self)
+
+
+_encode = json.JSONEncoder(
+    default=lambda node: [node.tag, node.attributes, node.children, node.text], separators=(",", ":")
+).encode
 
 
 def unpacked(text: str) -> Node:

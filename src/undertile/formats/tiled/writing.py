@@ -4,7 +4,7 @@ import re
 import warnings
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +13,13 @@ import numpy as np
 from undertile.errors import NotCarriedWarning, UndertileError, about
 from undertile.formats.paths import relative
 from undertile.formats.tiled import json_syntax, xml_syntax
-from undertile.formats.tiled.assets import Assets
+from undertile.formats.tiled.assets import PROJECT_FILE, Assets
 from undertile.formats.tiled.changes import change
 from undertile.formats.tiled.documents import SUFFIXES, is_json, paths_in
 from undertile.formats.tiled.filling import fill_tiles
 from undertile.formats.tiled.maps import Map
 from undertile.formats.tiled.objects import BROKEN_LINK, WAY, links_in, place_of, placed
+from undertile.formats.tiled.projects import name_project, project_of
 from undertile.formats.tiled.properties import class_of
 from undertile.formats.tiled.source import TiledSource
 from undertile.formats.tiled.tilesets import Tile
@@ -34,29 +35,37 @@ def encode(level: Level, path: Path) -> dict[Path, bytes]:
         if path.suffix.lower() not in SUFFIXES:
             raise UndertileError(f"a Tiled map's name must end in {' or '.join(SUFFIXES)}")
         source: TiledSource = level.source
-        _check_assets(level)
         map = Map.of(source)
+        _check_assets(level, map.assets)
         left, top, _, height = map.bounds
         corner = (left, top + height - level.height) if map.infinite else (left, top)
         _fill_objects(map, level, corner)
         fill_tiles(map, level, corner)
         if Path(level.name).stem != Path(source.name).stem:
             _forget_export(map.root)
-        from_here = cache(lambda file: relative(file, path.parent))
-        for node, attribute in paths_in(map.root):
-            if file := source.files.get(node.get(attribute)):
-                node.attributes[attribute] = from_here(file)
+        _set_paths(map, path.parent)
         _report_foreign(map.root, is_json(path))
         content = (json_syntax if is_json(path) else xml_syntax).dump(map.root)
         return {path: content.replace(b"\n", source.newline.encode())}
 
 
-def _check_assets(level: Level) -> None:
+def _set_paths(map: Map, folder: Path) -> None:
+    """Replace keys by paths from a folder. A map that would not find its project from there names it."""
+    from_here = cache(lambda file: relative(file, folder))
+    for node, attribute in paths_in(map.root):
+        if file := map.assets.files.get(node.get(attribute)):
+            node.attributes[attribute] = from_here(file)
+    if map.assets.classes and (project := map.assets.locate(PROJECT_FILE)).is_file():
+        found = project_of(map.root, folder)
+        if not found or not found.samefile(project):
+            name_project(map.root, from_here(project.as_posix()))
+
+
+def _check_assets(level: Level, assets: Assets) -> None:
     """A model's levels are written only while its tilesets are there, and mean what they did."""
     source: TiledSource = level.source
     if not source.learned:
         return
-    assets = Assets(source)
     for name in sorted({*source.tilesets, *(Tile.named(tile).tileset for tile in level.tiles if tile)}):
         tileset = assets.tileset(name)
         had_image = not source.identities.get(f"the tileset named {name!r}", "").endswith(" of 0 bytes")
@@ -73,24 +82,31 @@ def encode_all(levels: Sequence[Level], folder: Path) -> dict[Path, bytes]:
 
 def chunk(level: Level) -> dict[str, Any]:
     """Each layer's rows of tiles, and the objects as Tiled's JSON has them. Tiles go by name, not by number."""
-    _check_assets(level)
     map = Map.of(level.source)
-    tiles = np.array([tile and str(Tile.named(tile)._replace(nudge=(0, 0))) for tile in level.tiles], object)
+    _check_assets(level, map.assets)
+    tiles = np.array(_on_grid(level.tiles), object)
     objects = []
     for item in level.objects:
         node = placed(item, map.layer("objectgroup", item.layer), map.assets, map.cell, (0, 0))
         _clear_links(node, {BROKEN_LINK})
         for holder, attribute in paths_in(node):
-            holder.attributes[attribute] = map.assets.locate(holder.get(attribute)).as_posix()
+            holder.attributes[attribute] = map.assets.spelling(holder.get(attribute))
         tile = {"tile": node.attributes.pop("gid")} if node.get("gid") else {}
         objects.append({"layer": item.layer, **tile, **json_syntax.in_form_of(map.root, node)})
     return {"layers": dict(zip(level.layers, tiles[level.cells].tolist(), strict=True)), "objects": objects}
 
 
+@lru_cache(maxsize=8)
+def _on_grid(tiles: tuple[str, ...]) -> tuple[str, ...]:
+    """Names without labels or offsets. All of a stream's chunks have the same ones."""
+    return tuple(tile and str(Tile(*Tile.named(tile)[:3])) for tile in tiles)
+
+
 def _fill_objects(map: Map, level: Level, corner: tuple[int, int]) -> None:
     """Objects that are still there keep their elements, ids and order. New ones follow them."""
-    originals = {item.key: (node, item) for node, item in map.objects}
-    next_id = max([map.root.whole("nextobjectid", 1), *(node.whole("id") + 1 for node, _ in map.objects)])
+    nodes = map.object_nodes()
+    originals = {} if level.source.like else {item.key: (node, item) for node, item in map.objects}
+    next_id = max([map.root.whole("nextobjectid", 1), *(node.whole("id") + 1 for node in nodes)])
     kept: set[int] = set()
     new: defaultdict[str, list[Node]] = defaultdict(list)
     written = []
@@ -113,7 +129,7 @@ def _fill_objects(map: Map, level: Level, corner: tuple[int, int]) -> None:
     if any(new.values()):
         map.root.set(nextobjectid=next_id)
     _join_links(written)
-    gone = {BROKEN_LINK, *(node.get("id") for node, _ in map.objects if id(node) not in kept)}
+    gone = {BROKEN_LINK, *(node.get("id") for node in nodes if id(node) not in kept)}
     _clear_links(Node("map", children=[node for node in map.root.children if node.tag != "tileset"]), gone)
 
 
