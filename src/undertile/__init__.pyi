@@ -16,9 +16,13 @@ from .formats.model_file import load as load
 from .formats.model_file import save as save
 from .formats.section_names import name_section as name_section
 from .hmm import HMM as HMM
+from .hmm import Categorical as Categorical
 from .hmm import Chain as Chain
+from .hmm import Emission as Emission
 from .hmm import Fit as Fit
+from .hmm import Gaussian as Gaussian
 from .hmm import Likelihoods as Likelihoods
+from .hmm import Poisson as Poisson
 from .hmm import Prior as Prior
 from .hmm import Sequences as Sequences
 from .hmm import Tracker as Tracker

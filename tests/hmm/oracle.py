@@ -5,6 +5,7 @@ import math
 from fractions import Fraction
 
 import numpy as np
+from scipy import sparse
 
 import undertile as ut
 
@@ -31,18 +32,28 @@ def log(fraction):
     return math.log(fraction.numerator) - math.log(fraction.denominator) if fraction else -math.inf
 
 
+def stays_of(path):
+    return [(state, len(list(run))) for state, run in itertools.groupby(path)]
+
+
 class AllPaths:
     """The exact joint probability of a sequence with each path."""
 
     def __init__(self, model, sequence, *, labels=None, ended=True):
         self.states, self.length = len(model.states), len(sequence)
-        self.weights = {}
+        self.weights, transition, ended = {}, whole(model.transition), ended and model.end is not None
         for path in itertools.product(range(self.states), repeat=self.length):
-            factors = [model.start[path[0]], *(model.transition[pair] for pair in itertools.pairwise(path))]
+            stays = [(state, 1) for state in path] if model.durations is None else stays_of(path)
+            factors = [model.start[path[0]], *(transition[a, b] for (a, _), (b, _) in itertools.pairwise(stays))]
+            for index, (state, length) in enumerate(() if model.durations is None else stays):
+                is_cut_short = index == len(stays) - 1 and not ended
+                factors.append(
+                    sum(map(Fraction, model.durations[state, length - 1 : None if is_cut_short else length]))
+                )
             for state, step in zip(path, sequence, strict=True):
                 symbols = step if isinstance(step, tuple) else [step] * len(model.emissions)
                 factors += [table[state, k] for table, k in zip(model.emissions, symbols, strict=True) if k is not None]
-            if ended and model.end is not None:
+            if ended:
                 factors.append(model.end[path[-1]])
             if all(factors) and all(label in (None, state) for label, state in zip(labels or (), path, strict=False)):
                 self.weights[path] = math.prod(map(Fraction, factors))
@@ -73,3 +84,26 @@ def peer(model):
     other.startprob_, other.transmat_ = model.start.copy(), model.transition.copy()
     other.emissionprob_ = model.emission.copy()
     return other
+
+
+def whole(table):
+    return table.toarray() if sparse.issparse(table) else table
+
+
+def as_sparse(model):
+    return ut.HMM(model.start, sparse.csr_array(model.transition), list(model.emissions), end=model.end)
+
+
+def with_durations(model, rng, **kind):
+    """The same with random stays of up to three steps. A state that led nowhere else now leads to the next."""
+    count, ends = len(model.states), np.zeros(len(model.states)) if model.end is None else model.end
+    moves = model.transition * (1 - np.eye(count))
+    moves += np.roll(np.eye(count), 1, axis=1) * (moves.sum(axis=1) + ends < 1e-9)[:, None]
+    totals = moves.sum(axis=1) + ends
+    return ut.HMM(
+        model.start,
+        moves / totals[:, None],
+        list(model.emissions),
+        end=None if model.end is None else ends / totals,
+        durations=random_table(rng, count, 3, **kind),
+    )

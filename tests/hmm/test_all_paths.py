@@ -1,14 +1,29 @@
 """Every algorithm against a sum over all paths, on models with zeros and with entries down to 1e-300."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 import undertile as ut
-from tests.hmm.oracle import AllPaths, log, random_model
+from tests.hmm.oracle import AllPaths, as_sparse, log, random_model, stays_of, whole, with_durations
 
 KINDS = {"dense": {}, "zeros": {"zeros": 0.4}, "tiny": {"tiny": 0.5}, "both": {"zeros": 0.25, "tiny": 0.5}}
-pytestmark = pytest.mark.parametrize("kind", KINDS)
+CHAINS = [(numbers, form) for numbers in KINDS for form in ("table", "sparse", "durations")]
+pytestmark = pytest.mark.parametrize("kind", CHAINS, ids=" ".join)
+
+
+def model_of(kind, rng, states, sizes, end):
+    numbers, form = KINDS[kind[0]], kind[1]
+    model = random_model(rng, max(states, 2) if form == "durations" else states, sizes, end=end, **numbers)
+    return (
+        as_sparse(model)
+        if form == "sparse"
+        else with_durations(model, rng, **numbers)
+        if form == "durations"
+        else model
+    )
 
 
 def cases(kind, count=40):
@@ -16,7 +31,7 @@ def cases(kind, count=40):
     for seed in range(count):
         rng = np.random.default_rng(seed)
         sizes = [3, 2][: rng.integers(1, 3)]
-        model = random_model(rng, rng.integers(1, 4), sizes, end=seed % 3 == 0, **KINDS[kind])
+        model = model_of(kind, rng, rng.integers(1, 4), sizes, seed % 3 == 0)
         steps = [
             tuple(None if rng.random() < 0.15 else int(rng.integers(size)) for size in sizes)
             for _ in range(rng.integers(1, 6))
@@ -103,9 +118,9 @@ def test_impossible_sequences_get_no_answer(kind):
 def test_one_step_with_weights_labels_channels_and_a_prior(kind, end):
     for seed in range(8):
         rng = np.random.default_rng(seed)
-        model = random_model(rng, 3, [3, 2], end=end, **KINDS[kind])
+        model = model_of(kind, rng, 3, [3, 2], end)
         start, links = np.zeros(3), np.zeros((3, 4))
-        emissions = [np.zeros((3, 3)), np.zeros((3, 2))]
+        emissions, stays = [np.zeros((3, 3)), np.zeros((3, 2))], np.zeros((3, 3))
         sequences, labels, weights = [], [], []
         for length in rng.integers(1, 5, size=20):
             sequence = [(int(rng.integers(3)), rng.choice([0, 1, None])) for _ in range(length)]
@@ -116,6 +131,11 @@ def test_one_step_with_weights_labels_channels_and_a_prior(kind, end):
             smoothed = weight * paths.smoothed()
             start += smoothed[0]
             links += np.column_stack([weight * paths.pairs().sum(axis=0), smoothed[-1] * end])
+            for path, share in paths.posterior().items() if kind[1] == "durations" else ():
+                for index, (state, steps) in enumerate(runs := stays_of(path), 1):
+                    lengths = np.arange(1, 4) >= steps if index == len(runs) and not end else np.arange(1, 4) == steps
+                    odds = model.durations[state] * lengths
+                    stays[state] += weight * share * (odds / odds.sum())
             for step, posterior in zip(sequence, smoothed, strict=True):
                 for table, symbol in zip(emissions, step, strict=True):
                     if symbol is not None:
@@ -126,10 +146,11 @@ def test_one_step_with_weights_labels_channels_and_a_prior(kind, end):
         new = ut.baum_welch(model, sequences, weights=weights, labels=labels, iterations=1, pseudocount=0.25).model
 
         def tables(m):
-            return [m.start, np.column_stack([m.transition, m.end if end else np.zeros(3)]), *m.emissions]
+            links = np.column_stack([whole(m.transition), m.end if end else np.zeros(3)])
+            return [m.start, links, *m.emissions, np.eye(3) if m.durations is None else m.durations]
 
-        for actual, old, counts in zip(tables(new), tables(model), [start, links, *emissions], strict=True):
-            counts = counts + 0.25 * (old > 0)
+        for actual, old, counts in zip(tables(new), tables(model), [start, links, *emissions, stays], strict=True):
+            counts = (counts + 0.25) * (old > 0)
             close(actual, counts / counts.sum(axis=-1, keepdims=True))
 
 
@@ -139,8 +160,17 @@ def test_own_likelihoods_of_any_size(kind):
             shifts = np.random.default_rng(0).normal(0, 5000, size=(3, 1))
             with np.errstate(divide="ignore"):
                 own = ut.Likelihoods.from_logs(np.log(model.emission.T) + shifts, sequence)
-            chain = ut.Chain(model.start, model.transition, model.end)
+            chain = ut.Chain(model.start, model.transition, model.end, durations=model.durations)
             assert chain.log_likelihood(own) == pytest.approx(paths.log_likelihood + shifts[sequence].sum(), abs=1e-8)
             close(chain.smooth(own), paths.smoothed())
-            close(chain.expected_counts(own).transition, paths.pairs().sum(axis=0))
+            close(
+                whole(chain.expected_counts(own).transition), paths.pairs().sum(axis=0) * (whole(model.transition) > 0)
+            )
             assert_allclose(chain.log_beta(own)[0], model.log_beta(sequence)[0] + shifts[sequence[1:]].sum(), atol=1e-8)
+
+
+def test_sampled_paths(kind):
+    for model, sequence, paths in possible_cases(kind)[:8]:
+        drawn, posterior = Counter(map(tuple, model.sample_paths(sequence, 4000, seed=0).tolist())), paths.posterior()
+        assert all(posterior[path] > 1e-8 for path in drawn)
+        assert_allclose([drawn[path] / 4000 for path in posterior], list(posterior.values()), atol=0.035)

@@ -195,7 +195,7 @@ def test_the_same_model_with_any_number_of_threads():
 @pytest.mark.parametrize("form", [list, np.array])
 def test_ids_do_not_make_a_huge_alphabet(form):
     assert ut.fit([form([900_000, 5, 5] * 20)], 2).model.symbols == (5, 900_000)
-    assert ut.fit([form([4, 1, 1] * 20)], 2).model.symbols == (0, 1, 2, 3, 4)
+    assert ut.fit([form([4, 1, 1] * 20)], 2).model.symbols == (1, 4)
 
 
 def test_a_list_of_numbers_is_chosen_from(plays):

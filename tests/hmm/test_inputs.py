@@ -1,6 +1,8 @@
 """What callers hand in: every reasonable form gives one answer, and the rest get a message that names the cause."""
 
 import json
+import pickle
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -204,3 +206,10 @@ def test_a_mask_counts_wherever_its_array_stands():
     whole, masked = np.array([0, 1, 2]), np.ma.masked_equal([0, 1, 2], 1)
     truth = [AllPaths(PLAIN, steps).log_likelihood for steps in ([0, 1, 2], [0, None, 2])]
     assert PLAIN.log_likelihoods([whole, masked]) == pytest.approx(truth)
+
+
+def test_models_that_the_first_version_pickled():
+    model, chain = pickle.loads((Path(__file__).parent / "cases" / "models-0.1.pickle").read_bytes())
+    tables = [0.8, 0.2], [[0.6, 0.3], [0.6, 0.4]], [[[0.9, 0.1], [0.2, 0.8]], [[1, 0], [0.5, 0.5]]]
+    assert model == ut.HMM(*tables, ["run", "gap"], [["flat", "pit"], [0, 1]], end=[0.1, 0])
+    assert (chain.transition.tolist(), chain.end) == ([[0.5, 0.5], [0, 1]], None)

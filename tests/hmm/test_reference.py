@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import undertile as ut
+from tests.hmm.oracle import as_sparse
 
 
 def reference(corpora, name):
@@ -79,10 +80,18 @@ def test_biofam_three_channels(corpora):
     assert sum(value >= best["value"] - best["atol"] for value in found) >= 19
 
 
+def test_earthquakes(corpora):
+    case = reference(corpora, "earthquakes")
+    for seed in range(5):
+        fit = ut.fit([case["counts"]], case["poisson_states"], emission="poisson", pseudocount=0, seed=seed)
+        assert fit.log_likelihood == pytest.approx(case["log_likelihood"], abs=case["tolerance"])
+
+
+@pytest.mark.parametrize("form", [lambda model: model, as_sparse], ids=["table", "sparse"])
 @pytest.mark.parametrize("index", range(3))
-def test_underflow(corpora, index):
+def test_underflow(corpora, index, form):
     case = reference(corpora, "underflow")["cases"][index]
-    model, sequence = ut.HMM(**case["model"]), np.repeat(*np.transpose(case["observation_runs"]))
+    model, sequence = form(ut.HMM(**case["model"])), np.repeat(*np.transpose(case["observation_runs"]))
     truth = pytest.approx(case["log_likelihood"], rel=1e-12)
     tracker = model.tracker()
     assert_allclose([tracker.step(symbol) for symbol in sequence], model.filter(sequence), atol=1e-12)

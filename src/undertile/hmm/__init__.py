@@ -1,4 +1,4 @@
-"""Discrete hidden Markov models. This package knows nothing of games, files or terminals."""
+"""Hidden Markov models. This package knows nothing of games, files or terminals."""
 
 import lazy_loader
 

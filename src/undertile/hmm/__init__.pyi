@@ -1,5 +1,9 @@
 from .alignment import align as align
 from .chain import Chain as Chain
+from .emissions.categorical import Categorical as Categorical
+from .emissions.emission import Emission as Emission
+from .emissions.gaussian import Gaussian as Gaussian
+from .emissions.poisson import Poisson as Poisson
 from .engine.threads import set_threads as set_threads
 from .interop import from_hmmlearn as from_hmmlearn
 from .interop import to_hmmlearn as to_hmmlearn

@@ -9,11 +9,11 @@ import numpy as np
 
 from ..errors import UndertileError
 from .kernels.arrays import Floats
-from .seeds import generator as generator
 
 Name = str | int
 
 MOST_STATES = 4096
+MOST_SPARSE_STATES = 10_000_000
 MOST_PARAMETERS = 1 << 27
 _ROUNDING = 1e-6  # Tables that were kept in float32 pass.
 
@@ -85,8 +85,15 @@ def number(name: str, value: Any) -> float:
     return float(value)
 
 
-def size(states: int, symbols: int = 0) -> None:
-    whole("the number of states", states, 1, MOST_STATES)
+def states(count: Any, is_sparse: bool = False) -> int:
+    if not is_sparse and isinstance(count, int) and count > MOST_STATES:
+        raise UndertileError(
+            f"{count:,} states are past the limit of {MOST_STATES:,}, unless the transitions are sparse"
+        )
+    return whole("the number of states", count, 1, MOST_SPARSE_STATES)
+
+
+def entries(states: int, symbols: int) -> None:
     if states * symbols > MOST_PARAMETERS:
         raise UndertileError(
             f"{states:,} states by {symbols:,} symbols is past the limit of {MOST_PARAMETERS:,} entries"

@@ -1,7 +1,8 @@
 """Turning lists, strings, arrays and series into row numbers, at C speed."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Mapping, Set
+from contextlib import suppress
 from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
@@ -21,8 +22,12 @@ _INTEGERS = {
 
 
 class Encoded(NamedTuple):
+    """`values` is what each number stands for. It is a range if the caller's integers stand for themselves. For floats
+    and for arrays of several columns it is the caller's array, with a row for each step: `distinct` finds the repeats.
+    """
+
     numbers: Integers
-    values: Sequence[Any]  # what each number stands for; a range if the caller's integers stand for themselves
+    values: Any
 
 
 def encode(sequences: Any) -> tuple[Encoded, Layout]:
@@ -87,13 +92,27 @@ def _from_array(array: np.ndarray) -> Encoded:
         if highest < limit:
             return Encoded(numbers, range(highest + 1 if len(numbers) else 0))
     if array.ndim > 2:
-        raise UndertileError("a step is a symbol, or one symbol for each channel, but here it is a table")
+        raise UndertileError("a step is one value, or a row of them, but here it is a table")
     if array.dtype.kind not in "iubf" or (type(array) is not np.ndarray and np.ma.isMaskedArray(array)):
         return _from_objects([array.tolist()])
-    if array.ndim == 2:
-        return _from_array(array[:, 0]) if array.shape[1] == 1 else zipped([_from_array(column) for column in array.T])
+    if array.ndim == 2 and array.shape[1] == 1:
+        return _from_array(array[:, 0])
+    if array.ndim == 2 or array.dtype.kind == "f":
+        return Encoded(np.arange(len(array), dtype=np.uint32), array if array.ndim == 2 else array[:, None])
+    return _by_sorting(array)
+
+
+def _by_sorting(array: np.ndarray) -> Encoded:
     values, inverse = np.unique(array, return_inverse=True)
     return Encoded(inverse.astype(np.int32), values.tolist())
+
+
+def distinct(encoded: Encoded) -> Encoded:
+    """With a number for each value that occurs, and not for each step."""
+    if not isinstance(table := encoded.values, np.ndarray):
+        return encoded
+    columns = [_by_sorting(column) if column.dtype.kind == "f" else _from_array(column) for column in table.T]
+    return columns[0] if len(columns) == 1 else zipped(columns) if columns else Encoded(0 * encoded.numbers, [()])
 
 
 def _from_objects(items: list[Any]) -> Encoded:
@@ -101,6 +120,10 @@ def _from_objects(items: list[Any]) -> Encoded:
         return _from_array(np.frombuffer(b"".join(map(bytes, map(iter, items))), np.uint8))
     except (TypeError, ValueError):  # They are not all small integers.
         pass
+    if isinstance(first := next(chain.from_iterable(items), None), float) and first % 1 > 0:  # Measurements, then.
+        with suppress(ValueError):
+            if (array := np.array(list(chain.from_iterable(items)))).dtype.kind == "f":
+                return _from_array(array)
     index: defaultdict[Any, int] = defaultdict()
     index.default_factory = index.__len__
     for steps in (chain.from_iterable(items), map(_hashable, chain.from_iterable(items))):
@@ -108,11 +131,13 @@ def _from_objects(items: list[Any]) -> Encoded:
             return Encoded(np.fromiter(map(index.__getitem__, steps), np.int32), list(index))
         except TypeError:
             index.clear()
-    raise UndertileError("a step must be a string, a whole number, None, or one of those for each channel")
+    raise UndertileError("a step must be a string, a number, None, or one of those for each channel")
 
 
 def _hashable(step: Any) -> Any:
-    return tuple(step) if isinstance(step, list | np.ndarray) else step
+    if isinstance(step, np.ndarray):
+        step = step.tolist()
+    return tuple(map(_hashable, step)) if isinstance(step, list | tuple) else step
 
 
 def zipped(columns: list[Encoded]) -> Encoded:

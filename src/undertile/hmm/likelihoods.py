@@ -6,7 +6,7 @@ import numpy as np
 
 from ..errors import UndertileError
 from . import checks
-from .engine.evidence import evidence_from_logs
+from .engine.evidence import evidence_from_logs, padded
 from .kernels.arrays import Floats
 from .layout import layout_of
 
@@ -41,7 +41,7 @@ class Likelihoods:
             raise UndertileError(f"step {step} names row {numbers[step]}, but the table has {len(logs)} rows")
         layout = layout_of([len(numbers)] if lengths is None else lengths, len(numbers))
         self.states = logs.shape[1]
-        self.evidence = evidence_from_logs(layout.steps(numbers.astype(np.int32), weights), logs)
+        self.evidence = evidence_from_logs(layout.steps(numbers.astype(np.int32), weights), padded(logs), self.states)
 
     def __repr__(self) -> str:
         steps = self.evidence.steps

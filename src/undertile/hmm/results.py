@@ -30,9 +30,9 @@ class Path(_Walk):
 
 @dataclass(frozen=True, eq=False)
 class Sample(_Walk):
-    """Drawn symbols, and the index of the state that emitted each."""
+    """What was drawn, and the index of the state that emitted each step. Measurements alone come as an array."""
 
-    symbols: list[Any]
+    symbols: Any
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,10 +64,14 @@ class Paths(Sequence[Path]):
 
 @dataclass(frozen=True, eq=False)
 class Counts:
-    """Expected counts, summed over the sequences by weight. `rows[r, i]` is how often state i met likelihood row r."""
+    """Expected counts, summed over the sequences by weight. `rows[r, i]` is how often state i met likelihood row r.
+
+    `transition` is sparse if the chain's is. With `durations`, it counts the changes of state alone.
+    """
 
     start: Floats
-    transition: Floats
+    transition: Any
     end: Floats
     rows: Floats
     log_likelihoods: Floats
+    durations: Floats | None = None

@@ -3,40 +3,42 @@
 from collections.abc import Iterable
 from copy import copy
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ..errors import UndertileError
-from .encoding import Encoded, encode, is_missing, zipped
+from .encoding import Encoded, distinct, encode, is_missing, zipped
 from .kernels.arrays import Integers
 from .layout import layout_of
 
 _CHUNK = 1 << 20
 
+COLUMN = (
+    "this is read as {:,} sequences of one step each, which tell nothing of transitions. If X is one sequence, as "
+    "hmmlearn's column is, write [X] or Sequences(X, lengths=lengths); if you mean one-step sequences, Sequences(X)"
+)
+
 
 class Sequences:
-    """Sequences of symbols, ready for any model. Prepare them once if you use them often.
+    """Sequences of symbols or measurements, ready for any model. Prepare them once if you use them often.
 
     `sequences` is a list of lists, tuples, strings, arrays or series, or an array with a row for each. With `lengths`,
     it is instead all the steps end to end. `weights` gives how many times each counts in a fit. `labels` gives, for
     each sequence, None or the state at each step, with None where that is not known.
 
-    An integer array is used where it lies, without a copy.
+    One array of integers or of float64 is used where it lies, without a copy.
     """
 
     def __init__(self, sequences: Any, *, lengths: Any = None, weights: Any = None, labels: Any = None) -> None:
         if lengths is not None:
             sequences, labels = [sequences], None if labels is None else [labels]
         encoded, layout = encode(sequences)
-        self.values = encoded.values  # what each row number stands for
-        self.labels: list[Any] | None = None  # and the state that it is labelled with
-        if labels is not None:
-            encoded = zipped([encoded, _encode_labels(labels, layout.lengths)])
-            self.values, self.labels = ([pair[side] for pair in encoded.values] for side in (0, 1))
+        numbers = self._take(encoded, None if labels is None else _encode_labels(labels, layout.lengths))
         if lengths is not None:
-            layout = layout_of(lengths, len(encoded.numbers))
-        self.steps = layout.steps(encoded.numbers, weights)
+            layout = layout_of(lengths, len(numbers))
+        self.steps = layout.steps(numbers, weights)
 
     @classmethod
     def of(cls, sequences: Any, *, weights: Any = None, labels: Any = None) -> "Sequences":
@@ -63,20 +65,47 @@ class Sequences:
             seen[self.steps.numbers[begin : begin + _CHUNK]] = True
         return list(np.flatnonzero(seen).tolist())
 
+    @cached_property
     def compacted(self) -> "Sequences":
-        """The same without the row numbers that do not occur."""
-        present, other = list(self.present()), copy(self)
-        lookup = np.zeros(len(self.values), np.int32)
-        lookup[present] = np.arange(len(present))
-        other.values = [self.values[number] for number in present]
-        other.steps = replace(self.steps, numbers=lookup[self.steps.numbers])
+        """The same with a row number for each value that occurs, and for no other."""
+        other = copy(self)
+        numbers: Integers
+        if isinstance(self.values, range):
+            present, lookup = list(self.present()), np.zeros(len(self.values), np.int32)
+            lookup[present] = np.arange(len(present))
+            other.values, numbers = present, lookup[self.steps.numbers]
+        elif isinstance(self.values, np.ndarray):
+            numbers = other._take(distinct(Encoded(self.steps.numbers, self.values)), self.labels)
+        else:
+            return self
+        other.steps = replace(self.steps, numbers=numbers)
         return other
 
-    def first_place(self, numbers: list[int]) -> tuple[int, str]:
+    @property
+    def label_names(self) -> list[Any]:
+        """Those that occur."""
+        labels = [] if self.labels is None else [self.labels.values[n] for n in np.unique(self.labels.numbers)]
+        return [label for label in labels if label is not None]
+
+    def first_place(self, numbers: Any) -> tuple[int, str]:
         """Which of these row numbers comes first, and where, in words."""
         position = int(np.isin(self.steps.numbers, numbers).argmax())
         sequence = int(np.searchsorted(self.steps.ends, position, side="right"))
         return int(self.steps.numbers[position]), f"sequence {sequence}, step {position - self.steps.begins[sequence]}"
+
+    def _take(self, encoded: Encoded, labels: Encoded | None) -> Integers:
+        """Keep what each row number stands for, and each row's label. `labels` has each step's. Return the numbers."""
+        self.values, self.labels = encoded.values, labels
+        if labels is not None and not isinstance(encoded.values, np.ndarray):
+            encoded = zipped([encoded, Encoded(labels.numbers, range(len(labels.values)))])
+            self.values = [value for value, _ in encoded.values]
+            self.labels = Encoded(np.array([label for _, label in encoded.values], np.int32), labels.values)
+        return encoded.numbers
+
+
+def is_column(sequences: Any) -> bool:
+    """Whether an array that was given as several sequences looks like one sequence, stood on end."""
+    return isinstance(sequences, np.ndarray) and sequences.shape[1:] == (1,) and len(sequences) > 1
 
 
 def _encode_labels(labels: Any, lengths: Integers) -> Encoded:
@@ -85,4 +114,5 @@ def _encode_labels(labels: Any, lengths: Integers) -> Encoded:
     encoded, layout = encode([[None] * size if row is None else row for row, size in zip(labels, lengths, strict=True)])
     for wrong in np.flatnonzero(layout.lengths != lengths):
         raise UndertileError(f"sequence {wrong} has {lengths[wrong]} steps, but {layout.lengths[wrong]} labels")
+    encoded = distinct(encoded)
     return Encoded(encoded.numbers, [None if is_missing(value) else value for value in encoded.values])

@@ -1,4 +1,4 @@
-"""Training data in parts, each of which stays with its worker. Counts add up, so only tables travel."""
+"""Training data in parts, each of which stays with its worker. Statistics add up, so only they travel."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,11 +6,9 @@ from functools import cached_property, partial
 from operator import attrgetter, methodcaller
 from typing import TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
-
 from undertile.hmm import HMM
 from undertile.hmm.learning.corpus import LocalCorpus
+from undertile.hmm.parts import Statistics
 
 from .plays import Plays
 from .workers import Held, Workers
@@ -43,11 +41,11 @@ class SpreadCorpus:
     def weight(self) -> float:
         return self.steps
 
-    def counts(self, model: HMM, *, hard: bool = False) -> tuple[NDArray[np.float64], float]:
-        (table, total), *others = self.ask(methodcaller("counts", model, hard=hard))
-        for counts, log_likelihood in others:
-            table, total = table + counts, total + log_likelihood
-        return table, total
+    def counts(self, model: HMM, *, hard: bool = False) -> tuple[Statistics, float]:
+        (statistics, total), *others = self.ask(methodcaller("counts", model, hard=hard))
+        for more, log_likelihood in others:
+            statistics, total = statistics + more, total + log_likelihood
+        return statistics, total
 
     def log_likelihood(self, model: HMM) -> float:
         return float(sum(self.ask(methodcaller("log_likelihood", model))))

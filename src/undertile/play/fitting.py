@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from undertile.errors import UndertileError
-from undertile.hmm import HMM, Fit, checks
+from undertile.hmm import HMM, Fit
 from undertile.hmm.learning.fit import fit_corpus
 from undertile.hmm.learning.selection import FOLDS
 from undertile.hmm.learning.shapes import flat_model, state_names
+from undertile.hmm.seeds import generator
 
 from .advice import advice
 from .baselines import baseline_scores, pair_counts
@@ -108,15 +109,15 @@ def _starts(data: _Data, guess: Guess, corpus: SpreadCorpus, workers: Workers, s
     if guess.modes:
         return [guessed_model(guess.modes, guess.events, data.actions, frequencies)]
     by_part = workers.ask(methodcaller("label_counts", len(data.tally.labels), data.widths), data.plays)
-    counts, rng = [np.sum(tables, axis=0) for tables in zip(*by_part, strict=True)], checks.generator(seed)
+    counts, rng = [np.sum(tables, axis=0) for tables in zip(*by_part, strict=True)], generator(seed)
     return [labelled_model(counts, len(names), frequencies, rng) for names in data.names]
 
 
 def _report(data: _Data, fit: Fit, corpus: SpreadCorpus) -> Report:
-    count, is_choice, scores = len(fit.model.states), len(fit.candidates) > 1, None
+    is_choice, scores = len(fit.candidates) > 1, None
     if fit.held_out is not None and corpus.steps >= FEWEST_CHECKED_STEPS:
         scores = Scores(fit.held_out, *baseline_scores(corpus, data.widths, FOLDS if is_choice else 1))
-    visits = corpus.counts(fit.model)[0][count + 2 :, :count].sum(axis=0)
+    visits = fit.model._visits(corpus.counts(fit.model)[0])
     choices = {row.states: row.held_out for row in fit.candidates if scores and is_choice and row.held_out is not None}
     shares, dropped = tuple((visits / visits.sum()).tolist()), dict(data.tally.dropped)
     reordered, sessions, sequences, steps = data.sizes

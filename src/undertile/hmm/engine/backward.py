@@ -1,25 +1,28 @@
 """Expected counts and smoothing. Beta measures what the floor added, so each sequence's result checks itself."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..kernels.arrays import Floats, Integers, transposed, zero_table
-from ..kernels.backward import forward_backward
+from ..kernels.backward import BothWays, forward_backward
 from ..kernels.blocks import EXIT
-from ..kernels.floats import FLOOR
-from ..kernels.forward import LOG_LIKELIHOOD
-from ..kernels.tables import audit, drop_below
-from .evidence import Evidence
-from .forward import NOTHING, ForwardSweep
-from .logspace import LogSpace
+from ..kernels.floats import FLOOR, LARGEST_BETA
+from ..kernels.forward import LOG_LIKELIHOOD, Results
+from ..kernels.tables import audit, drop_below, sums_by_sequence
+from .evidence import AnyEvidence, Evidence, LazyEvidence, Tally, added
+from .forward import NO_SEAMS, NOTHING, ForwardSweep
+from .logspace import LogLinks, LogSpace
 from .pieces import plan_for
 from .seams import Seams, mirrored
 from .threads import in_order
 
+_NEITHER_WAY = BothWays(NO_SEAMS, NO_SEAMS)
+
 
 class Expectation(NamedTuple):
-    counts: Floats  # in the shape of the links above the likelihood rows
+    links: Floats  # expected counts, in the links' shape
+    emitted: Any  # the evidence's statistics of the counts by row
     log_likelihoods: Floats
     total: float  # their weighted sum
 
@@ -31,56 +34,68 @@ def posteriors(links: Floats, evidence: Evidence) -> Floats:
     return np.ascontiguousarray(out[:, :states])
 
 
-def expect(links: Floats, evidence: Evidence, out: Floats = NOTHING) -> Expectation:
+def expect(links: Floats, evidence: AnyEvidence, out: Floats = NOTHING) -> Expectation:
     """The E-step. If `out` is not empty, it gets each step's posterior instead."""
-    weights = evidence.steps.weights
-    counts, report = _scaled(links, evidence, weights, out)
-    doubtful = np.empty(len(weights), np.int64)
-    found, total, noise = audit(report, weights, evidence.steps.total, doubtful)
+    steps, first_row = evidence.steps, len(links)
+    (counts, emitted), report = _scaled(links, evidence, steps.weights, out)
+    if isinstance(evidence, Evidence) and evidence.shifts is not None:
+        report[LOG_LIKELIHOOD] += sums_by_sequence(evidence.shifts, steps.numbers, steps.begins, steps.ends)
+    doubtful = np.empty(len(steps.weights), np.int64)
+    found, total, noise = audit(report, steps.weights, steps.total, doubtful)
     if found:  # Their counts are already mixed with the others', so count again without them.
-        doubtful, trusted = doubtful[:found], weights.copy()
+        doubtful, trusted = doubtful[:found], steps.weights.copy()
         trusted[doubtful] = 0
         out.fill(0)
-        counts = _scaled(links, evidence, trusted, out)[0] if trusted.any() else zero_table(*counts.shape)
+        counts, emitted = (
+            _scaled(links, evidence, trusted, out)[0] if trusted.any() else (zero_table(*counts.shape), None)
+        )
     drop_below(out if len(out) else counts, noise)
+    if isinstance(evidence, Evidence) and not len(out):
+        emitted = evidence.statistics(counts[first_row:])
 
     log_likelihoods = report[LOG_LIKELIHOOD]
     if found:
-        space = LogSpace(links, evidence)
-        log_likelihoods[doubtful] = [space.add_counts(s, counts, out if len(out) else None) for s in doubtful.tolist()]
-    if found or evidence.shifts is not None:
-        log_likelihoods = evidence.shifted(log_likelihoods)
-        total = evidence.steps.weighted_sum(log_likelihoods)
-    return Expectation(counts, log_likelihoods, total)
+        space, tally = LogSpace(LogLinks.of(links), evidence), Tally()
+        for sequence in doubtful.tolist():
+            log_likelihoods[sequence] = space.add_counts(sequence, counts[:first_row], out if len(out) else tally)
+        emitted, total = added(emitted, tally.total()), steps.weighted_sum(log_likelihoods)
+    return Expectation(counts[:first_row], emitted, log_likelihoods, total)
 
 
-def _scaled(links: Floats, evidence: Evidence, weights: Floats, out: Floats) -> tuple[Floats, Floats]:
+def _scaled(links: Floats, evidence: AnyEvidence, weights: Floats, out: Floats) -> tuple[tuple[Floats, Any], Floats]:
+    """The counts of the links above those of the rows, or else the statistics of lazy rows; and the report."""
     states = len(links) - 2
     plan = plan_for(evidence.steps, states, remember=True)
-    report = plan.blank_report(len(weights))
-    steps, size = evidence.steps.as_bytes()
+    results = Results(report := plan.blank_report(len(weights)), out)
 
-    def count(seams: tuple[Floats, Floats, Floats, Floats]) -> Floats:
-        def count_share(share: Integers) -> Floats:
-            return forward_backward(share, steps, size, links, evidence.rows, weights, *seams, report, out)
+    def count(seams: BothWays) -> tuple[Floats, Any]:
+        def count_share(share: Integers) -> tuple[Floats, Any]:
+            if isinstance(evidence, LazyEvidence):
+                return _count_in_batches(share, links, evidence, weights, seams, results)
+            return forward_backward(share, evidence.steps.reading(evidence.rows), links, weights, seams, results), None
 
         if len(plan.shares) == 1:
             return count_share(plan.shares[0])
+        if not plan.shares:
+            return zero_table(len(links) + len(evidence.whole().rows), states), None
         parts = in_order(count_share, plan.shares)
-        counts = next(parts) if plan.shares else zero_table(len(links) + len(evidence.rows), states)
+        counts, emitted = next(parts)
         with np.errstate(all="ignore"):  # The audit deals with overflow.
-            for part in parts:
-                counts += part
-        return counts
+            for more, more_emitted in parts:
+                counts += more
+                emitted = added(emitted, more_emitted)
+        return counts, emitted
 
     if not plan.seams:
-        return count((NOTHING, NOTHING, NOTHING, NOTHING)), report
+        return count(_NEITHER_WAY), report
 
-    rightward = Seams(plan, plan.pieces[plan.pieces[:, EXIT] > 0], states, ForwardSweep(links, evidence, FLOOR, report))
-    leftward = Seams(
-        plan, mirrored(plan.pieces), states, ForwardSweep(transposed(links), evidence, 0.0, report, -1), direction=-1
-    )
-    seams = rightward.entering, rightward.leaving, leftward.entering, leftward.leaving
+    def seams_for(links: Floats, pieces: Integers, floor: float, direction: int) -> Seams:
+        sweep = ForwardSweep(links, evidence, floor, Results(report, NOTHING), direction)
+        return Seams(plan, pieces, states, sweep, direction=direction)
+
+    rightward = seams_for(links, plan.pieces[plan.pieces[:, EXIT] > 0], FLOOR, 1)
+    leftward = seams_for(transposed(links), mirrored(plan.pieces), 0.0, -1)
+    seams = BothWays(rightward.crossings, leftward.crossings)
     if rightward.look_right() and leftward.look_right():  # Then the E-step's own passes can check the guesses.
         counts = count(seams)
         if rightward.are_right() and leftward.are_right():
@@ -89,3 +104,18 @@ def _scaled(links: Floats, evidence: Evidence, weights: Floats, out: Floats) -> 
     rightward.settle()
     leftward.settle()
     return count(seams), plan.by_sequence(report)
+
+
+def _count_in_batches(
+    pieces: Integers, links: Floats, evidence: LazyEvidence, weights: Floats, seams: BothWays, results: Results
+) -> tuple[Floats, Any]:
+    """A batch's counts become statistics before the audit, so they lose all that the floor could add and still pass."""
+    noise = FLOOR * LARGEST_BETA * evidence.steps.total * weights.max()
+    link_counts, emitted = zero_table(*links.shape), None
+    with np.errstate(all="ignore"):  # The audit deals with overflow.
+        for made, batch in evidence.batches(pieces, 1, results.report):
+            counts = forward_backward(batch, made.steps.reading(made.rows), links, weights, seams, results)
+            link_counts += counts[: len(links)]
+            drop_below(counts[len(links) :], noise)
+            emitted = added(emitted, made.statistics(counts[len(links) :]))
+    return link_counts, emitted

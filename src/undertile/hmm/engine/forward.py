@@ -8,24 +8,25 @@ import numpy as np
 
 from ..kernels.arrays import Floats, Integers
 from ..kernels.floats import FLOOR
-from ..kernels.forward import LOG_LIKELIHOOD, forward
-from .evidence import Evidence
-from .logspace import LogSpace
+from ..kernels.forward import LOG_LIKELIHOOD, Crossings, Results, forward
+from .evidence import AnyEvidence, Evidence, LazyEvidence
+from .logspace import LogLinks, LogSpace
 from .pieces import plan_for
 from .seams import Seams
 from .threads import run_all
 
 NOTHING = np.empty((0, 0))
+NO_SEAMS = Crossings(NOTHING, NOTHING)
 
 
-def log_likelihoods(links: Floats, evidence: Evidence) -> Floats:
-    result, is_exact = _forward(links, evidence, FLOOR)
+def log_likelihoods(links: Floats, evidence: AnyEvidence) -> Floats:
+    upper, is_exact = _forward(links, evidence, FLOOR)
+    result = evidence.shifted(upper)
     if not is_exact:
-        lower = _forward(links, evidence, 0.0)[0]
-        doubtful = np.flatnonzero(~_agree(result, lower))
+        doubtful = np.flatnonzero(~_agree(upper, _forward(links, evidence, 0.0)[0]))
         if len(doubtful):
-            result[doubtful] = list(map(LogSpace(links, evidence).log_likelihood, doubtful.tolist()))
-    return evidence.shifted(result)
+            result[doubtful] = list(map(LogSpace(LogLinks.of(links), evidence).log_likelihood, doubtful.tolist()))
+    return result
 
 
 def beliefs(links: Floats, evidence: Evidence) -> Floats:
@@ -37,7 +38,7 @@ def beliefs(links: Floats, evidence: Evidence) -> Floats:
     most, _ = _forward(links, evidence, FLOOR, upper := np.empty(shape))
     if _agree(most, least).all() and np.allclose(upper, lower, 1e-11, 1e-100):
         return lower
-    space = LogSpace(links, evidence)
+    space = LogSpace(LogLinks.of(links), evidence)
     filtered = space.forward(0).filtered
     if len(filtered) < shape[0]:
         raise space.refusal(0)
@@ -48,23 +49,25 @@ def beliefs(links: Floats, evidence: Evidence) -> Floats:
 class ForwardSweep:
     """The forward kernel, waiting for pieces."""
 
-    def __init__(
-        self, links: Floats, evidence: Evidence, floor: float, report: Floats, direction: int = 1, out: Floats = NOTHING
-    ) -> None:
-        self._before, self._after = (*evidence.steps.as_bytes(), direction, links, evidence.rows, floor), (report, out)
+    def __init__(self, links: Floats, evidence: AnyEvidence, floor: float, results: Results, direction: int) -> None:
+        self._links, self._evidence, self._floor = links, evidence, floor
+        self._results, self._direction = results, direction
         self.is_exact = True
 
-    def __call__(self, pieces: Integers, entering: Floats = NOTHING, leaving: Floats = NOTHING) -> None:
-        if forward(pieces, *self._before, entering, leaving, *self._after) < 1e30 * FLOOR:
-            self.is_exact = False
+    def __call__(self, pieces: Integers, seams: Crossings = NO_SEAMS) -> None:
+        evidence, direction, results = self._evidence, self._direction, self._results
+        for made, batch in evidence.batches(pieces, direction, results.report):
+            reading = made.steps.reading(made.rows, direction)
+            if forward(batch, reading, self._links, self._floor, seams, results) < 1e30 * FLOOR:
+                self.is_exact = False
 
 
-def _forward(links: Floats, evidence: Evidence, floor: float, out: Floats = NOTHING) -> tuple[Floats, bool]:
+def _forward(links: Floats, evidence: AnyEvidence, floor: float, out: Floats = NOTHING) -> tuple[Floats, bool]:
     """Each sequence's log-likelihood, and whether the floor was surely too small to matter."""
     states = len(links) - 2
-    plan = plan_for(evidence.steps, states, remember=False)
+    plan = plan_for(evidence.steps, states, remember=isinstance(evidence, LazyEvidence))
     report = plan.blank_report(len(evidence.steps))
-    sweep = ForwardSweep(links, evidence, floor, report, 1, out)
+    sweep = ForwardSweep(links, evidence, floor, Results(report, out), 1)
     if plan.seams:
         Seams(plan, plan.pieces, states, sweep).settle()
     else:

@@ -1,13 +1,14 @@
 """The most likely path of each sequence."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from ..kernels.arrays import Floats, Integers
-from ..kernels.forward import LOG_LIKELIHOOD
-from ..kernels.viterbi import trace, viterbi
-from .evidence import Evidence
-from .forward import NOTHING
-from .logspace import LogSpace
+from ..kernels.forward import LOG_LIKELIHOOD, Crossings
+from ..kernels.viterbi import Decoded, trace, viterbi
+from .evidence import BATCH_CELLS, AnyEvidence, Evidence
+from .forward import NO_SEAMS
 from .pieces import plan_for
 from .seams import Seams
 from .threads import run_all
@@ -15,26 +16,33 @@ from .threads import run_all
 _NO_TRAIL = np.empty((0, 0), np.uint16)
 
 
-def decode(links: Floats, log_links: Floats, evidence: Evidence) -> tuple[Integers, Floats]:
-    """The state at each position of the evidence's numbers, and each path's log-probability."""
-    steps, states, log_rows = evidence.steps, len(links) - 2, evidence.log_rows()
+def decode(links: Floats, log_links: Floats, evidence: AnyEvidence) -> tuple[Integers, Floats]:
+    """The state at each position of the evidence's numbers, and each path's log-probability: -inf if there is none."""
+    if isinstance(evidence, Evidence):
+        return _decode(links, log_links, evidence)
+    steps = evidence.steps
+    path, scores = np.empty(len(steps.numbers), np.int32), np.empty(len(steps))
+    groups = np.cumsum(steps.ends - steps.begins) * links.shape[1] // (4 * BATCH_CELLS)
+    for first, stop in pairwise([*np.flatnonzero(np.diff(groups, prepend=-1)).tolist(), len(steps)]):
+        group = evidence.only(slice(first, stop))
+        path[group.steps.positions()], scores[first:stop] = _decode(links, log_links, group.whole())
+    return path, scores
+
+
+def _decode(links: Floats, log_links: Floats, evidence: Evidence) -> tuple[Integers, Floats]:
+    steps, states = evidence.steps, len(links) - 2
     plan = plan_for(steps, states, remember=True)
     report = plan.blank_report(len(steps))
     path = np.empty(len(steps.numbers), np.int32)
     trail = np.empty((len(path), links.shape[1]), np.uint16) if plan.seams else _NO_TRAIL
-    numbers, size = steps.as_bytes()
+    reading, decoded = steps.reading(evidence.log_rows()), Decoded(report[LOG_LIKELIHOOD], path, trail)
 
-    def sweep(pieces: Integers, entering: Floats = NOTHING, leaving: Floats = NOTHING) -> None:
-        viterbi(
-            pieces, numbers, size, links, log_links, log_rows, entering, leaving, report[LOG_LIKELIHOOD], path, trail
-        )
+    def sweep(pieces: Integers, seams: Crossings = NO_SEAMS) -> None:
+        viterbi(pieces, reading, links, log_links, seams, decoded)
 
     if plan.seams:
         Seams(plan, plan.pieces, states, sweep, logs=True).settle()
         trace(steps.begins, steps.ends, trail, path)
     else:
         run_all(sweep, plan.shares)
-    scores = plan.by_sequence(report)[LOG_LIKELIHOOD]
-    if len(scores) and scores.min() == -np.inf:
-        raise LogSpace(links, evidence).refusal(int(scores.argmin()))
-    return path, evidence.shifted(scores)
+    return path, evidence.shifted(plan.by_sequence(report)[LOG_LIKELIHOOD])

@@ -7,12 +7,17 @@ import numpy as np
 
 from .arrays import END, START, Floats, Integers, row_dot, row_sum, set_row, transposed, zero_table
 from .bands import bands_of
-from .blocks import BEGIN, ENTRY, EXIT, LANES, LENGTH, SEQUENCE, SPAN, WINDOW, next_block, result_slot
+from .blocks import BEGIN, ENTRY, EXIT, LANES, LENGTH, SEQUENCE, SPAN, WINDOW, Block, Reading, next_block, result_slot
 from .floats import FLOOR, FLUSH_DENORMALS, TINY, set_mode
-from .forward import LARGEST, Workspace, forward_block, workspace
+from .forward import LARGEST, Crossings, Results, Workspace, forward_block, workspace
 from .jit import inline, kernel, unfixed
 from .recursion import recurse
 from .tiles import WIDTH, load, spread, store
+
+
+class BothWays(NamedTuple):
+    rightward: Crossings  # of the forward pass
+    leftward: Crossings  # of the backward pass
 
 
 class Backward(NamedTuple):
@@ -64,20 +69,12 @@ _add_pairs_in_spans, _add_pairs_in_vectors = _pairs_in_tiles(SPAN), _pairs_in_ti
 
 @inline
 def _backward_block(
-    block: Integers,
-    lanes: int,
-    rows: Floats,
-    weights: Floats,
-    exiting: Floats,
-    back_leaving: Floats,
-    report: Floats,
-    posteriors: Floats,
-    work: Workspace,
-    back: Backward,
+    block: Block, rows: Floats, weights: Floats, seams: Crossings, results: Results, work: Workspace, back: Backward
 ) -> None:
     """Run a block from its last step to its first, with the forward pass's scales, and count each window."""
+    (pieces, lanes), (exiting, back_leaving), (report, posteriors) = block, seams, results
     back_links, bands, beta, ahead, largest, pairs, counts = back
-    states, length, running = len(back_links) - 2, block[0, LENGTH], 0
+    states, length, running = len(back_links) - 2, pieces[0, LENGTH], 0
     first_row = len(back_links)
     for lane in range(lanes):
         set_row(beta, lane, back_links, 0, states, 0.0, 0.0)
@@ -88,14 +85,14 @@ def _backward_block(
         for lane in range(lanes):
             set_row(beta, size * lanes + lane, beta, lane, states, 1.0, 0.0)
         while True:
-            while running < len(block) and block[running, LENGTH] == window + left:
-                lane, at, seam, running = running, left * lanes + running, block[running, EXIT], running + 1
+            while running < len(pieces) and pieces[running, LENGTH] == window + left:
+                lane, at, seam, running = running, left * lanes + running, pieces[running, EXIT], running + 1
                 source, row = (exiting, seam) if seam else (back_links, first_row + START)
-                largest[lane] = weights[block[lane, SEQUENCE]] / max(row_dot(alpha, at, source, row, states), TINY)
+                largest[lane] = weights[pieces[lane, SEQUENCE]] / max(row_dot(alpha, at, source, row, states), TINY)
                 set_row(beta, at, source, row, states, largest[lane], 0.0)
                 if not seam:
                     _add_posterior(counts, first_row + END, alpha, beta, at, states)
-            joins = block[running, LENGTH] - window if running < len(block) else 0  # where the next lane joins
+            joins = pieces[running, LENGTH] - window if running < len(pieces) else 0  # where the next lane joins
             stop = max(joins, 0 if window else 1)
             recurse((beta, ahead, numbers, bands), left * lanes, -lanes, left - stop, back_links, rows, 0.0)
             left = stop
@@ -109,17 +106,17 @@ def _backward_block(
                 set_row(ahead, at, ahead, at, states, factor, 0.0)
                 set_row(beta, lane, beta, lane, states, factor, 0.0)
                 largest[lane] = max(largest[lane], row_sum(ahead, at, states))
-            elif block[lane, ENTRY]:  # The earlier piece counts the shared step.
+            elif pieces[lane, ENTRY]:  # The earlier piece counts the shared step.
                 factor = 1 / max(row_sum(beta, at, states), TINY)
-                set_row(back_leaving, block[lane, ENTRY], beta, at, states, factor, 0.0)
+                set_row(back_leaving, pieces[lane, ENTRY], beta, at, states, factor, 0.0)
                 set_row(beta, at, back_links, 0, states, 0.0, 0.0)
             else:
                 _add_posterior(counts, first_row + START, alpha, beta, at, states)
 
         if len(posteriors):
             for lane in range(running):
-                for t in range(window == 0 and block[lane, ENTRY] > 0, min(size, block[lane, LENGTH] - window)):
-                    position = block[lane, BEGIN] + window + t
+                for t in range(window == 0 and pieces[lane, ENTRY] > 0, min(size, pieces[lane, LENGTH] - window)):
+                    position = pieces[lane, BEGIN] + window + t
                     _add_posterior(posteriors, position, alpha, beta, (t + 1) * lanes + lane, states)
         else:
             first, stop = lanes if window else 2 * lanes, (size + 1) * lanes  # Nothing leads to the first step.
@@ -127,46 +124,30 @@ def _backward_block(
             done = _add_pairs_in_spans(pairs, alpha, ahead, lanes, first, stop, states, unfixed(0))
             _add_pairs_in_vectors(pairs, alpha, ahead, lanes, first, stop, states, done)
 
-    for lane in range(len(block)):
-        report[LARGEST, result_slot(block, lane)] = largest[lane]
+    for lane in range(len(pieces)):
+        report[LARGEST, result_slot(pieces, lane)] = largest[lane]
 
 
 @kernel
 def forward_backward(
-    pieces: Integers,
-    steps: Integers,
-    size: int,
-    links: Floats,
-    rows: Floats,
-    weights: Floats,
-    entering: Floats,
-    leaving: Floats,
-    exiting: Floats,
-    back_leaving: Floats,
-    report: Floats,
-    posteriors: Floats,
+    pieces: Integers, reading: Reading, links: Floats, weights: Floats, seams: BothWays, results: Results
 ) -> Floats:
-    """Expected counts in the shape of `links` above `rows`; or, if `posteriors` is not empty, those of each step.
-
-    At seams, the forward pass takes `entering` and gives `leaving`; the backward pass, `exiting` and `back_leaving`.
-    """
+    """Expected counts in the shape of `links` above the likelihood rows; or, if they are wanted, each step's."""
     states = len(links) - 2
-    counts = zero_table(len(links) + (0 if len(posteriors) else len(rows)), states)
-    work = workspace(pieces[0, LENGTH], links)
+    counts = zero_table(len(links) + (0 if len(results.by_step) else len(reading.rows)), states)
+    work = workspace(pieces[0, LENGTH], links, unfixed(1))
     size_of_window = (WINDOW + 1) * LANES
     beta, ahead = zero_table(size_of_window, states), zero_table(size_of_window, states)
     pairs, back_links = zero_table(links.shape[1], states), transposed(links)
     back = Backward(back_links, bands_of(back_links), beta, ahead, np.empty(LANES), pairs, counts)
-    nothing, rightward, keep = beta[:0], unfixed(1), unfixed(True)
+    unkept = Results(results.report, beta[:0])
     mode = set_mode(FLUSH_DENORMALS)
     first = unfixed(0)
     while first < len(pieces):
         stop, lanes = next_block(pieces, first)
-        block = pieces[first:stop]
-        forward_block(
-            block, lanes, steps, size, rightward, links, rows, FLOOR, entering, leaving, report, nothing, work, keep
-        )
-        _backward_block(block, lanes, rows, weights, exiting, back_leaving, report, posteriors, work, back)
+        block = Block(pieces[first:stop], lanes)
+        forward_block(block, reading, links, FLOOR, seams.rightward, unkept, work)
+        _backward_block(block, reading.rows, weights, seams.leftward, results, work, back)
         first = stop
     for i in range(states):
         for j in range(states):

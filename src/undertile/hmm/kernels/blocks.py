@@ -5,9 +5,11 @@ numbered from 1; 0 stands for a sequence's own start or end. Two pieces share th
 transition falls between them. The kernels take pieces longest first.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from .arrays import Integers
+from .arrays import Floats, Integers
 from .jit import inline, kernel
 from .tiles import WIDTH
 
@@ -16,6 +18,20 @@ LANES = 8  # pieces in a block: enough independent sums to keep the multipliers 
 SPAN = 2 if WIDTH == 8 else 1  # vectors across a block's tile: AVX-512 has the registers for two
 LONE_SPAN = 4  # A lone piece finds its independent sums along the row instead.
 WINDOW = 16  # steps between rescalings
+
+
+class Block(NamedTuple):
+    pieces: Integers
+    lanes: int  # LANES, of which some may be idle, or 1
+
+
+class Reading(NamedTuple):
+    """What a pass reads: each step's row number, in integers of `size` bytes, and the rows that they name."""
+
+    steps: Integers
+    size: int
+    direction: int  # 1 from first step to last, or -1
+    rows: Floats
 
 
 @kernel
@@ -55,41 +71,30 @@ def next_block(pieces: Integers, first: int) -> tuple[int, int]:
 
 
 @inline
-def result_slot(block: Integers, lane: int) -> int:
+def result_slot(pieces: Integers, lane: int) -> int:
     """Where a piece reports: under its sequence if it ends one, else under its seam, counted from the far end."""
-    return int(-block[lane, EXIT] if block[lane, EXIT] else block[lane, SEQUENCE])
+    return int(-pieces[lane, EXIT] if pieces[lane, EXIT] else pieces[lane, SEQUENCE])
 
 
 @inline
-def read_window(
-    numbers: Integers,
-    at: int,
-    lanes: int,
-    block: Integers,
-    window: int,
-    direction: int,
-    steps: Integers,
-    size: int,
-    rows: int,
-) -> None:
-    """Copy a window's row numbers, step by step and lane by lane, from the caller's integers of `size` bytes."""
-    if size == 1:
-        _read(numbers, at, lanes, block, window, direction, steps, rows)
-    elif size == 2:
-        _read(numbers, at, lanes, block, window, direction, steps.view(np.uint16), rows)
-    elif size == 4:
-        _read(numbers, at, lanes, block, window, direction, steps.view(np.uint32), rows)
+def read_window(numbers: Integers, block: Block, window: int, reading: Reading) -> None:
+    """Copy a window's row numbers, step by step and lane by lane."""
+    if reading.size == 1:
+        _read(numbers, block, window, reading, reading.steps)
+    elif reading.size == 2:
+        _read(numbers, block, window, reading, reading.steps.view(np.uint16))
+    elif reading.size == 4:
+        _read(numbers, block, window, reading, reading.steps.view(np.uint32))
     else:
-        _read(numbers, at, lanes, block, window, direction, steps.view(np.uint64), rows)
+        _read(numbers, block, window, reading, reading.steps.view(np.uint64))
 
 
 @inline
-def _read(
-    numbers: Integers, at: int, lanes: int, block: Integers, window: int, direction: int, steps: Integers, rows: int
-) -> None:
+def _read(numbers: Integers, block: Block, window: int, reading: Reading, steps: Integers) -> None:
     # Idle lanes keep whatever valid numbers they had. Unsigned indices spare the check for negative ones.
-    for lane in range(len(block)):
-        source, target = block[lane, BEGIN] + window * direction, at + lane
-        for _ in range(min(WINDOW, block[lane, LENGTH] - window)):
-            numbers[np.uint64(target)] = min(np.uint64(steps[np.uint64(source)]), np.uint64(rows - 1))
+    (pieces, lanes), direction, last = block, reading.direction, np.uint64(len(reading.rows) - 1)
+    for lane in range(len(pieces)):
+        source, target = pieces[lane, BEGIN] + window * direction, lane
+        for _ in range(min(WINDOW, pieces[lane, LENGTH] - window)):
+            numbers[np.uint64(target)] = min(np.uint64(steps[np.uint64(source)]), last)
             source, target = source + direction, target + lanes

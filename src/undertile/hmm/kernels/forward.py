@@ -7,13 +7,25 @@ import numpy as np
 
 from .arrays import END, START, Floats, Integers, empty_table, row_dot, row_sum, set_row, zero_table
 from .bands import bands_of
-from .blocks import BEGIN, ENTRY, EXIT, LANES, LENGTH, WINDOW, next_block, read_window, result_slot
+from .blocks import BEGIN, ENTRY, EXIT, LANES, LENGTH, WINDOW, Block, Reading, next_block, read_window, result_slot
 from .floats import FLUSH_DENORMALS, TINY, binary_scale, set_mode
 from .jit import inline, kernel, unfixed
 from .recursion import recurse
 from .tiles import WIDTH, load, minimum, store
 
 LOG_LIKELIHOOD, SMALLEST, LARGEST = range(3)  # the rows of a report
+
+
+class Crossings(NamedTuple):
+    """A row for each seam: the prediction that the piece after it is to enter with, and what the one before leaves."""
+
+    entering: Floats
+    leaving: Floats
+
+
+class Results(NamedTuple):
+    report: Floats  # a column for each sequence and each seam
+    by_step: Floats  # each step's belief or posterior; empty if it is not wanted
 
 
 class Workspace(NamedTuple):
@@ -25,10 +37,11 @@ class Workspace(NamedTuple):
     smallest: Floats  # each lane's least mass before a rescaling
     lowest: Floats  # the least predictions so far
     bands: Integers
+    keep: int  # 1 if alpha is wanted afterwards, or 0
 
 
 @kernel
-def workspace(steps: int, links: Floats) -> Workspace:
+def workspace(steps: int, links: Floats, keep: int) -> Workspace:
     """Room for a block to remember `steps` steps."""
     states, windows = len(links) - 2, -(-steps // WINDOW)
     size = (windows * WINDOW + 2) * LANES
@@ -38,41 +51,29 @@ def workspace(steps: int, links: Floats) -> Workspace:
         set_row(predicted, lane, links, len(links) + START, states, 1.0, 0.0)  # Lanes that stay idle need some start.
         set_row(lowest, lane, links, 0, states, 0.0, 1.0)
     factors, exponents, smallest = np.empty(windows * LANES), np.empty(LANES), np.empty(LANES)
-    return Workspace(alpha, numbers, predicted, factors, exponents, smallest, lowest, bands_of(links))
+    return Workspace(alpha, numbers, predicted, factors, exponents, smallest, lowest, bands_of(links), keep)
 
 
 @inline
 def forward_block(
-    block: Integers,
-    lanes: int,
-    steps: Integers,
-    size: int,
-    direction: int,
-    links: Floats,
-    rows: Floats,
-    floor: float,
-    entering: Floats,
-    leaving: Floats,
-    report: Floats,
-    beliefs: Floats,
-    work: Workspace,
-    keep: int,
+    block: Block, reading: Reading, links: Floats, floor: float, seams: Crossings, results: Results, work: Workspace
 ) -> None:
     """Run a block from its first step to its last, rescaling between windows.
 
-    Step t's alpha begins at row `(t + 1) * lanes` if it is to `keep`; otherwise each window overwrites the last.
+    Step t's alpha begins at row `(t + 1) * lanes` if it is kept; otherwise each window overwrites the last.
     """
-    alpha, numbers, predicted, factors, exponents, smallest, lowest, bands = work
-    states, length, running = len(links) - 2, block[0, LENGTH], len(block)
+    (pieces, lanes), rows, (entering, leaving), (report, beliefs) = block, reading.rows, seams, results
+    alpha, numbers, predicted, factors, exponents, smallest, lowest, bands, keep = work
+    states, length, running = len(links) - 2, pieces[0, LENGTH], len(pieces)
     for lane in range(running):
-        seam = block[lane, ENTRY]
+        seam = pieces[lane, ENTRY]
         source, row = (entering, seam) if seam else (links, len(links) + START)
         set_row(predicted, lane, source, row, states, 1.0, floor)
         exponents[lane], smallest[lane] = 0.0, 1.0
 
     for window in range(0, length, WINDOW):
         first = (window * keep + 1) * lanes
-        read_window(numbers, first, lanes, block, window, direction, steps, size, len(rows))
+        read_window(numbers[first:], block, window, reading)
         for lane in range(running if window else 0):
             mass = row_sum(predicted, WINDOW * lanes + lane, states)
             exponent, factor = binary_scale(mass)
@@ -83,26 +84,26 @@ def forward_block(
 
         t = 0
         while running and t < WINDOW:
-            stop = min(WINDOW, block[running - 1, LENGTH] - 1 - window)  # where the next lane ends
+            stop = min(WINDOW, pieces[running - 1, LENGTH] - 1 - window)  # where the next lane ends
             recurse((predicted, alpha[first:], numbers[first:], bands), t * lanes, lanes, stop - t, links, rows, floor)
             t = stop
-            while running and t < WINDOW and block[running - 1, LENGTH] - 1 == window + t:
+            while running and t < WINDOW and pieces[running - 1, LENGTH] - 1 == window + t:
                 running -= 1
-                lane, at, seam = running, t * lanes + running, block[running, EXIT]
+                lane, at, seam = running, t * lanes + running, pieces[running, EXIT]
                 if seam:  # The next piece scores the shared step.
                     mass = row_sum(predicted, at, states)
                     set_row(leaving, seam, predicted, at, states, 1 / max(mass, TINY), 0.0)
                 else:
                     mass = row_dot(alpha, first + at, links, len(links) + END, states) + floor
                     lowest[0, 0] = min(lowest[0, 0], mass)
-                slot = result_slot(block, lane)
+                slot = result_slot(pieces, lane)
                 report[LOG_LIKELIHOOD, slot] = exponents[lane] * math.log(2) + math.log(mass)
                 report[SMALLEST, slot] = min(smallest[lane], mass)
 
         if not keep:
             _note_lowest(lowest, predicted, lanes, t, states)
         if len(beliefs):
-            _write_beliefs(beliefs, block, lanes, window, alpha, first)
+            _write_beliefs(beliefs, block, window, alpha, first)
 
 
 @inline
@@ -119,43 +120,30 @@ def _note_lowest(lowest: Floats, predicted: Floats, lanes: int, steps: int, stat
 
 
 @inline
-def _write_beliefs(beliefs: Floats, block: Integers, lanes: int, window: int, alpha: Floats, first: int) -> None:
-    states = beliefs.shape[1]
-    for lane in range(len(block)):
-        for t in range(min(WINDOW, block[lane, LENGTH] - (block[lane, EXIT] > 0) - window)):
+def _write_beliefs(beliefs: Floats, block: Block, window: int, alpha: Floats, first: int) -> None:
+    (pieces, lanes), states = block, beliefs.shape[1]
+    for lane in range(len(pieces)):
+        for t in range(min(WINDOW, pieces[lane, LENGTH] - (pieces[lane, EXIT] > 0) - window)):
             at = first + t * lanes + lane
             factor = 1 / max(row_sum(alpha, at, states), TINY)
             for j in range(states):
-                beliefs[block[lane, BEGIN] + window + t, j] = alpha[at, j] * factor
+                beliefs[pieces[lane, BEGIN] + window + t, j] = alpha[at, j] * factor
 
 
 @kernel
 def forward(
-    pieces: Integers,
-    steps: Integers,
-    size: int,
-    direction: int,
-    links: Floats,
-    rows: Floats,
-    floor: float,
-    entering: Floats,
-    leaving: Floats,
-    report: Floats,
-    beliefs: Floats,
+    pieces: Integers, reading: Reading, links: Floats, floor: float, seams: Crossings, results: Results
 ) -> float:
-    """Report each piece's log-likelihood and its prediction at its exit seam. Fill `beliefs` unless it is empty.
+    """Report each piece's log-likelihood and its prediction at its exit seam, and each step's belief if wanted.
 
     Return the lowest prediction that followed a step, or total: if that is far above the floor, nothing was lost.
     """
-    work, keep = workspace(unfixed(WINDOW), links), unfixed(False)
+    work = workspace(unfixed(WINDOW), links, unfixed(0))
     mode = set_mode(FLUSH_DENORMALS)
     first = unfixed(0)
     while first < len(pieces):
         stop, lanes = next_block(pieces, first)
-        block = pieces[first:stop]
-        forward_block(
-            block, lanes, steps, size, direction, links, rows, floor, entering, leaving, report, beliefs, work, keep
-        )
+        forward_block(Block(pieces[first:stop], lanes), reading, links, floor, seams, results, work)
         first = stop
     set_mode(mode)
     lowest = 1.0

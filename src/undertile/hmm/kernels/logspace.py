@@ -1,14 +1,21 @@
 """The forward recursion in log space: slow, plain, and right on every input."""
 
 import math
+from typing import Any
 
 import numpy as np
+from numba.core import types
+from numba.extending import overload
 
 from .arrays import Floats, Integers
 from .jit import kernel, part
+from .sparse import Edges, sum_over
+from .wide import SMALL, from_log, to_log
 
 FILTERED, PREDICTED = range(2)  # the rows of a log-space state
 _SAFE_SUM = 1e-280  # Terms that underflow cannot matter to a sum above this.
+
+Arrows = Floats | Edges  # a table of transitions, or the edges that lead into each state
 
 
 @part
@@ -22,8 +29,38 @@ def _log_column(log_belief: Floats, links: Floats, j: int) -> float:
     return best + math.log(total)
 
 
+def _predict_by_table(state: Floats, links: Any, belief: Floats) -> None:
+    states = len(belief)
+    for j in range(states):
+        state[PREDICTED, j] = 0.0
+    for i in range(states):
+        for j in range(states):
+            state[PREDICTED, j] += belief[i] * links[i, j]
+    for j in range(states):
+        mass = state[PREDICTED, j]
+        state[PREDICTED, j] = math.log(mass) if mass > _SAFE_SUM else _log_column(state[FILTERED], links, j)
+
+
+def _predict_by_edges(state: Floats, links: Any, belief: Floats) -> None:
+    wide = belief.copy()
+    for i in range(len(wide)):
+        if wide[i] <= SMALL:
+            wide[i] = from_log(state[FILTERED, i])
+    for j in range(len(wide)):
+        state[PREDICTED, j] = to_log(sum_over(links, j, wide))
+
+
+def _predict(state: Floats, links: Arrows, belief: Floats) -> None:
+    """Stands for one of the two above. The type of `links` decides which, when a kernel is compiled."""
+
+
+overload(_predict, strict=False, jit_options={"error_model": "numpy"})(
+    lambda state, links, belief: _predict_by_table if isinstance(links, types.Array) else _predict_by_edges
+)
+
+
 @kernel
-def log_step(state: Floats, links: Floats, log_rows: Floats, number: int, belief: Floats) -> float:
+def log_step(state: Floats, links: Arrows, log_rows: Floats, number: int, belief: Floats) -> float:
     """Take in one step, and return its log-probability given the past. An impossible step changes nothing."""
     states = len(belief)
     best, total = -np.inf, 0.0
@@ -39,18 +76,12 @@ def log_step(state: Floats, links: Floats, log_rows: Floats, number: int, belief
     for j in range(states):
         state[FILTERED, j] -= log_total
         belief[j] /= total
-        state[PREDICTED, j] = 0.0
-    for i in range(states):
-        for j in range(states):
-            state[PREDICTED, j] += belief[i] * links[i, j]
-    for j in range(states):
-        mass = state[PREDICTED, j]
-        state[PREDICTED, j] = math.log(mass) if mass > _SAFE_SUM else _log_column(state[FILTERED], links, j)
+    _predict(state, links, belief)
     return best + log_total
 
 
 @kernel
-def log_forward(entering: Floats, links: Floats, log_rows: Floats, numbers: Integers) -> tuple[Floats, Floats, Floats]:
+def log_forward(entering: Floats, links: Arrows, log_rows: Floats, numbers: Integers) -> tuple[Floats, Floats, Floats]:
     """Log beliefs, log predictions (one more) and log scales; the last scale is -inf if a step is impossible."""
     states, length = len(entering), len(numbers)
     filtered, predicted, scales = np.empty((length, states)), np.empty((length + 1, states)), np.empty(length)

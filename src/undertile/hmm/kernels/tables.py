@@ -1,43 +1,34 @@
 """Small jobs on whole tables. They are compiled because NumPy's overhead would outweigh a small E-step."""
 
+from typing import Any
+
 import numpy as np
 
-from .arrays import END, START, Floats, Integers, empty_table, row_sum, set_row, zero_table
+from .arrays import END, START, Floats, Integers, empty_table, zero_table
 from .floats import FLOOR, LARGEST_BETA, SMALLEST_SCALE
 from .forward import LARGEST, LOG_LIKELIHOOD, SMALLEST
-from .jit import kernel
-from .tiles import WIDTH, filled, if_greater, load, store
+from .jit import kernel, unfixed
+from .tiles import WIDTH, exponential, filled, greatest, if_greater, load, maximum, store
 
 
 @kernel
-def normalised(counts: Floats, fallback: Floats, channels: Integers, has_end: bool) -> Floats:
-    """The M-step: each distribution in a model's table is its counts over their sum, or `fallback`'s if it has none.
-
-    Channel c's symbols are the rows from `channels[c]` to `channels[c + 1]`. The last row is for a missing symbol.
-    """
-    first = channels[0]
-    states = first - 2
-    table = empty_table(len(counts), states)
-    set_row(table, first + END, fallback, first + END, table.shape[1], 1.0, 0.0)
-    set_row(table, len(table) - 1, fallback, len(table) - 1, table.shape[1], 1.0, 0.0)
-    for i in range(first + START + 1):
-        ends = has_end and i < states
-        mass = row_sum(counts, i, states) + (counts[first + END, i] if ends else 0.0)
-        for j in range(table.shape[1]):
-            table[i, j] = counts[i, j] / mass if mass > 0 else fallback[i, j]
-        if ends and mass > 0:
-            table[first + END, i] = counts[first + END, i] / mass
-
-    zero = filled(0.0, 1, 1)
-    for c in range(len(channels) - 1):
-        for j in range(0, table.shape[1], WIDTH):
-            masses = zero
-            for k in range(channels[c], channels[c + 1]):
-                masses = masses + load(counts, k, j, 1, 1)
-            for k in range(channels[c], channels[c + 1]):
-                share = load(counts, k, j, 1, 1) / masses
-                store(table, k, j, if_greater(masses, zero, share, load(fallback, k, j, 1, 1)))
-    return table
+def scale_rows(logs: Floats, states: int) -> tuple[Floats, Floats]:
+    """Lower each row of log-likelihoods until its largest is 0. Return their exponentials, and how far each fell."""
+    rows, shifts, width = empty_table(len(logs), states), np.empty(len(logs)), logs.shape[1]
+    padding = zero_table(unfixed(1), states)
+    for j in range(states, width):
+        padding[0, j] = -np.inf
+    for row in range(len(logs)):
+        top = filled(-np.inf, 1, 1)
+        for j in range(0, width, WIDTH):
+            top = maximum(top, load(logs, row, j, 1, 1) + load(padding, 0, j, 1, 1))
+        shifts[row] = greatest(top) if greatest(top) > -np.inf else 0.0
+    for row in range(len(logs)):
+        for j in range(0, width, WIDTH):
+            lowered = load(logs, row, j, 1, 1) + load(padding, 0, j, 1, 1) + filled(-shifts[row], 1, 1)
+            store(logs, row, j, lowered)
+            store(rows, row, j, exponential(lowered))
+    return rows, shifts
 
 
 @kernel
@@ -69,17 +60,14 @@ def drop_below(table: Floats, noise: float) -> None:
 
 
 @kernel
-def counts_by_parameter(counts: Floats, codes: Integers, size: int) -> Floats:
-    """Hand each likelihood row's counts to the rows of the model's table that it was made from."""
-    first, width = len(counts) - len(codes), counts.shape[1]
-    result = zero_table(size, width)
-    for row in range(first):
-        set_row(result, row, counts, row, width, 1.0, 0.0)
-    for row in range(len(codes)):
-        for code in codes[row]:
-            for j in range(0, width, WIDTH):
-                store(result, first + code, j, load(result, first + code, j, 1, 1) + load(counts, first + row, j, 1, 1))
-    return result
+def gathered(table: Any, numbers: Integers, begins: Integers, ends: Integers, out: Any) -> None:
+    """Fill `out` with the table's rows at these stretches of row numbers, end to end."""
+    for column in range(table.shape[1]):
+        at = np.uint64(0)
+        for stretch in range(len(begins)):
+            for t in range(begins[stretch], ends[stretch]):
+                out[at, column] = table[numbers[np.uint64(t)], column]
+                at += np.uint64(1)
 
 
 @kernel
@@ -89,7 +77,7 @@ def sums_by_sequence(values: Floats, numbers: Integers, begins: Integers, ends: 
     for sequence in range(len(begins)):
         total = 0.0
         for t in range(begins[sequence], ends[sequence]):
-            total += values[numbers[t]]
+            total += values[numbers[np.uint64(t)]]
         sums[sequence] = total
     return sums
 

@@ -5,6 +5,7 @@ A tile has `height` rows of `span` vectors of WIDTH numbers. Tiles broadcast as 
 for whatever processor it finds. Nothing here checks bounds.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -22,6 +23,7 @@ WIDTH = 8 if "+avx512f" in _FEATURES else 4
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 _WORDS = ir.VectorType(ir.IntType(64), WIDTH)
 _INDEX = ir.IntType(32)
+_LOG_2 = 0.6931471803691238, 1.9082149292705877e-10  # in two parts, of which the first times an exponent is exact
 
 
 class Tile(types.Type):
@@ -160,18 +162,31 @@ def store(_: Any, table: Any, row: Any, column: Any, tile: Any) -> Any:
     return types.void(table, types.intp, types.intp, tile), emit
 
 
-@_operation
-def total(_: Any, tile: Any) -> Any:
-    """The sum of a one-vector tile, by halving: a fixed order."""
+def _folded(instruction: Callable[..., Any], tile: Tile) -> Any:
+    """One number from a one-vector tile, by halving: a fixed order."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = tile.unpack(builder, arguments[0], 0, 0)
         for half in (4, 2, 1)[WIDTH == 4 :]:
             partners = ir.VectorType(_INDEX, WIDTH)([index ^ half for index in range(WIDTH)])
-            vector = builder.fadd(vector, builder.shuffle_vector(vector, vector, partners))
+            vector = instruction(builder, vector, builder.shuffle_vector(vector, vector, partners))
         return builder.extract_element(vector, _INDEX(0))
 
     return types.float64(tile), emit
+
+
+def _larger(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+
+
+@_operation
+def total(_: Any, tile: Any) -> Any:
+    return _folded(lambda builder, a, b: builder.fadd(a, b), tile)
+
+
+@_operation
+def greatest(_: Any, tile: Any) -> Any:
+    return _folded(_larger, tile)
 
 
 def _elementwise(instruction: Callable[..., Any], *tiles: Tile) -> Any:
@@ -205,6 +220,37 @@ def _divide(_: Any, a: Any, b: Any) -> Any:
 @_operation
 def minimum(_: Any, a: Any, b: Any) -> Any:
     return _elementwise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b), a, b)
+
+
+@_operation
+def maximum(_: Any, a: Any, b: Any) -> Any:
+    return _elementwise(_larger, a, b)
+
+
+@_operation
+def exponential(_: Any, tile: Any) -> Any:
+    """exp(x) for x <= 0, to the last bit or two; 0 where that would be denormal.
+
+    It is 2**n * exp(r), with x = n log 2 + r. Then |r| < 0.35, where the series needs 14 terms.
+    """
+
+    def instruction(builder: Any, x: Any) -> Any:
+        def multiply_add(a: Any, b: Any, c: Any) -> Any:
+            a, b, c = (_VECTOR([each] * WIDTH) if isinstance(each, float) else each for each in (a, b, c))
+            return builder.fadd(builder.fmul(a, b, flags=["contract"]), c, flags=["contract"])
+
+        rounder = 1.5 * 2**52 + 1023  # Adding this leaves n, rounded and biased as an exponent, in the low bits.
+        biased = multiply_add(x, 1 / math.log(2), rounder)
+        n = multiply_add(biased, 1.0, -rounder)
+        r = multiply_add(n, -_LOG_2[1], multiply_add(n, -_LOG_2[0], x))
+        series = 1 / math.factorial(13)
+        for term in reversed(range(13)):
+            series = multiply_add(series, r, 1 / math.factorial(term))
+        power = builder.bitcast(builder.shl(builder.bitcast(biased, _WORDS), _WORDS([52] * WIDTH)), _VECTOR)
+        is_normal = builder.fcmp_ordered(">", x, _VECTOR([-708.0] * WIDTH))
+        return builder.fmul(series, builder.select(is_normal, power, _VECTOR(None)))
+
+    return _elementwise(lambda builder, x: instruction(builder, _larger(builder, x, _VECTOR([-708.0] * WIDTH))), tile)
 
 
 @_operation

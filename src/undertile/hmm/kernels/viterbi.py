@@ -1,17 +1,43 @@
 """The Viterbi recursion. It adds logs, so nothing underflows."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .arrays import END, START, Floats, Integers, set_row, zero_table
 from .bands import band, bands_of
-from .blocks import BEGIN, ENTRY, EXIT, LANES, LENGTH, LONE_SPAN, WINDOW, next_block, read_window, result_slot
+from .blocks import (
+    BEGIN,
+    ENTRY,
+    EXIT,
+    LANES,
+    LENGTH,
+    LONE_SPAN,
+    WINDOW,
+    Block,
+    Reading,
+    next_block,
+    read_window,
+    result_slot,
+)
+from .forward import Crossings
 from .jit import inline, kernel, unfixed
 from .tiles import WIDTH, column_of, filled, gather, if_greater, labelled, load, spread, store
 
-Workspace = tuple[Integers, Integers, Floats, Floats, Integers]  # pointers, row numbers, predicted, delta, bands
+
+class Workspace(NamedTuple):
+    pointers: Integers
+    numbers: Integers
+    predicted: Floats
+    delta: Floats
+    bands: Integers
+
+
+class Decoded(NamedTuple):
+    scores: Floats  # for each sequence and each seam
+    path: Integers
+    trail: Integers  # Each step's pointers, for `trace`. Empty if no sequence is cut, and paths are traced at once.
 
 
 @inline
@@ -76,39 +102,30 @@ _run_block, _run_alone = _recursion_for(LANES, 1), _recursion_for(1, LONE_SPAN)
 
 @inline
 def _climb(
-    block: Integers,
-    lanes: int,
-    steps: Integers,
-    size: int,
-    log_links: Floats,
-    log_rows: Floats,
-    entering: Floats,
-    leaving: Floats,
-    scores: Floats,
-    path: Integers,
-    work: Workspace,
+    block: Block, reading: Reading, log_links: Floats, seams: Crossings, decoded: Decoded, work: Workspace
 ) -> None:
     """Fill a block's pointers, and note each piece's score and its last state or what it leaves."""
+    (pieces, lanes), log_rows, (entering, leaving), (scores, path, _) = block, reading.rows, seams, decoded
     _, numbers, predicted, _, _ = work
-    states, length, running = len(log_links) - 2, block[0, LENGTH], len(block)
+    states, length, running = len(log_links) - 2, pieces[0, LENGTH], len(pieces)
     for lane in range(running):
-        seam = block[lane, ENTRY]
+        seam = pieces[lane, ENTRY]
         source, row = (entering, seam) if seam else (log_links, len(log_links) + START)
         set_row(predicted, lane, source, row, states, 1.0, 0.0)
 
     for window in range(0, length, WINDOW):
-        read_window(numbers, unfixed(0), lanes, block, window, unfixed(1), steps, size, len(log_rows))
+        read_window(numbers, block, window, reading)
         t = unfixed(0)
         while running and t < WINDOW:
-            stop = min(WINDOW, block[running - 1, LENGTH] - 1 - window)  # where the next lane ends
+            stop = min(WINDOW, pieces[running - 1, LENGTH] - 1 - window)  # where the next lane ends
             if lanes == LANES:
                 _run_block(work, window, t, stop, log_links, log_rows)
             else:
                 _run_alone(work, window, t, stop, log_links, log_rows)
             t = stop
-            while running and t < WINDOW and block[running - 1, LENGTH] - 1 == window + t:
+            while running and t < WINDOW and pieces[running - 1, LENGTH] - 1 == window + t:
                 running -= 1
-                lane, seam, best, last = running, block[running, EXIT], -np.inf, 0
+                lane, seam, best, last = running, pieces[running, EXIT], -np.inf, 0
                 for j in range(states):
                     score = predicted[lane, j]
                     if not seam:  # Otherwise the next piece scores the shared step.
@@ -118,8 +135,8 @@ def _climb(
                 if seam:
                     set_row(leaving, seam, predicted, lane, states, 1.0, -best if best > -np.inf else 0.0)
                 else:
-                    path[block[lane, BEGIN] + window + t] = last
-                scores[result_slot(block, lane)] = best
+                    path[pieces[lane, BEGIN] + window + t] = last
+                scores[result_slot(pieces, lane)] = best
 
 
 @inline
@@ -136,33 +153,19 @@ def _trace_block(block: Integers, lanes: int, pointers: Integers, path: Integers
 
 @kernel
 def viterbi(
-    pieces: Integers,
-    steps: Integers,
-    size: int,
-    links: Floats,
-    log_links: Floats,
-    log_rows: Floats,
-    entering: Floats,
-    leaving: Floats,
-    scores: Floats,
-    path: Integers,
-    trail: Integers,
+    pieces: Integers, reading: Reading, links: Floats, log_links: Floats, seams: Crossings, decoded: Decoded
 ) -> None:
-    """Score each piece, and trace its path; or, if `trail` is not empty, leave the pointers there for `trace`."""
+    """Score each piece, and trace its path or leave its trail. The rows that it reads are logs."""
+    _, path, trail = decoded
     states = len(log_links) - 2
     pointers = np.empty((pieces[0, LENGTH] * LANES, log_links.shape[1]), np.uint16)
-    work = (
-        pointers,
-        np.zeros(WINDOW * LANES, np.uint32),
-        zero_table(LANES, states),
-        zero_table(LANES, states),
-        bands_of(links),
-    )
+    numbers = np.zeros(WINDOW * LANES, np.uint32)
+    work = Workspace(pointers, numbers, zero_table(LANES, states), zero_table(LANES, states), bands_of(links))
     first = unfixed(0)
     while first < len(pieces):
         stop, lanes = next_block(pieces, first)
         block = pieces[first:stop]
-        _climb(block, lanes, steps, size, log_links, log_rows, entering, leaving, scores, path, work)
+        _climb(Block(block, lanes), reading, log_links, seams, decoded, work)
         if len(trail):
             for lane in range(len(block)):
                 for t in range(block[lane, LENGTH] - 1):

@@ -6,12 +6,13 @@ from typing import Any
 from ...errors import UndertileError
 from .. import checks
 from ..model import HMM
-from ..sequences import Sequences
 from .corpus import LocalCorpus
-from .em import Problem, Run, frozen_rows
+from .em import Problem, frozen_parts
+from .measurements import calibrated
 from .prior import Prior, pseudocounts
 from .progress import Progress, reporting
 from .result import Fit
+from .training_data import training_data
 
 
 def baum_welch(
@@ -37,9 +38,10 @@ def baum_welch(
     if not isinstance(model, HMM):
         raise UndertileError(f"baum_welch starts from an HMM, not from {type(model).__name__}; `fit` needs no start")
     iterations, tolerance = checks.whole("iterations", iterations), checks.number("tolerance", tolerance)
-    corpus = LocalCorpus.of(training_data(sequences, weights, labels), model)
-    problem = Problem(corpus, pseudocounts(pseudocount, model), frozen_rows(frozen, model), viterbi)
-    run = Run(problem.evaluate(model), problem.step)
+    data, doubts = training_data(sequences, weights, labels)
+    corpus = LocalCorpus.of(data, model)
+    model = calibrated(model, corpus.binding)
+    run = Problem(corpus, pseudocounts(pseudocount, model), frozen_parts(frozen, model), viterbi).run_from(model)
     if progress:
         with reporting(progress) as report:
             while len(run.history) <= iterations and run.stop_reason(tolerance) != "converged":
@@ -49,14 +51,4 @@ def baum_welch(
         run.climb(iterations, tolerance, final=True)
     point = run.point
     log_likelihood = corpus.log_likelihood(point.model) if viterbi else point.log_likelihood
-    return Fit(point.model, log_likelihood, run.history, run.stop_reason(tolerance))
-
-
-def training_data(sequences: Any, weights: Any, labels: Any) -> Sequences:
-    prepared = Sequences.of(sequences, weights=weights, labels=labels)
-    steps = prepared.steps
-    if not steps.total or (
-        not (steps.weights[0] and steps.ends[0]) and not steps.weights[steps.ends > steps.begins].any()
-    ):
-        raise UndertileError("there is nothing to learn from: no sequence has both steps and weight")
-    return prepared
+    return Fit(point.model, log_likelihood, run.history, run.stop_reason(tolerance), warnings=doubts)

@@ -1,25 +1,26 @@
-"""Training data, as fitting sees it: something that turns a model into expected counts."""
+"""Training data, as fitting sees it: something that turns a model into expected statistics."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Protocol
 
 import numpy as np
 
-from ..emissions import Binding
-from ..engine import backward, forward, viterbi
-from ..engine.evidence import Steps
-from ..kernels.arrays import Floats, Integers, zero_table
-from ..kernels.tables import count_paths, counts_by_parameter
+from ..binding import Binding
+from ..engine.dense import Dense
+from ..engine.evidence import Evidence, Steps
+from ..kernels.arrays import Integers, zero_table
+from ..kernels.tables import count_paths
 from ..layout import Layout
 from ..model import HMM
+from ..parts import Statistics
 from ..sequences import Sequences
 
 _BLOCK = 2000  # steps: long enough that the made-up starts hardly matter
 
 
 class Corpus(Protocol):
-    """Counts add up, so a corpus may as well be spread over files or machines."""
+    """Statistics add up, so a corpus may as well be spread over files or machines."""
 
     @property
     def steps(self) -> int:
@@ -29,8 +30,8 @@ class Corpus(Protocol):
     def weight(self) -> float:
         """How many steps there are, by weight."""
 
-    def counts(self, model: HMM, *, hard: bool = False) -> tuple[Floats, float]:
-        """Expected counts in the shape of the model's table, and the log-likelihood; if `hard`, the Viterbi paths'."""
+    def counts(self, model: HMM, *, hard: bool = False) -> tuple[Statistics, float]:
+        """The expected statistics of the model's parts, and the log-likelihood; if `hard`, the Viterbi paths'."""
 
     def log_likelihood(self, model: HMM) -> float: ...
 
@@ -44,26 +45,27 @@ class Corpus(Protocol):
 @dataclass(frozen=True, slots=True)
 class LocalCorpus:
     binding: Binding
+    sizes: tuple[int, ...]  # of the channels' alphabets
 
     @classmethod
     def of(cls, sequences: Sequences, shape: HMM) -> "LocalCorpus":
-        return cls(shape._bind(sequences))
+        return cls(shape._bind(sequences), tuple(map(len, shape.alphabets)))
 
     @classmethod
     def joined(cls, parts: list["LocalCorpus"]) -> "LocalCorpus":
         """The parts' sequences in one new array, which holds no step that they leave out. All are bound alike."""
-        bindings = [part.binding for part in parts]
+        bindings = [_with_few_rows(part.binding) for part in parts]
         numbers = [_used_numbers(binding.steps) for binding in bindings]
-        codes = [binding.codes for binding in bindings if binding.codes is not None]
-        allowed = [binding.log_allowed for binding in bindings if binding.log_allowed is not None]
-        if codes:  # Row numbers are then local to a part.
-            shifts = accumulate(map(len, codes), initial=0)
+        columns = [binding.columns for binding in bindings if binding.columns is not None]
+        labels = [binding.labels for binding in bindings if binding.labels is not None]
+        if columns:  # Row numbers are then local to a part.
+            shifts = accumulate((len(own[0]) for own in columns), initial=0)
             numbers = [each.astype(np.int32) + shift for each, shift in zip(numbers, shifts, strict=False)]
         offsets = np.cumsum(np.concatenate([[0], *(each.steps.ends - each.steps.begins for each in bindings)]))
         weights = np.concatenate([each.steps.weights for each in bindings])
         steps = Layout(offsets).steps(np.concatenate(numbers), weights)
-        all_codes, all_allowed = np.vstack(codes) if codes else None, np.vstack(allowed) if allowed else None
-        return cls(Binding(steps, bindings[0].states, all_codes, all_allowed))
+        all_columns = list(map(np.vstack, zip(*columns, strict=True))) or None
+        return cls(Binding(steps, all_columns, np.vstack(labels) if labels else None), parts[0].sizes)
 
     @property
     def steps(self) -> int:
@@ -74,16 +76,23 @@ class LocalCorpus:
         steps = self.binding.steps
         return steps.weighted_sum((steps.ends - steps.begins).astype(np.float64))
 
-    def counts(self, model: HMM, *, hard: bool = False) -> tuple[Floats, float]:
+    def counts(self, model: HMM, *, hard: bool = False) -> tuple[Statistics, float]:
         if hard:
-            counts, total = self._viterbi_counts(model)
-        else:
-            counts, _, total = backward.expect(model._links, model._evidence(self.binding))
-        codes = self.binding.codes
-        return counts if codes is None else counts_by_parameter(counts, codes, len(model._table)), total
+            return self._viterbi_counts(model)
+        statistics, found = model._expect(self.binding.evidence(model._emissions, len(model._states)))
+        statistics.update(found.emitted)
+        return statistics, found.total
 
     def log_likelihood(self, model: HMM) -> float:
-        return self.binding.steps.weighted_sum(forward.log_likelihoods(model._links, model._evidence(self.binding)))
+        evidence = self.binding.evidence(model._emissions, len(model._states))
+        return self.binding.steps.weighted_sum(model._engine.log_likelihoods(evidence))
+
+    def best_paths(self, model: HMM) -> tuple[Steps, Integers, float]:
+        """The sequences that count, the state at each of their positions, and the paths' log-probability."""
+        steps = self.binding.steps
+        steps = steps if steps.weights.all() else steps.only(steps.weights > 0)
+        path, scores = model._engine.decode(self._with(steps).binding.evidence(model._emissions, len(model._states)))
+        return steps, path, steps.weighted_sum(scores)
 
     def thinned(self, share: float) -> "LocalCorpus":
         blocks = _in_blocks(self.binding.steps, _BLOCK)
@@ -99,30 +108,37 @@ class LocalCorpus:
         return self._with(steps.only(~held_out)), self._with(steps.only(held_out))
 
     def unlabelled(self) -> "LocalCorpus":
-        return LocalCorpus(self.binding._replace(log_allowed=None))
+        return replace(self, binding=self.binding._replace(labels=None))
 
     def symbol_rows(self) -> tuple[Integers, Integers]:
         """(steps, channels): each step's rows among the model's symbols; and where each sequence begins."""
-        steps, codes = self.binding.steps, self.binding.codes
+        steps, columns = self.binding.steps, self.binding.columns
+        codes = None if columns is None else np.hstack(columns) + np.cumsum([0, *self.sizes[:-1]])
         numbers, lengths = _used_numbers(steps), steps.ends - steps.begins
         return numbers[:, None] if codes is None else codes[numbers], (np.cumsum(lengths) - lengths)[lengths > 0]
 
     def __sizeof__(self) -> int:
         """Tells a cluster what it would cost to move."""
-        return self.binding.steps.numbers.nbytes
+        return self.binding.steps.numbers.nbytes + sum(int(column.nbytes) for column in self.binding.columns or ())
 
     def _with(self, steps: Steps) -> "LocalCorpus":
-        return LocalCorpus(self.binding._replace(steps=steps))
+        return replace(self, binding=self.binding._replace(steps=steps))
 
-    def _viterbi_counts(self, model: HMM) -> tuple[Floats, float]:
-        evidence = model._evidence(self.binding)
-        if not evidence.steps.weights.all():
-            evidence = evidence.only(evidence.steps.weights > 0)
-        steps = evidence.steps
-        path, scores = viterbi.decode(model._links, model._log_links, evidence)
-        counts = zero_table(len(model._links) + len(evidence.rows), len(model.states))
+    def _viterbi_counts(self, model: HMM) -> tuple[Statistics, float]:
+        (steps, path, total), links = self.best_paths(model), len(model.states) + 2
+        binding = self._with(steps).binding
+        evidence = binding.evidence(model._emissions, len(model.states))
+        if not (isinstance(model._engine, Dense) and isinstance(evidence, Evidence)):
+            return replace(self, binding=binding.labelled(path)).counts(model)[0], total
+        counts = zero_table(links + len(evidence.rows), len(model.states))
         count_paths(counts, len(model.states), path, steps.numbers, steps.begins, steps.ends, steps.weights)
-        return counts, steps.weighted_sum(scores)
+        return Statistics(evidence.statistics(counts[links:]), links={"counts": counts[:links]}), total
+
+
+def _with_few_rows(binding: Binding) -> Binding:
+    """No more rows than steps."""
+    has_spare = binding.columns is not None and len(binding.columns[0]) > binding.steps.total
+    return binding.step_by_step(binding.steps) if has_spare else binding
 
 
 def _used_numbers(steps: Steps) -> Integers:

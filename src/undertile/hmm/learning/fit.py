@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,26 +11,33 @@ import numpy as np
 from ...errors import UndertileError
 from .. import checks
 from ..alignment import matching
-from ..engine.evidence import padded
+from ..emissions.categorical import Categorical
+from ..engine.dense import Dense
 from ..kernels.arrays import Floats
 from ..model import HMM
+from ..parts import Distributions
 from ..seeds import Seed, generator
-from .baum_welch import training_data
 from .corpus import Corpus, LocalCorpus
 from .diagnosis import diagnose
-from .em import Problem, Run, frozen_rows
-from .prior import Prior, pseudocounts, weak_prior
+from .em import Problem, Run, frozen_parts
+from .measurements import NO_EXAMPLES, Examples, calibrated, check_variation, without_wild_values
+from .prior import Prior, Pseudocounts, as_prior, pseudocounts, weak_prior
 from .progress import Progress, reporting, within
 from .result import Candidate, Fit
 from .search import Search
 from .selection import FOLDS, a_step, held_out_scores, simplest_of_the_best
-from .shapes import States, alphabets_for, flat_model, state_names
+from .shapes import States, channels_for, flat_model, kinds_of, state_names
+from .starts import fitted_to
+from .stays import Stays
+from .training_data import check_rows_are_sequences, training_data
 
 
 def fit(
     sequences: Any,
     states: States | None = None,
     *,
+    emission: str | list[str] = "categorical",
+    durations: bool | int = False,
     init: HMM | None = None,
     symbols: Any = None,
     end: bool = False,
@@ -47,7 +55,10 @@ def fit(
     """Find a good model for separate sequences.
 
     `states` is a number, a list of names, or several numbers to choose from on held-out data. `symbols` declares
-    the symbols, or how many there are; by default they are those in the data. `end` learns end probabilities too.
+    the symbols, or how many there are; by default they are those in the data. `emission` is "categorical", "gaussian",
+    "full gaussian" or "poisson", or a list with one for each channel. `end` learns end probabilities too, and
+    `durations` how long each state lasts: True, or the longest stay to allow.
+
     `init` is a guessed model instead: it and the counts along its Viterbi paths are among the starts, and its names and
     zeros are kept, as are the tables named in `frozen`. `weights` and `labels` are as for `Sequences`.
 
@@ -60,18 +71,39 @@ def fit(
     >>> result.model.viterbi("aabbb").states.tolist()
     [1, 1, 0, 0, 0]
     """
-    data = training_data(sequences, weights, labels)
+    kinds = kinds_of(emission)
+    if init is None and kinds != ["categorical"]:
+        check_rows_are_sequences(sequences)
+    data, doubts = training_data(sequences, weights, labels)
     if init is None:
-        alphabets = alphabets_for(data, symbols)
-        shapes = [flat_model(names, alphabets, end=end) for names in state_names(states, data.labels)]
+        channels = channels_for(data, kinds, symbols)
+        shapes = [flat_model(names, channels, end=end) for names in state_names(states, data.label_names)]
     else:
-        _check_guess(init, states, symbols, end)
+        _check_guess(init, states, symbols, end, kinds)
         shapes = [init]
-    return fit_corpus(
-        partial(LocalCorpus.of, data),
+
+    corpora, examples, wild = {}, {}, list[str]()
+    for index, shape in enumerate(shapes):  # Labels alone make one shape's data differ from another's.
+        if not index or data.labels is not None:
+            corpus = LocalCorpus.of(data, shape)
+            if init is None:
+                tame, wild = without_wild_values(corpus.binding, shape, data)
+                corpus = replace(corpus, binding=tame)
+            check_variation(corpus.binding, shape, frozen_parts(frozen, shape))
+            some = Examples.of(corpus.binding, shape)
+        corpora[shape.states], examples[shape.states], shapes[index] = corpus, some, calibrated(shape, corpus.binding)
+        for _ in range(0 if init else 2):  # Once to bring the flat means to the data, and once for exact variances.
+            shapes[index] = shapes[index]._with(
+                fitted_to(shapes[index], some, np.ones((len(some.labels), len(shape.states))))
+            )
+
+    result = fit_corpus(
+        lambda shape: corpora[shape.states],
         shapes,
+        examples_for=lambda shape: examples[shape.states],
+        stays=_stays(durations, pseudocount, init, frozen),
         is_guess=init is not None,
-        is_labelled=any(label is not None for label in data.labels or ()),
+        is_labelled=bool(data.label_names),
         pseudocount=pseudocount,
         frozen=frozen,
         restarts=restarts,
@@ -81,12 +113,17 @@ def fit(
         seed=seed,
         progress=progress,
     )
+    if wild:
+        result = replace(result, log_likelihood=LocalCorpus.of(data, result.model).log_likelihood(result.model))
+    return replace(result, warnings=[*doubts, *wild, *result.warnings])
 
 
 def fit_corpus(
     corpus_for: Callable[[HMM], Corpus],
     shapes: list[HMM],
     *,
+    examples_for: Callable[[HMM], Examples] = lambda shape: NO_EXAMPLES,
+    stays: Stays | None = None,
     is_guess: bool,
     is_labelled: bool,
     pseudocount: float | Prior | None,
@@ -103,6 +140,10 @@ def fit_corpus(
         raise UndertileError("frozen tables need a model to take them from: give init")
     if restarts is not None:
         checks.whole("restarts", restarts, 0 if is_guess else 1)
+    if not isinstance(shapes[0]._engine, Dense):
+        if restarts:
+            raise UndertileError("a guess with sparse transitions or durations is its own start: leave out restarts")
+        restarts = 0
     iterations, tolerance = checks.whole("iterations", iterations), checks.number("tolerance", tolerance)
     entropy = int(generator(seed).integers(1 << 62))
     folds = FOLDS if len(shapes) > 1 else int(held_out)
@@ -110,8 +151,9 @@ def fit_corpus(
     def search_on(shape: HMM, corpus: Corpus) -> Search:
         frequencies = _frequencies(corpus, shape)
         weak = weak_prior(shape, frequencies)
-        problem = Problem(corpus, pseudocounts(pseudocount, shape, weak), frozen_rows(frozen, shape))
-        return Search(problem, shape, is_guess, frequencies, weak, restarts, iterations, tolerance)
+        problem = Problem(corpus, pseudocounts(pseudocount, shape, weak), frozen_parts(frozen, shape))
+        starts = frequencies, examples_for(shape), weak
+        return Search(problem, shape, is_guess, *starts, stays, restarts, iterations, tolerance)
 
     runs, scores, candidates = [], [], []
     with reporting(progress) as report:
@@ -128,15 +170,14 @@ def fit_corpus(
         raise UndertileError("there is too little data to hold any out, so the number of states cannot be chosen")
     chosen = simplest_of_the_best(scores) if len(shapes) > 1 else 0
     (best, climbs), row, shape = runs[chosen], candidates[chosen], shapes[chosen]
-    assert best.point.counts is not None
-    model, visits = (
-        best.point.model,
-        best.point.counts[len(shape._links) :, : row.states].sum(axis=0) / len(shape.alphabets),
-    )
-    if not is_labelled and not frozen:
+    model, visits = best.point.model, best.point.model._visits(best.point.statistics)
+    if not is_labelled and not frozen and isinstance(shape._engine, Dense):
         order = matching(model, shape) if is_guess else _busiest_first(model, visits)
         if _interchangeable(shape, pseudocounts(pseudocount, shape), order):
-            model, visits = _permuted(model, order), visits[order]
+            model, visits = (
+                model._with({name: part.reordered(order) for name, part in model._parts.items()}),
+                visits[order],
+            )
     warnings = diagnose(model, visits, row.training, row.held_out)
     histories = [climb.history for climb in climbs]
     return Fit(
@@ -151,40 +192,56 @@ def fit_corpus(
     )
 
 
-def _check_guess(init: HMM, states: States | None, symbols: Any, end: bool) -> None:
+def _check_guess(init: HMM, states: States | None, symbols: Any, end: bool, kinds: list[str]) -> None:
     if not isinstance(init, HMM):
         raise UndertileError(f"init must be an HMM, not {type(init).__name__}")
     if states is not None and state_names(states, None) not in ([init.states], [tuple(range(len(init.states)))]):
         raise UndertileError(f"init has the states {checks.listed(init.states)}, which is not states={states!r}")
     if symbols is not None or (end and init.end is None):
         raise UndertileError("init brings its own symbols and end probabilities: leave out symbols and end")
+    own = {type(each).__name__.lower() for each in init._emissions.values()}
+    if kinds != ["categorical"] and {kind.split()[-1] for kind in kinds} != {n.removeprefix("_full") for n in own}:
+        raise UndertileError("init brings its own emissions, which are of other kinds: leave out emission")
 
 
-def _frequencies(corpus: Corpus, shape: HMM) -> Floats:
-    """How often each symbol occurs: its expected count under any model that allows everything."""
-    flat = flat_model(shape.states, shape.alphabets)
-    return np.asarray(corpus.counts(flat)[0][len(flat._links) : -1].sum(axis=1))
+def _stays(durations: bool | int, pseudocount: float | Prior | None, init: HMM | None, frozen: Any) -> Stays | None:
+    if durations is False or (durations is True and init and init.durations is not None):
+        return None
+    if init and (init.durations is not None or "transition" in frozen_parts(frozen, init)):
+        raise UndertileError("durations cannot be added to a guess that has its own, or whose transitions are frozen")
+    return Stays(
+        None if durations is True else checks.whole("durations", durations, 1, 100_000), as_prior(pseudocount).durations
+    )
+
+
+def _frequencies(corpus: Corpus, shape: HMM) -> dict[str, Floats]:
+    """How often each symbol occurs: its expected count under any model that allows the data."""
+    names = [name for name, emission in shape._emissions.items() if isinstance(emission, Categorical)]
+    statistics = corpus.counts(shape)[0] if names else {}
+    return {name: statistics[name]["counts"][:-1].sum(axis=1) for name in names}
 
 
 def _candidate(run: Run, shape: HMM, steps: float, held_out: float | None) -> Candidate:
-    total, size = run.point.log_likelihood, shape.free_parameters
+    total, size, stays = run.point.log_likelihood, shape.free_parameters, run.point.model.durations
+    if stays is not None and shape.durations is None:  # They take the place of the transitions to the same state.
+        size += stays.size - 2 * len(stays)
     aic, bic = 2 * size - 2 * total, size * math.log(steps) - 2 * total
     return Candidate(len(shape.states), total, total / steps, held_out, aic, bic)
 
 
 def _busiest_first(model: HMM, visits: Floats) -> list[int]:
-    """An order that does not depend on the start that won. Equally busy states go by their mean symbol."""
-    mean_symbol = model.emissions[0] @ np.arange(len(model.alphabets[0]))
-    return list(np.lexsort([mean_symbol, -np.round(visits / visits.sum(), 3)]).tolist())
+    """An order that does not depend on the start that won. Equally busy states go by their mean symbol or value."""
+    first = model.emissions[0]
+    means = first @ np.arange(first.shape[1]) if model.alphabets[0] else first.means.reshape(len(visits), -1)[:, 0]
+    return list(np.lexsort([means, -np.round(visits / visits.sum(), 3)]).tolist())
 
 
-def _interchangeable(shape: HMM, prior: Floats | None, order: list[int]) -> bool:
+def _interchangeable(shape: HMM, added: Pseudocounts, order: list[int]) -> bool:
     """Whether the zeros and the caller's prior treat the states alike in this order."""
-    tables = [np.sign(shape._table), *([] if prior is None else [prior])]
-    return all(np.array_equal(table, _permuted(shape._with_table(table), order)._table) for table in tables)
 
+    def is_alike(part: Any, table: Floats) -> bool:
+        is_table = isinstance(part, Distributions)
+        return np.array_equal(table, part.with_table(table).reordered(order).table if is_table else table[order])
 
-def _permuted(model: HMM, order: list[int]) -> HMM:
-    table = padded(model._table[:, order])
-    table[: len(order)] = table[order]
-    return model._with_table(table)
+    zeros = [(part, np.sign(part.table)) for part in shape._parts.values() if isinstance(part, Distributions)]
+    return all(is_alike(*each) for each in (*zeros, *((shape._parts[name], table) for name, table in added.items())))

@@ -10,8 +10,11 @@ from ..engine.pieces import step_cost
 from ..kernels.arrays import Floats
 from ..model import HMM
 from .em import Problem, Run
+from .measurements import Examples
+from .prior import Pseudocounts
 from .squarem import Squarem
-from .starts import from_counts, random_starts, reseeded
+from .starts import random_starts, reseeded, smoothed
+from .stays import Stays
 
 _FINALISTS = 4
 _FIRST_HEAT = 6  # steps before any climb is dropped
@@ -25,8 +28,10 @@ class Search:
     problem: Problem
     shape: HMM
     is_guess: bool  # whether the shape is also a start
-    frequencies: Floats
-    weak_prior: Floats
+    frequencies: dict[str, Floats]  # of each channel's symbols
+    examples: Examples
+    weak_prior: Pseudocounts
+    stays: Stays | None  # if durations are to be added
     restarts: int | None
     iterations: int
     tolerance: float
@@ -39,33 +44,36 @@ class Search:
         if restarts is None:
             restarts = 1 if count == 1 else int(np.clip(_BUDGET / (trial.corpus.steps * step_cost(count, True)), 8, 27))
 
-        runs = self._race(trial, islice(random_starts(problem, shape, self.frequencies, rng), restarts))
+        runs = self._race(trial, islice(random_starts(problem, shape, self.frequencies, self.examples, rng), restarts))
         rounds, patience = restarts // 2 if count > 2 else 0, restarts // 4
         for done in range(rounds):
             report((done + 1) / (rounds + 2))
             if not patience:
                 break
             leader = _best(runs).point
-            assert leader.counts is not None
-            runs += self._race(trial, (reseeded(problem, shape, leader.counts, self.weak_prior, rng) for _ in range(8)))
+            runs += self._race(
+                trial, (reseeded(problem, shape, leader, self.examples, self.weak_prior, rng) for _ in range(8))
+            )
             patience = restarts // 4 if _best(runs).point.objective > leader.objective + _SAME_HEIGHT else patience - 1
 
         if trial is not problem:  # Optima that are close on part of the data may change places on all of it.
-            runs = [_begin(problem, self._smoothed(run)) for run in _distinct(runs)[:_FINALISTS]]
+            runs = [
+                _begin(problem, smoothed(problem, run.point, self.weak_prior)) for run in _distinct(runs)[:_FINALISTS]
+            ]
             for run in runs:
                 self._climb(run, 1, self.tolerance)
         finalists = _distinct(runs)[:1]
         if self.is_guess:
-            labelled = from_counts(problem, shape, problem.corpus.counts(shape, hard=True)[0], self.weak_prior)
+            labelled = smoothed(problem, replace(problem, hard=True).evaluate(shape), self.weak_prior)
             guessed = [_begin(problem, shape), _begin(problem, labelled)]
             runs, finalists = guessed + runs, guessed + finalists
         for run in finalists:
             self._climb(run, self.iterations, self.tolerance)
-        return _best(finalists), runs
-
-    def _smoothed(self, run: Run) -> HMM:
-        assert run.point.counts is not None
-        return from_counts(self.problem, self.shape, run.point.counts, self.weak_prior)
+        if self.stays is None or count == 1:
+            return _best(finalists), runs
+        lasting = _begin(*self.stays.start(problem, shape, _best(finalists).point.model))
+        self._climb(lasting, self.iterations, max(self.tolerance, _HEAT_TOLERANCE))
+        return lasting, [*runs, lasting]
 
     def _trial(self) -> Problem:
         """The problem on as much of the data as it takes to compare starts."""
@@ -89,7 +97,7 @@ class Search:
 
 
 def _begin(problem: Problem, start: HMM) -> Run:
-    return Run(problem.evaluate(start), Squarem(problem))
+    return problem.run_from(start, Squarem(problem))
 
 
 def _best(runs: list[Run]) -> Run:

@@ -33,10 +33,12 @@ def held_out_scores(
 
 def _for_scoring(search: Search) -> Search:
     """A quicker search, never without a prior: one unseen symbol would score -inf for every number of states alike."""
-    prior, weak = search.problem.prior, search.weak_prior * (search.shape._table > 0)
+    own, stays = search.problem.pseudocounts, search.stays
+    added = {name: np.where(own.get(name, 0) > 0, own.get(name, 0), weak) for name, weak in search.weak_prior.items()}
     return replace(
         search,
-        problem=replace(search.problem, prior=weak if prior is None else np.where(prior > 0, prior, weak)),
+        problem=replace(search.problem, pseudocounts=added),
+        stays=stays._replace(pseudocount=None) if stays and not np.all(stays.pseudocount) else stays,
         restarts=min(_RESTARTS if search.restarts is None else search.restarts, _RESTARTS),
         tolerance=max(search.tolerance, 1e-6),
     )

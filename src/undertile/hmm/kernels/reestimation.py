@@ -1,0 +1,47 @@
+"""The M-step of tables of probabilities: each distribution is its counts over their sum, or stays if it has none."""
+
+from .arrays import END, START, Floats, Integers, empty_table, row_sum, set_row, zero_table
+from .jit import kernel
+from .tiles import WIDTH, filled, if_greater, load, store
+
+
+@kernel
+def reestimated_links(counts: Floats, old: Floats, has_end: bool) -> Floats:
+    """The start, and each state's transitions together with its end."""
+    states, width = len(old) - 2, old.shape[1]
+    links = empty_table(len(old), states)
+    set_row(links, len(old) + END, old, len(old) + END, width, 1.0, 0.0)
+    for i in range(len(old) + START + 1):
+        ends = has_end and i < states
+        mass = row_sum(counts, i, states) + (counts[END, i] if ends else 0.0)
+        for j in range(width):
+            links[i, j] = counts[i, j] / mass if mass > 0 else old[i, j]
+        if ends and mass > 0:
+            links[END, i] = counts[END, i] / mass
+    return links
+
+
+@kernel
+def reestimated_symbols(counts: Floats, old: Floats) -> Floats:
+    """A row for each symbol, and a last one for a missing symbol, which stays."""
+    symbols, width = len(old) - 1, old.shape[1]
+    table, zero = empty_table(len(old), width), filled(0.0, 1, 1)
+    set_row(table, symbols, old, symbols, width, 1.0, 0.0)
+    for j in range(0, width, WIDTH):
+        masses = zero
+        for k in range(symbols):
+            masses = masses + load(counts, k, j, 1, 1)
+        for k in range(symbols):
+            share = load(counts, k, j, 1, 1) / masses
+            store(table, k, j, if_greater(masses, zero, share, load(old, k, j, 1, 1)))
+    return table
+
+
+@kernel
+def counts_by_symbol(counts: Floats, codes: Integers, symbols: int) -> Floats:
+    """Hand each likelihood row's counts to the symbol that it was made from."""
+    result = zero_table(symbols, counts.shape[1])
+    for row in range(len(codes)):
+        for j in range(0, counts.shape[1], WIDTH):
+            store(result, codes[row, 0], j, load(result, codes[row, 0], j, 1, 1) + load(counts, row, j, 1, 1))
+    return result
