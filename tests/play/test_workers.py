@@ -61,7 +61,7 @@ def test_random_starts_on_a_labelled_sample_give_it_too(client, folder):
 
 
 def test_a_worker_s_refusal_reaches_the_caller(client, folder):
-    with pytest.raises(ut.UndertileError, match="has no 'nothing' for the event"):
+    with pytest.raises(ut.UndertileError, match="no 'nothing' for the event"):
         ut.fit_play(ut.read_log(folder, GUESS.log, event="nothing"), 2, client=client)
 
 
