@@ -91,12 +91,20 @@ def _examples(
 
 def _tiles(donors: Ints, stacks: list[Stack], grid: int, tileset: Json | None) -> Iterator[Json]:
     corners: dict[int, list[int]] = {}
+    width = donors.shape[1]
     for place, donor in enumerate(donors.ravel().tolist()):
-        for right, down, tile, flips, alpha, rule in stacks[donor] if donor != NONE else ():
-            y, x = divmod(place, donors.shape[1])
-            source = corners.get(tile) or corners.setdefault(tile, corner(tileset, tile))
-            at = [x * grid + right, y * grid + down]
-            yield {"px": at, "src": source, "f": flips, "t": tile, "d": [rule, place], "a": alpha}
+        if donor != NONE and (stack := stacks[donor]):
+            left, top = place % width * grid, place // width * grid
+            for right, down, tile, flips, alpha, rule in stack:
+                source = corners.get(tile) or corners.setdefault(tile, corner(tileset, tile))
+                yield {
+                    "px": [left + right, top + down],
+                    "src": source,
+                    "f": flips,
+                    "t": tile,
+                    "d": [rule, place],
+                    "a": alpha,
+                }
 
 
 def _merged(instance: Json, fresh: Iterable[Json], stale: Flags, definitions: Definitions) -> Json:

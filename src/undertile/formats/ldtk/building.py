@@ -62,7 +62,7 @@ class Builder:
         """`data` is the JSON of `before`. Whatever is the same in `level` stays as it is there."""
         planes, old = _planes(level), _planes(before) if before else {}
         shape, offsets = (level.height, level.width), self._offsets(level, data)
-        instances, unplaced = [], {name for name, names in planes.items() if names.any()}
+        instances, unplaced = [], set(planes)
         for instance in data["layerInstances"]:
             layer = self._definitions.layers[instance["layerDefUid"]]
             name, (right, down) = layer["identifier"], offsets.cells(instance)
@@ -83,7 +83,7 @@ class Builder:
             elif changed.any():
                 instance = self._with_tileset(write_tiles(own, changed, instance, self._definitions, self.lost))
             instances.append(instance)
-        if unplaced:
+        if unplaced := {name for name in unplaced if planes[name].any()}:
             raise UndertileError(f"the project has no layer named {min(unplaced).partition('/')[0]!r}")
         data = with_art(
             data | {"layerInstances": instances}, data if before else None, art_of(level), self._definitions

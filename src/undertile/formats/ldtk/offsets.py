@@ -55,6 +55,8 @@ class Offsets:
 
 def shifted(names: Names, right: int, down: int, shape: tuple[int, int]) -> Names:
     """Tiles moved by whole cells, as far as they then lie in a grid of this shape."""
+    if not (right or down) and names.shape == shape:
+        return names
     grid = np.full(shape, NOTHING, object)
     paste(grid, names, right, down)
     return grid

@@ -141,7 +141,7 @@ def _document(path: Path) -> Document:
     text = read_text(path, LARGEST_PROJECT)
     try:
         data: Any = from_json(text, allow_inf_nan=False)  # It also refuses nesting beyond 200.
-        if re.search(r"\.0\b", text):  # Some tools write every number with a point.
+        if re.search(r"\.0\s*[,\]}]", text):  # Some tools write every number with a point.
             data = json.loads(text, parse_float=lambda word: int(word[:-2]) if word.endswith(".0") else float(word))
     except ValueError as error:
         raise UndertileError(f"{path} is cut off or damaged: {error}") from error

@@ -6,11 +6,12 @@ than it had there, it takes those of the approved cell whose neighbours are most
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from undertile.levels.arrays import Ints
+from undertile.levels.arrays import Flags, Ints
 
 WEIGHTS = np.array(
     [
@@ -59,7 +60,7 @@ class Swatches:
         columns, rows = self._runs(grid)[:, None], np.arange(height)
         donors = np.where((columns >= 0) & (rows < self._heights[columns]), self._floors[columns] + rows, NONE).ravel()
         windows, theirs = _windows(grid), self._windows[self._window_of[donors]]
-        inside = _windows(np.ones_like(grid), "constant") > 0
+        inside = _inside(height, width)
         doubtful = np.flatnonzero((donors == NONE) | ((windows != theirs) & inside).any(axis=1))
         if len(doubtful):
             distinct, places = _distinct(windows[doubtful])
@@ -117,6 +118,12 @@ def in_order(grid: Ints) -> Ints:
 def _windows(grid: Ints, beyond: str = "edge") -> Ints:
     padded = np.pad(grid[::-1].T.astype(np.int32), REACH, beyond)  # type: ignore[call-overload]
     return sliding_window_view(padded, (2 * REACH + 1,) * 2).reshape(grid.size, -1)
+
+
+@lru_cache(maxsize=4)
+def _inside(height: int, width: int) -> Flags:
+    """Which places of each cell's window lie in the grid."""
+    return _windows(np.ones((height, width), np.int64), "constant") > 0
 
 
 def _distinct(windows: Ints) -> tuple[Ints, Ints]:

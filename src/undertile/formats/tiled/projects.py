@@ -1,8 +1,8 @@
 """Tiled's project and world files: the maps that they hold, and the classes that a project defines."""
 
+import os
 import re
 from functools import cache, lru_cache
-from itertools import chain
 from pathlib import Path
 from typing import Any, NotRequired
 
@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 
 from undertile.errors import UndertileError, about
 from undertile.formats.files import read_text
-from undertile.formats.paths import absolute, as_named
+from undertile.formats.paths import absolute
 from undertile.formats.source import FileName
 from undertile.formats.tiled import json_syntax
 from undertile.formats.tiled.documents import LARGEST_FILE, SUFFIXES, is_json, is_map, load, paths_in, stamp
@@ -75,7 +75,7 @@ def project_of(root: Node, folder: Path) -> Path | None:
         node.get("source") or next((holder.get(key) for holder, key in paths_in(node)), "")
         for node in root.all("tileset")
     )
-    starts = chain([as_named(folder)], (absolute(name, folder).parent for name in art if name))
+    starts = (absolute(name, folder) for name in dict.fromkeys([".", *map(os.path.dirname, art)]))
     parents = (parent for start in starts for parent in (start, *start.parents))
     return next(filter(None, map(cache(_project_in), parents)), None)
 

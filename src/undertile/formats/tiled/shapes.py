@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from itertools import starmap
 
 from undertile.formats.tiled.tilesets import Tile, Tileset
 from undertile.formats.tiled.tree import Node, number
@@ -56,6 +57,8 @@ def tile_shapes(tileset: Tileset, tile: Tile, size: Pair) -> list[Shape]:
 
 
 def turned(shapes: Iterable[Shape], degrees: float) -> list[Shape]:
+    if not degrees:
+        return list(shapes)
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
     return _mapped(shapes, lambda x, y: (x * cos - y * sin, x * sin + y * cos))
 
@@ -78,7 +81,7 @@ def _sides(shape: Shape) -> set[frozenset[Pair]]:
 
 
 def _mapped(shapes: Iterable[Shape], move: Callable[[float, float], Pair]) -> list[Shape]:
-    return [Shape(tuple(move(*point) for point in shape.points), shape.closed) for shape in shapes]
+    return [Shape(tuple(starmap(move, shape.points)), shape.closed) for shape in shapes]
 
 
 def _rounded(width: float, height: float, across: float, down: float) -> Shape:

@@ -17,6 +17,7 @@ from undertile.formats.tiled.tree import Node, spelt
 FLIPS = {"h": 1 << 31, "v": 1 << 30, "d": 1 << 29, "r": 1 << 28}
 """A tile number's four flags: horizontal, vertical, diagonal, and the turn that only hexagonal maps use."""
 NUMBER_MASK = (1 << 28) - 1
+PLAIN = Node("tile")
 REFERENCE = re.compile(r"([^|]*):(\d+)(?:~([hvdr]+))?(?:@(-?\d+(?:\.\d+)?),(-?\d+(?:\.\d+)?))?(?:\||$)")
 
 
@@ -76,11 +77,13 @@ class Tileset:
     @property
     def fingerprint(self) -> str:
         """Tells apart two tilesets of one name."""
+        path = self._first_image
+        return f"{path.name} of {stamp(path)[0]:,} bytes" if path else "no image file"
+
+    @cached_property
+    def _first_image(self) -> Path | None:
         image = self.sheet or next((image for tile in self.tiles.values() if (image := tile.find("image"))), None)
-        if image is None or not image.get("source"):
-            return "no image file"
-        path = self.locate(image.get("source"))
-        return f"{path.name} of {stamp(path)[0]:,} bytes"
+        return self.locate(image.get("source")) if image and image.get("source") else None
 
     @cached_property
     def count(self) -> int:
@@ -116,7 +119,7 @@ class Tileset:
         return not (any(self.offset) or self.collision(id) or self.node.get("fillmode") == "preserve-aspect-fit")
 
     def tile(self, id: int) -> Node:
-        return self.tiles.get(id) or Node("tile")
+        return self.tiles.get(id, PLAIN)
 
     def collision(self, id: int) -> list[Node]:
         """A tile's objects in the collision editor."""
@@ -127,7 +130,7 @@ class Tileset:
 
     def labels(self, tile: Tile, properties: list[str]) -> list[str]:
         """All that game.toml may call a tile: its place, its class and the labels of these properties."""
-        found = [str(tile), str(Tile(tile.tileset, tile.id)), class_of(self.tile(tile.id)), *properties]
+        found = [str(tile), f"{tile.tileset}:{tile.id}", class_of(self.tile(tile.id)), *properties]
         return [*found, "has_collision"] if self.collision(tile.id) else found
 
     def name_of(self, tile: Tile, classes: Classes) -> str:

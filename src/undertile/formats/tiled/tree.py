@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any
 
 from undertile.errors import UndertileError
@@ -60,7 +61,7 @@ class Node:
 
 
 _encode = json.JSONEncoder(
-    default=lambda node: [node.tag, node.attributes, node.children, node.text], separators=(",", ":")
+    default=attrgetter("tag", "attributes", "children", "text"), separators=(",", ":"), check_circular=False
 ).encode
 
 
