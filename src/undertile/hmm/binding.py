@@ -1,7 +1,8 @@
 """How a model's emissions become the likelihood rows of a batch of sequences, and its counts their statistics."""
 
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +29,8 @@ _MOST_CELLS = 1 << 22  # So is one up to this size, if most of its rows serve se
 Emissions = dict[str, Emission]  # by the names of the model's parts
 
 
-class Binding(NamedTuple):
+@dataclass(slots=True)
+class Binding:
     """Sequences matched to a model's channels and states. It holds for every model that has the same ones."""
 
     steps: Steps
@@ -36,7 +38,7 @@ class Binding(NamedTuple):
     labels: Integers | None  # (rows, 1): the only state that each row allows, or UNLABELLED
 
     def evidence(self, emissions: Emissions, states: int) -> AnyEvidence:
-        steps, columns, labels = self
+        steps, columns, labels = self.steps, self.columns, self.labels
         if len(emissions) == 1 and labels is None:
             ((name, only),) = emissions.items()
             if isinstance(only, Categorical):  # Its table is the rows.
@@ -67,8 +69,8 @@ class Binding(NamedTuple):
     def labelled(self, path: Integers) -> "Binding":
         """With every step held to its state in `path`."""
         columns = self.columns or [np.arange(int(self.steps.numbers.max()) + 1)[:, None]]
-        own = self._replace(columns=columns).step_by_step(self.steps)
-        return own._replace(labels=path[self.steps.positions(), None].astype(np.int64))
+        own = replace(self, columns=columns).step_by_step(self.steps)
+        return replace(own, labels=path[self.steps.positions(), None].astype(np.int64))
 
     def _evidence(self, emissions: Emissions, states: int) -> Evidence:
         assert self.columns is not None
@@ -87,7 +89,7 @@ class Binding(NamedTuple):
 
 
 def bind(sequences: Sequences, emissions: Emissions, states: tuple[Name, ...]) -> Binding:
-    values, channels = sequences.values, list(emissions.values())
+    values, channels = sequences.values, [*emissions.values()]
     only = channels[0] if len(channels) == 1 else None
     if isinstance(values, range):
         if isinstance(only, Categorical) and len(values) <= only.alphabet.plain:
@@ -95,7 +97,7 @@ def bind(sequences: Sequences, emissions: Emissions, states: tuple[Name, ...]) -
         if isinstance(only, Poisson) and only.width == 1 and len(values) <= _FEW_ROWS:  # Any count may have a row.
             return Binding(sequences.steps, [read_only(np.arange(float(len(values)))[:, None])], None)
         sequences = sequences.compacted
-    elif all(isinstance(channel, Categorical) for channel in channels):
+    elif isinstance(values, np.ndarray) and all(isinstance(channel, Categorical) for channel in channels):
         sequences = sequences.compacted
     columns = columns_of(sequences.values, channels, sequences.first_place)
     return Binding(sequences.steps, columns, None if sequences.labels is None else _label_states(sequences, states))

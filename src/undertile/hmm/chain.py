@@ -127,7 +127,8 @@ class Chain:
         """The E-step, for a caller who has an emission model of their own to re-estimate."""
         whole = self._evidence(likelihoods).whole()
         evidence = Evidence(whole.steps, whole.rows, whole.log_rows, whole.shifts)
-        statistics, (_, rows, log_likelihoods, _) = self._expect(evidence)
+        statistics, found = self._expect(evidence)
+        rows, log_likelihoods = found.emitted, found.log_likelihoods
         if not evidence.steps.weights.all():  # The E-step vouches only for the sequences that count.
             log_likelihoods = self._engine.log_likelihoods(evidence)
         counts, stays = statistics["links"]["counts"], statistics.get("durations", {}).get("counts")
@@ -153,7 +154,10 @@ class Chain:
         _check_cells(f"the {count:,} best paths", length * space.states * count)
         if not length:
             return [self.viterbi(sequence)]
-        return [Path(path, self._states, score) for path, score in answers.best_paths(space, self._engine.edges, count)]
+        return [
+            Path(path, self._states, score)
+            for path, score in answers.best_paths(space, self._engine.log_sources, count)
+        ]
 
     def sample_paths(self, sequence: Any, count: int = 1, *, seed: Seed = None) -> Integers:
         """(count, T): state indices, each row drawn from the posterior over whole paths."""

@@ -21,6 +21,9 @@ _SEVERAL = tuple, list, np.ndarray
 
 def columns_of(rows: Any, emissions: Sequence[Emission], blame: Blame) -> list[Any]:
     """For each channel, an array with a row for each of `rows`, which are steps or a table of numbers."""
+    if len(emissions) == 1 and isinstance(only := emissions[0], Categorical) and isinstance(rows, list):
+        with suppress(KeyError, TypeError):  # Usually every step is one of its symbols.
+            return [np.array([only.alphabet.index[row] for row in rows], np.int64)[:, None]]
     entries = by_channel(rows, [emission.width for emission in emissions], blame)
     return [
         _column(own, emission, f" in channel {channel}" * (len(emissions) > 1), blame)

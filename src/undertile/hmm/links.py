@@ -24,10 +24,7 @@ class Links(Distributions):
 
     states: int
     has_end: bool
-
-    @property
-    @abstractmethod
-    def engine(self) -> Dense | Sparse: ...
+    engine: Dense | Sparse
 
     @property
     @abstractmethod
@@ -69,14 +66,10 @@ class DenseLinks(Links):
     """The table is the kernels': the transition rows, the start and the ends, padded."""
 
     def __init__(self, table: Floats, has_end: bool) -> None:
-        self.table, self.has_end, self.states, self._engine = table, has_end, len(table) - 2, Dense(table)
+        self.table, self.has_end, self.states, self.engine = table, has_end, len(table) - 2, Dense(table)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _dense_links, (self.table, self.has_end)
-
-    @property
-    def engine(self) -> Dense:
-        return self._engine
 
     @property
     def cells(self) -> tuple[Integers, Integers]:
@@ -117,7 +110,7 @@ class SparseLinks(Links):
         return SparseLinks, (self.starts, self.targets, self.table, self.has_end)
 
     @cached_property
-    def engine(self) -> Sparse:
+    def engine(self) -> Sparse:  # type: ignore[override]
         weights, end = np.split(widened(self.table), [-self.states])
         return Sparse(Edges(self.starts, self.targets, weights), end)
 

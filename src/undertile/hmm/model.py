@@ -13,7 +13,7 @@ from .binding import Binding, Emissions, bind
 from .chain import Chain
 from .checks import Name
 from .emissions.categorical import Categorical
-from .emissions.emission import Emission
+from .emissions.emission import REQUIRED, Emission
 from .engine.evidence import AnyEvidence
 from .likelihoods import Likelihoods
 from .results import Sample
@@ -47,7 +47,7 @@ class HMM(Chain):
         durations: Any = None,
     ) -> None:
         super().__init__(start, transition, end, states=states, durations=durations)
-        self._emissions = _emissions(emission, symbols, len(self._states))
+        self._emit(_emissions(emission, symbols, len(self._states)))
 
     @property
     def emissions(self) -> tuple[Any, ...]:
@@ -131,7 +131,7 @@ class HMM(Chain):
         if "_table" in state:  # Version 0.1 pickled one table, in which each channel's symbols followed the links.
             count = len(self._states)
             tables = [table.T for table in np.split(state["_table"][:, :count], state["_channel_rows"])[1:-1]]
-            self._emissions = _emissions(tables, state["_alphabet"].channels, count)
+            self._emit(_emissions(tables, state["_alphabet"].channels, count))
 
     def __repr__(self) -> str:
         lines = [f"HMM of {len(self._states):,} states: {checks.listed(self._states)}"]
@@ -151,18 +151,22 @@ class HMM(Chain):
                 lines.append(f"{name}\n  {table!r}")
         return "\n".join(lines)
 
-    @property
-    def _parts(self) -> dict[str, Any]:
-        parts = {"links": self._links, **self._emissions}
-        return parts if self._durations is None else parts | {"durations": self._durations}
+    def _emit(self, emissions: Emissions) -> None:
+        self._emissions = emissions
+        self._parts: dict[str, Any] = {"links": self._links, **emissions}
+        if self._durations is not None:
+            self._parts["durations"] = self._durations
+
+    def _of(self, parts: dict[str, Any]) -> Self:
+        """A model with the same states and these parts, unchecked: for those that fitting made."""
+        model, emissions = object.__new__(type(self)), parts.copy()
+        model._states, model._parts, model._emissions = self._states, parts, emissions
+        model._links, model._durations = emissions.pop("links"), emissions.pop("durations", None)
+        return model
 
     def _with(self, parts: dict[str, Any]) -> Self:
-        """A model with the same states and some or all of these parts, unchecked: for those that fitting made."""
-        model = object.__new__(type(self))
-        model._states, model._links = self._states, parts.get("links", self._links)
-        model._durations = parts.get("durations", self._durations)
-        model._emissions = {name: parts.get(name, own) for name, own in self._emissions.items()}
-        return model
+        """The same for only some parts."""
+        return self._of(self._parts | parts)
 
     def _outline(self) -> tuple[Any, ...]:
         return self._states, self.alphabets, self._links.has_end, list(map(type, self._parts.values()))
@@ -208,6 +212,8 @@ def _emissions(emission: Any, symbols: Iterable[Any] | None, states: int) -> Emi
             each = Categorical(
                 each if hasattr(each, "tocsr") else checks.floats(name, each, states, None), names, name=name
             )
+        elif unwritten := [n for n in REQUIRED if getattr(type(each), n) is getattr(Emission, n)]:
+            raise UndertileError(f"{type(each).__name__} must have the methods {checks.listed(unwritten)}")
         elif names is not None and len(names):
             raise UndertileError(f"{name} is a {type(each).__name__}, which takes no symbols from here")
         if each.states != states:

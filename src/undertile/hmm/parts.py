@@ -1,12 +1,12 @@
 """A model is made of parts that fit themselves: its links, its durations, and an emission for each channel."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from typing import Any, Self
 
 import numpy as np
 
 from .kernels.arrays import Floats
-from .kernels.floats import TINY
+from .kernels.tables import weighted_sum
 
 
 class Statistics(dict[str, Any]):
@@ -18,7 +18,7 @@ class Statistics(dict[str, Any]):
         )
 
 
-class Part(ABC):
+class Part:
     """It never changes: each method returns a new one."""
 
     @property
@@ -74,8 +74,7 @@ class Distributions(Part):
         return self.normalised(weights * (self.table > 0))
 
     def log_prior(self, pseudocounts: Floats) -> float:
-        logs = np.log(np.maximum(self.table, TINY))  # The pseudo-counts are 0 wherever the table is.
-        return dot(pseudocounts, logs)
+        return weighted_sum(pseudocounts.ravel(), self.table.ravel(), True)
 
     def coordinates(self) -> Floats:
         """Square roots, so that any leap squares back into probabilities."""
@@ -83,11 +82,6 @@ class Distributions(Part):
 
     def at(self, coordinates: Floats) -> Self:
         return self.normalised(np.square(coordinates))
-
-
-def dot(a: Floats, b: Floats) -> float:
-    """Without BLAS, whose sums depend on its number of threads."""
-    return float(np.einsum("i,i", a.ravel(), b.ravel()))
 
 
 def read_only(array: Floats) -> Floats:

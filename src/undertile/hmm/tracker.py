@@ -9,6 +9,7 @@ import numpy as np
 
 from ..errors import UndertileError
 from . import checks
+from .alphabet import UNKNOWN
 from .channels import columns_of
 from .emissions.categorical import Categorical
 from .emissions.emission import Emission
@@ -127,6 +128,10 @@ class Tracker:
         return f"<Tracker after {self.steps:,} steps: {np.array2string(self.belief, precision=3)}>"
 
     def _log_row(self, step: Any) -> Floats:
+        only, is_plain = self._emissions[0], len(self._emissions) == 1 and self._owners is None
+        if is_plain and isinstance(only, Categorical) and (code := only.alphabet.code(step)) != UNKNOWN:
+            self._rows[None if code == only.alphabet.missing else step] = row = only.logs[code : code + 1]
+            return row
         step, place = tuple(step) if isinstance(step, list | np.ndarray) else step, f"step {self.steps}"
         columns = columns_of([step], self._emissions, lambda _: (0, place))
         first, *others = (emission.log_table(own) for emission, own in zip(self._emissions, columns, strict=True))

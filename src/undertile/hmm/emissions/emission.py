@@ -11,6 +11,8 @@ from ..engine.evidence import padded
 from ..kernels.arrays import Floats, Integers, zero_table
 from ..parts import Part
 
+REQUIRED = "log_likelihoods", "statistics", "maximised", "sample"
+
 
 class Emission(Part):
     """Subclass this for a kind of your own: write the four abstract methods, and keep the parameters as attributes.

@@ -6,7 +6,7 @@ from ..kernels.arrays import Floats, Integers
 from ..kernels.best_paths import best_paths as k_best
 from ..kernels.sparse import Edges, Observed
 from ..kernels.wide import wide_logs
-from .edges import first_rows, reversed_edges, sources_of
+from .edges import first_rows, sources_of
 from .logspace import LogSpace, log_sum
 
 
@@ -44,12 +44,12 @@ def pair_posteriors(space: LogSpace, edges: Edges, states: int) -> Floats:
     return pairs.reshape(len(before), states, states)
 
 
-def best_paths(space: LogSpace, edges: Edges, count: int) -> list[tuple[Integers, float]]:
-    sources, owners = reversed_edges(first_rows(edges, space.states)), _owners(space)
+def best_paths(space: LogSpace, log_sources: Edges, count: int) -> list[tuple[Integers, float]]:
+    owners = _owners(space)
     evidence, numbers = space.evidence.stretch(int(space.steps.begins[0]), int(space.steps.ends[0]))
     observed = Observed(evidence.log_rows(), numbers, owners.astype(np.uint32))
     start, end = space.links.start.copy(), space.links.end.copy()
-    paths, scores = k_best(sources._replace(weights=wide_logs(sources.weights)), start, end, observed, count)
+    paths, scores = k_best(log_sources, start, end, observed, count)
     if scores[0] == -np.inf:
         raise space.refusal(0)
     scores = scores[scores > -np.inf] + evidence.shifts_at(numbers).sum()

@@ -1,26 +1,28 @@
 """Expected counts and smoothing. Beta measures what the floor added, so each sequence's result checks itself."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from ..kernels.arrays import Floats, Integers, transposed, zero_table
 from ..kernels.backward import BothWays, forward_backward
-from ..kernels.blocks import EXIT
+from ..kernels.blocks import EXIT, Results
 from ..kernels.floats import FLOOR, LARGEST_BETA
-from ..kernels.forward import LOG_LIKELIHOOD, Results
+from ..kernels.forward import LOG_LIKELIHOOD
 from ..kernels.tables import audit, drop_below, sums_by_sequence
-from .evidence import AnyEvidence, Evidence, LazyEvidence, Tally, added
+from .evidence import AnyEvidence, Evidence, Tally, added
 from .forward import NO_SEAMS, NOTHING, ForwardSweep
 from .logspace import LogLinks, LogSpace
 from .pieces import plan_for
 from .seams import Seams, mirrored
 from .threads import in_order
 
-_NEITHER_WAY = BothWays(NO_SEAMS, NO_SEAMS)
+_NEITHER_WAY = NO_SEAMS, NO_SEAMS
 
 
-class Expectation(NamedTuple):
+@dataclass(slots=True)
+class Expectation:
     links: Floats  # expected counts, in the links' shape
     emitted: Any  # the evidence's statistics of the counts by row
     log_likelihoods: Floats
@@ -40,16 +42,14 @@ def expect(links: Floats, evidence: AnyEvidence, out: Floats = NOTHING) -> Expec
     (counts, emitted), report = _scaled(links, evidence, steps.weights, out)
     if isinstance(evidence, Evidence) and evidence.shifts is not None:
         report[LOG_LIKELIHOOD] += sums_by_sequence(evidence.shifts, steps.numbers, steps.begins, steps.ends)
-    doubtful = np.empty(len(steps.weights), np.int64)
-    found, total, noise = audit(report, steps.weights, steps.total, doubtful)
+    found, total, noise = audit(report, steps.weights, steps.total, out if len(out) else counts)
     if found:  # Their counts are already mixed with the others', so count again without them.
-        doubtful, trusted = doubtful[:found], steps.weights.copy()
+        doubtful, trusted = np.flatnonzero(np.isnan(report[LOG_LIKELIHOOD]) & (steps.weights > 0)), steps.weights.copy()
         trusted[doubtful] = 0
         out.fill(0)
-        counts, emitted = (
-            _scaled(links, evidence, trusted, out)[0] if trusted.any() else (zero_table(*counts.shape), None)
-        )
-    drop_below(out if len(out) else counts, noise)
+        counts.fill(0)
+        counts, emitted = _scaled(links, evidence, trusted, out)[0] if trusted.any() else (counts, None)
+        drop_below(out if len(out) else counts, noise)
     if isinstance(evidence, Evidence) and not len(out):
         emitted = evidence.statistics(counts[first_row:])
 
@@ -66,19 +66,14 @@ def _scaled(links: Floats, evidence: AnyEvidence, weights: Floats, out: Floats) 
     """The counts of the links above those of the rows, or else the statistics of lazy rows; and the report."""
     states = len(links) - 2
     plan = plan_for(evidence.steps, states, remember=True)
-    results = Results(report := plan.blank_report(len(weights)), out)
+    results = (report := plan.blank_report(len(weights))), out
+    if len(plan.shares) == 1 and not plan.seams:
+        return _count(plan.shares[0], links, evidence, weights, _NEITHER_WAY, results), report
 
     def count(seams: BothWays) -> tuple[Floats, Any]:
-        def count_share(share: Integers) -> tuple[Floats, Any]:
-            if isinstance(evidence, LazyEvidence):
-                return _count_in_batches(share, links, evidence, weights, seams, results)
-            return forward_backward(share, evidence.steps.reading(evidence.rows), links, weights, seams, results), None
-
-        if len(plan.shares) == 1:
-            return count_share(plan.shares[0])
         if not plan.shares:
             return zero_table(len(links) + len(evidence.whole().rows), states), None
-        parts = in_order(count_share, plan.shares)
+        parts = in_order(lambda share: _count(share, links, evidence, weights, seams, results), plan.shares)
         counts, emitted = next(parts)
         with np.errstate(all="ignore"):  # The audit deals with overflow.
             for more, more_emitted in parts:
@@ -90,12 +85,12 @@ def _scaled(links: Floats, evidence: AnyEvidence, weights: Floats, out: Floats) 
         return count(_NEITHER_WAY), report
 
     def seams_for(links: Floats, pieces: Integers, floor: float, direction: int) -> Seams:
-        sweep = ForwardSweep(links, evidence, floor, Results(report, NOTHING), direction)
+        sweep = ForwardSweep(links, evidence, floor, (report, NOTHING), direction)
         return Seams(plan, pieces, states, sweep, direction=direction)
 
     rightward = seams_for(links, plan.pieces[plan.pieces[:, EXIT] > 0], FLOOR, 1)
     leftward = seams_for(transposed(links), mirrored(plan.pieces), 0.0, -1)
-    seams = BothWays(rightward.crossings, leftward.crossings)
+    seams = rightward.crossings, leftward.crossings
     if rightward.look_right() and leftward.look_right():  # Then the E-step's own passes can check the guesses.
         counts = count(seams)
         if rightward.are_right() and leftward.are_right():
@@ -106,14 +101,16 @@ def _scaled(links: Floats, evidence: AnyEvidence, weights: Floats, out: Floats) 
     return count(seams), plan.by_sequence(report)
 
 
-def _count_in_batches(
-    pieces: Integers, links: Floats, evidence: LazyEvidence, weights: Floats, seams: BothWays, results: Results
+def _count(
+    pieces: Integers, links: Floats, evidence: AnyEvidence, weights: Floats, seams: BothWays, results: Results
 ) -> tuple[Floats, Any]:
-    """A batch's counts become statistics before the audit, so they lose all that the floor could add and still pass."""
+    if isinstance(evidence, Evidence):
+        return forward_backward(pieces, evidence.steps.reading(evidence.rows), links, weights, seams, results), None
+    # A batch's counts become statistics before the audit, so they lose all that the floor could add and still pass.
     noise = FLOOR * LARGEST_BETA * evidence.steps.total * weights.max()
     link_counts, emitted = zero_table(*links.shape), None
     with np.errstate(all="ignore"):  # The audit deals with overflow.
-        for made, batch in evidence.batches(pieces, 1, results.report):
+        for made, batch in evidence.batches(pieces, 1, results[0]):
             counts = forward_backward(batch, made.steps.reading(made.rows), links, weights, seams, results)
             link_counts += counts[: len(links)]
             drop_below(counts[len(links) :], noise)

@@ -7,7 +7,7 @@ import numpy as np
 from ..kernels.arrays import END, START, Floats, Integers
 from ..kernels.sampling import guided_walks
 from ..kernels.sparse import Edges
-from ..kernels.wide import widened
+from ..kernels.wide import wide_logs, widened
 from . import backward, forward, viterbi
 from .edges import edges_of
 from .evidence import AnyEvidence, log_table
@@ -28,6 +28,12 @@ class Dense:
     def edges(self) -> Edges:
         """Each state's, and then the start's. They and `end` are wide numbers."""
         return edges_of(self._links[: START + 1, : len(self._links) - 2])
+
+    @cached_property
+    def log_sources(self) -> Edges:
+        """The edges into each state, with logs for weights."""
+        sources = edges_of(self._links[:START, : len(self._links) - 2].T)
+        return sources._replace(weights=wide_logs(sources.weights))
 
     @property
     def end(self) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from ..kernels.arrays import Floats, Integers, empty_table, zero_table
 from ..kernels.blocks import BEGIN, EXIT, LANES, LENGTH, SEQUENCE, Reading
 from ..kernels.forward import LOG_LIKELIHOOD
-from ..kernels.tables import scale_rows, sums_by_sequence
+from ..kernels.tables import scale_rows, sums_by_sequence, weighted_sum
 
 BATCH_CELLS = 1 << 17  # likelihoods that are made at a time, where they are made on demand
 
@@ -24,6 +24,10 @@ class Steps:
     weights: Floats
     total: int
     plans: dict[Any, Any] = field(default_factory=dict)
+    _bytes: Integers | None = field(default=None, init=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Steps, (self.numbers, self.begins, self.ends, self.weights, self.total, self.plans)
 
     def __len__(self) -> int:
         return len(self.begins)
@@ -33,13 +37,14 @@ class Steps:
 
     def reading(self, rows: Floats, direction: int = 1) -> Reading:
         """Bytes serve every integer type, so that nothing is copied and nothing is compiled twice."""
-        view = self.numbers.view(np.uint8)
-        view.setflags(write=False)
-        return Reading(view, self.numbers.itemsize, direction, rows)
+        if self._bytes is None:
+            self._bytes = self.numbers.view(np.uint8)
+            self._bytes.setflags(write=False)
+        return self._bytes, self.numbers.itemsize, direction, rows
 
     def weighted_sum(self, values: Floats) -> float:
         """A sequence of weight 0 adds nothing, even if it is impossible."""
-        return float(np.multiply(values, self.weights, out=np.zeros(len(values)), where=self.weights > 0).sum())
+        return weighted_sum(self.weights, values, False)
 
     def part(self, begins: Integers, ends: Integers, weights: Floats) -> "Steps":
         return Steps(self.numbers, begins, ends, weights, int((ends - begins).sum()))

@@ -7,8 +7,9 @@ floor cannot matter. Elsewhere both passes run, and a sequence on which they dif
 import numpy as np
 
 from ..kernels.arrays import Floats, Integers
+from ..kernels.blocks import Crossings, Results
 from ..kernels.floats import FLOOR
-from ..kernels.forward import LOG_LIKELIHOOD, Crossings, Results, forward
+from ..kernels.forward import LOG_LIKELIHOOD, forward
 from .evidence import AnyEvidence, Evidence, LazyEvidence
 from .logspace import LogLinks, LogSpace
 from .pieces import plan_for
@@ -16,7 +17,7 @@ from .seams import Seams
 from .threads import run_all
 
 NOTHING = np.empty((0, 0))
-NO_SEAMS = Crossings(NOTHING, NOTHING)
+NO_SEAMS = NOTHING, NOTHING
 
 
 def log_likelihoods(links: Floats, evidence: AnyEvidence) -> Floats:
@@ -56,7 +57,7 @@ class ForwardSweep:
 
     def __call__(self, pieces: Integers, seams: Crossings = NO_SEAMS) -> None:
         evidence, direction, results = self._evidence, self._direction, self._results
-        for made, batch in evidence.batches(pieces, direction, results.report):
+        for made, batch in evidence.batches(pieces, direction, results[0]):
             reading = made.steps.reading(made.rows, direction)
             if forward(batch, reading, self._links, self._floor, seams, results) < 1e30 * FLOOR:
                 self.is_exact = False
@@ -67,7 +68,7 @@ def _forward(links: Floats, evidence: AnyEvidence, floor: float, out: Floats = N
     states = len(links) - 2
     plan = plan_for(evidence.steps, states, remember=isinstance(evidence, LazyEvidence))
     report = plan.blank_report(len(evidence.steps))
-    sweep = ForwardSweep(links, evidence, floor, Results(report, out), 1)
+    sweep = ForwardSweep(links, evidence, floor, (report, out), 1)
     if plan.seams:
         Seams(plan, plan.pieces, states, sweep).settle()
     else:

@@ -142,4 +142,6 @@ class LogSpace:
     def _run(self, entering: Floats, direction: int, evidence: Evidence, numbers: Integers) -> Pass:
         arrows, numbers = self.links.onward if direction > 0 else self.links.back, numbers[::direction]
         run = self.links.run(entering, arrows, evidence.log_rows(), numbers)
-        return run._replace(scales=run.scales + evidence.shifts_at(numbers[: len(run.scales)]))
+        if evidence.shifts is not None:
+            run.scales[:] += evidence.shifts[numbers[: len(run.scales)]]
+        return run

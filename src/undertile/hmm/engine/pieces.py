@@ -28,15 +28,10 @@ class Plan:
     pieces: Integers  # longest first
     shares: list[Integers]
     owners: Integers  # the sequence of each seam; entry 0 is unused
-
-    @property
-    def seams(self) -> int:
-        return len(self.owners) - 1
+    seams: int
 
     def blank_report(self, sequences: int) -> Floats:
-        report = np.zeros((3, sequences + self.seams))
-        report[SMALLEST] = 1
-        return report
+        return _BLANK.repeat(sequences + self.seams, 1)
 
     def by_sequence(self, report: Floats) -> Floats:
         """Fold what the pieces before each seam reported into their sequence's entry."""
@@ -49,6 +44,7 @@ class Plan:
         return np.ascontiguousarray(whole)
 
 
+_BLANK = np.eye(3)[:, [SMALLEST]]
 _NO_SEAMS = np.zeros(1, np.int64)
 
 
@@ -67,7 +63,7 @@ def plan_for(steps: Steps, states: int, *, remember: bool) -> Plan:
             owners = np.zeros(seams + 1, np.int64)
             owners[pieces[:, EXIT]] = pieces[:, SEQUENCE]
         pieces = pieces if in_order else longest_first(pieces)
-        steps.plans[key] = Plan(pieces, share_out(pieces, cost, steps.total), owners)
+        steps.plans[key] = Plan(pieces, share_out(pieces, cost, steps.total), owners, len(owners) - 1)
     plan: Plan = steps.plans[key]
     return plan
 

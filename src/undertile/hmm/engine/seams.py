@@ -9,8 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..kernels.arrays import Floats, Integers, zero_table
-from ..kernels.blocks import BEGIN, ENTRY, EXIT, LENGTH, WINDOW
-from ..kernels.forward import Crossings
+from ..kernels.blocks import BEGIN, ENTRY, EXIT, LENGTH, WINDOW, Crossings
 from .pieces import Plan, longest_first, share_out, step_cost
 from .threads import run_all
 
@@ -32,7 +31,7 @@ class Seams:
 
     @property
     def crossings(self) -> Crossings:
-        return Crossings(self.entering, self.leaving)
+        return self.entering, self.leaving
 
     def look_right(self) -> bool:
         """Whether run-ups of half the length lead to the same guesses."""
@@ -75,7 +74,7 @@ class Seams:
 
     def _run(self, pieces: Integers, entering: Floats) -> None:
         shares = share_out(pieces, step_cost(self._states, remember=False), int(pieces[:, LENGTH].sum()))
-        run_all(lambda share: self._sweep(share, Crossings(entering, self.leaving)), shares)
+        run_all(lambda share: self._sweep(share, (entering, self.leaving)), shares)
 
     def _differ(self, seams: Integers | slice) -> np.ndarray:
         guess, real = self.entering[seams, : self._states], self.leaving[seams, : self._states]

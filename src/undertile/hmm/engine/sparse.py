@@ -76,6 +76,10 @@ class Sparse:
         back = first_rows(self.edges, self._size)
         return LogLinks(wide_logs(self._start), wide_logs(self.end), self._sources, back, self._owners)
 
+    @cached_property
+    def log_sources(self) -> Edges:
+        return self._sources._replace(weights=wide_logs(self._sources.weights))
+
     def log_likelihoods(self, evidence: AnyEvidence) -> Floats:
         def score(share: range) -> list[float]:
             sweeper = _Sweeper(self, evidence, -1)
@@ -129,7 +133,7 @@ class Sparse:
 
     def decode(self, evidence: AnyEvidence) -> tuple[Integers, Floats]:
         path = np.zeros(len(evidence.steps.numbers), np.int32)
-        log_links, sources = self.log_links, self._sources._replace(weights=wide_logs(self._sources.weights))
+        log_links, sources = self.log_links, self.log_sources
 
         def climbed(begin: int, end: int, predicted: Floats) -> tuple[Integers, Floats, float]:
             made, numbers = evidence.stretch(begin, end)

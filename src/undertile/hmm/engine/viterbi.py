@@ -5,8 +5,9 @@ from itertools import pairwise
 import numpy as np
 
 from ..kernels.arrays import Floats, Integers
-from ..kernels.forward import LOG_LIKELIHOOD, Crossings
-from ..kernels.viterbi import Decoded, trace, viterbi
+from ..kernels.blocks import Crossings
+from ..kernels.forward import LOG_LIKELIHOOD
+from ..kernels.viterbi import trace, viterbi
 from .evidence import BATCH_CELLS, AnyEvidence, Evidence
 from .forward import NO_SEAMS
 from .pieces import plan_for
@@ -35,7 +36,7 @@ def _decode(links: Floats, log_links: Floats, evidence: Evidence) -> tuple[Integ
     report = plan.blank_report(len(steps))
     path = np.empty(len(steps.numbers), np.int32)
     trail = np.empty((len(path), links.shape[1]), np.uint16) if plan.seams else _NO_TRAIL
-    reading, decoded = steps.reading(evidence.log_rows()), Decoded(report[LOG_LIKELIHOOD], path, trail)
+    reading, decoded = steps.reading(evidence.log_rows()), (report[LOG_LIKELIHOOD], path, trail)
 
     def sweep(pieces: Integers, seams: Crossings = NO_SEAMS) -> None:
         viterbi(pieces, reading, links, log_links, seams, decoded)

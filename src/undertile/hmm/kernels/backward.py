@@ -7,17 +7,29 @@ import numpy as np
 
 from .arrays import END, START, Floats, Integers, row_dot, row_sum, set_row, transposed, zero_table
 from .bands import bands_of
-from .blocks import BEGIN, ENTRY, EXIT, LANES, LENGTH, SEQUENCE, SPAN, WINDOW, Block, Reading, next_block, result_slot
+from .blocks import (
+    BEGIN,
+    ENTRY,
+    EXIT,
+    LANES,
+    LENGTH,
+    SEQUENCE,
+    SPAN,
+    WINDOW,
+    Block,
+    Crossings,
+    Reading,
+    Results,
+    next_block,
+    result_slot,
+)
 from .floats import FLOOR, FLUSH_DENORMALS, TINY, set_mode
-from .forward import LARGEST, Crossings, Results, Workspace, forward_block, workspace
+from .forward import LARGEST, Workspace, forward_block, workspace
 from .jit import inline, kernel, unfixed
 from .recursion import recurse
 from .tiles import WIDTH, load, spread, store
 
-
-class BothWays(NamedTuple):
-    rightward: Crossings  # of the forward pass
-    leftward: Crossings  # of the backward pass
+BothWays = tuple[Crossings, Crossings]  # of the forward pass, and of the backward pass
 
 
 class Backward(NamedTuple):
@@ -133,21 +145,22 @@ def forward_backward(
     pieces: Integers, reading: Reading, links: Floats, weights: Floats, seams: BothWays, results: Results
 ) -> Floats:
     """Expected counts in the shape of `links` above the likelihood rows; or, if they are wanted, each step's."""
-    states = len(links) - 2
-    counts = zero_table(len(links) + (0 if len(results.by_step) else len(reading.rows)), states)
-    work = workspace(pieces[0, LENGTH], links, unfixed(1))
+    (steps, size, _, rows), (rightward, leftward), (report, posteriors) = reading, seams, results
+    states, reading = len(links) - 2, (steps, size, unfixed(1), rows)  # A constant direction is quicker.
+    counts = zero_table(len(links) + (0 if len(posteriors) else len(rows)), states)
+    work = workspace(pieces[0, LENGTH], links)
     size_of_window = (WINDOW + 1) * LANES
     beta, ahead = zero_table(size_of_window, states), zero_table(size_of_window, states)
     pairs, back_links = zero_table(links.shape[1], states), transposed(links)
     back = Backward(back_links, bands_of(back_links), beta, ahead, np.empty(LANES), pairs, counts)
-    unkept = Results(results.report, beta[:0])
+    unkept = report, beta[:0]
     mode = set_mode(FLUSH_DENORMALS)
     first = unfixed(0)
     while first < len(pieces):
         stop, lanes = next_block(pieces, first)
         block = Block(pieces[first:stop], lanes)
-        forward_block(block, reading, links, FLOOR, seams.rightward, unkept, work)
-        _backward_block(block, reading.rows, weights, seams.leftward, results, work, back)
+        forward_block(block, reading, links, FLOOR, rightward, unkept, work, unfixed(1))
+        _backward_block(block, rows, weights, leftward, results, work, back)
         first = stop
     for i in range(states):
         for j in range(states):

@@ -3,11 +3,11 @@
 import numpy as np
 
 from .arrays import Floats, Integers
-from .jit import kernel, part
+from .jit import inline, kernel
 from .sparse import Edges, Observed
 
 
-@part
+@inline
 def _merge(scores: Floats, states: Integers, added: Floats, heads: Integers, best: Floats, origins: Integers) -> None:
     """The best of `scores[states[n], rank] + added[n]`, in order, with where each came from as `state * k + rank`."""
     k = len(best)

@@ -25,13 +25,16 @@ class Block(NamedTuple):
     lanes: int  # LANES, of which some may be idle, or 1
 
 
-class Reading(NamedTuple):
-    """What a pass reads: each step's row number, in integers of `size` bytes, and the rows that they name."""
+# What Python hands to a kernel is grouped in plain tuples: Numba takes half a microsecond over each named one.
 
-    steps: Integers
-    size: int
-    direction: int  # 1 from first step to last, or -1
-    rows: Floats
+Reading = tuple[Integers, int, int, Floats]
+"""Each step's row number, as bytes; the bytes in a number; the direction, 1 or -1; and the likelihood rows."""
+
+Crossings = tuple[Floats, Floats]
+"""By seam: the prediction that the piece after it is to enter with, and the one that the piece before it leaves."""
+
+Results = tuple[Floats, Floats]
+"""The report, with a column for each sequence and each seam; and each step's belief or posterior, or else nothing."""
 
 
 @kernel
@@ -79,20 +82,21 @@ def result_slot(pieces: Integers, lane: int) -> int:
 @inline
 def read_window(numbers: Integers, block: Block, window: int, reading: Reading) -> None:
     """Copy a window's row numbers, step by step and lane by lane."""
-    if reading.size == 1:
-        _read(numbers, block, window, reading, reading.steps)
-    elif reading.size == 2:
-        _read(numbers, block, window, reading, reading.steps.view(np.uint16))
-    elif reading.size == 4:
-        _read(numbers, block, window, reading, reading.steps.view(np.uint32))
+    steps, size, direction, rows = reading
+    if size == 1:
+        _read(numbers, block, window, direction, steps, len(rows))
+    elif size == 2:
+        _read(numbers, block, window, direction, steps.view(np.uint16), len(rows))
+    elif size == 4:
+        _read(numbers, block, window, direction, steps.view(np.uint32), len(rows))
     else:
-        _read(numbers, block, window, reading, reading.steps.view(np.uint64))
+        _read(numbers, block, window, direction, steps.view(np.uint64), len(rows))
 
 
 @inline
-def _read(numbers: Integers, block: Block, window: int, reading: Reading, steps: Integers) -> None:
+def _read(numbers: Integers, block: Block, window: int, direction: int, steps: Integers, rows: int) -> None:
     # Idle lanes keep whatever valid numbers they had. Unsigned indices spare the check for negative ones.
-    (pieces, lanes), direction, last = block, reading.direction, np.uint64(len(reading.rows) - 1)
+    (pieces, lanes), last = block, np.uint64(rows - 1)
     for lane in range(len(pieces)):
         source, target = pieces[lane, BEGIN] + window * direction, lane
         for _ in range(min(WINDOW, pieces[lane, LENGTH] - window)):

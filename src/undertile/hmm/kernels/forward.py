@@ -7,25 +7,27 @@ import numpy as np
 
 from .arrays import END, START, Floats, Integers, empty_table, row_dot, row_sum, set_row, zero_table
 from .bands import bands_of
-from .blocks import BEGIN, ENTRY, EXIT, LANES, LENGTH, WINDOW, Block, Reading, next_block, read_window, result_slot
+from .blocks import (
+    BEGIN,
+    ENTRY,
+    EXIT,
+    LANES,
+    LENGTH,
+    WINDOW,
+    Block,
+    Crossings,
+    Reading,
+    Results,
+    next_block,
+    read_window,
+    result_slot,
+)
 from .floats import FLUSH_DENORMALS, TINY, binary_scale, set_mode
 from .jit import inline, kernel, unfixed
 from .recursion import recurse
 from .tiles import WIDTH, load, minimum, store
 
 LOG_LIKELIHOOD, SMALLEST, LARGEST = range(3)  # the rows of a report
-
-
-class Crossings(NamedTuple):
-    """A row for each seam: the prediction that the piece after it is to enter with, and what the one before leaves."""
-
-    entering: Floats
-    leaving: Floats
-
-
-class Results(NamedTuple):
-    report: Floats  # a column for each sequence and each seam
-    by_step: Floats  # each step's belief or posterior; empty if it is not wanted
 
 
 class Workspace(NamedTuple):
@@ -37,11 +39,10 @@ class Workspace(NamedTuple):
     smallest: Floats  # each lane's least mass before a rescaling
     lowest: Floats  # the least predictions so far
     bands: Integers
-    keep: int  # 1 if alpha is wanted afterwards, or 0
 
 
 @kernel
-def workspace(steps: int, links: Floats, keep: int) -> Workspace:
+def workspace(steps: int, links: Floats) -> Workspace:
     """Room for a block to remember `steps` steps."""
     states, windows = len(links) - 2, -(-steps // WINDOW)
     size = (windows * WINDOW + 2) * LANES
@@ -51,19 +52,26 @@ def workspace(steps: int, links: Floats, keep: int) -> Workspace:
         set_row(predicted, lane, links, len(links) + START, states, 1.0, 0.0)  # Lanes that stay idle need some start.
         set_row(lowest, lane, links, 0, states, 0.0, 1.0)
     factors, exponents, smallest = np.empty(windows * LANES), np.empty(LANES), np.empty(LANES)
-    return Workspace(alpha, numbers, predicted, factors, exponents, smallest, lowest, bands_of(links), keep)
+    return Workspace(alpha, numbers, predicted, factors, exponents, smallest, lowest, bands_of(links))
 
 
 @inline
 def forward_block(
-    block: Block, reading: Reading, links: Floats, floor: float, seams: Crossings, results: Results, work: Workspace
+    block: Block,
+    reading: Reading,
+    links: Floats,
+    floor: float,
+    seams: Crossings,
+    results: Results,
+    work: Workspace,
+    keep: int,
 ) -> None:
     """Run a block from its first step to its last, rescaling between windows.
 
-    Step t's alpha begins at row `(t + 1) * lanes` if it is kept; otherwise each window overwrites the last.
+    Step t's alpha begins at row `(t + 1) * lanes` if it is to `keep`; otherwise each window overwrites the last.
     """
-    (pieces, lanes), rows, (entering, leaving), (report, beliefs) = block, reading.rows, seams, results
-    alpha, numbers, predicted, factors, exponents, smallest, lowest, bands, keep = work
+    (pieces, lanes), (_, _, _, rows), (entering, leaving), (report, beliefs) = block, reading, seams, results
+    alpha, numbers, predicted, factors, exponents, smallest, lowest, bands = work
     states, length, running = len(links) - 2, pieces[0, LENGTH], len(pieces)
     for lane in range(running):
         seam = pieces[lane, ENTRY]
@@ -138,12 +146,12 @@ def forward(
 
     Return the lowest prediction that followed a step, or total: if that is far above the floor, nothing was lost.
     """
-    work = workspace(unfixed(WINDOW), links, unfixed(0))
+    work = workspace(unfixed(WINDOW), links)
     mode = set_mode(FLUSH_DENORMALS)
     first = unfixed(0)
     while first < len(pieces):
         stop, lanes = next_block(pieces, first)
-        forward_block(Block(pieces[first:stop], lanes), reading, links, floor, seams, results, work)
+        forward_block(Block(pieces[first:stop], lanes), reading, links, floor, seams, results, work, unfixed(0))
         first = stop
     set_mode(mode)
     lowest = 1.0

@@ -42,19 +42,21 @@ def _predict_by_table(state: Floats, links: Any, belief: Floats) -> None:
 
 
 def _predict_by_edges(state: Floats, links: Any, belief: Floats) -> None:
-    wide = belief.copy()
-    for i in range(len(wide)):
-        if wide[i] <= SMALL:
-            wide[i] = from_log(state[FILTERED, i])
-    for j in range(len(wide)):
-        state[PREDICTED, j] = to_log(sum_over(links, j, wide))
+    for i in range(len(belief)):  # The belief is in wide numbers for the while.
+        if belief[i] <= SMALL:
+            belief[i] = from_log(state[FILTERED, i])
+    for j in range(len(belief)):
+        state[PREDICTED, j] = to_log(sum_over(links, j, belief))
+    for i in range(len(belief)):
+        if belief[i] <= SMALL:
+            belief[i] = math.exp(state[FILTERED, i])
 
 
 def _predict(state: Floats, links: Arrows, belief: Floats) -> None:
     """Stands for one of the two above. The type of `links` decides which, when a kernel is compiled."""
 
 
-overload(_predict, strict=False, jit_options={"error_model": "numpy"})(
+overload(_predict, strict=False, jit_options={"error_model": "numpy", "forceinline": True, "_nrt": False})(
     lambda state, links, belief: _predict_by_table if isinstance(links, types.Array) else _predict_by_edges
 )
 

@@ -1,5 +1,9 @@
 """The M-step of tables of probabilities: each distribution is its counts over their sum, or stays if it has none."""
 
+import math
+
+import numpy as np
+
 from .arrays import END, START, Floats, Integers, empty_table, row_sum, set_row, zero_table
 from .jit import kernel
 from .tiles import WIDTH, filled, if_greater, load, store
@@ -45,3 +49,18 @@ def counts_by_symbol(counts: Floats, codes: Integers, symbols: int) -> Floats:
         for j in range(0, counts.shape[1], WIDTH):
             store(result, codes[row, 0], j, load(result, codes[row, 0], j, 1, 1) + load(counts, row, j, 1, 1))
     return result
+
+
+@kernel
+def leap(points: Floats, reach: float) -> tuple[float, Floats]:
+    """SQUAREM's step length, up to `reach`, and where it leads. `points` is three in a row of EM's, end to end."""
+    size = len(points) // 3
+    change, bend, speed, curvature = np.empty(size), np.empty(size), 0.0, 0.0
+    for i in range(size):
+        change[i] = points[size + i] - points[i]
+        bend[i] = points[2 * size + i] - points[size + i] - change[i]
+        speed, curvature = speed + change[i] * change[i], curvature + bend[i] * bend[i]
+    length = min(math.sqrt(speed / max(curvature, 1e-290)), reach)
+    for i in range(size):
+        change[i] = points[i] + 2 * length * change[i] + length * length * bend[i]
+    return length, change

@@ -1,11 +1,12 @@
 """Small jobs on whole tables. They are compiled because NumPy's overhead would outweigh a small E-step."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from .arrays import END, START, Floats, Integers, empty_table, zero_table
-from .floats import FLOOR, LARGEST_BETA, SMALLEST_SCALE
+from .floats import FLOOR, LARGEST_BETA, SMALLEST_SCALE, TINY
 from .forward import LARGEST, LOG_LIKELIHOOD, SMALLEST
 from .jit import kernel, unfixed
 from .tiles import WIDTH, exponential, filled, greatest, if_greater, load, maximum, store
@@ -32,10 +33,10 @@ def scale_rows(logs: Floats, states: int) -> tuple[Floats, Floats]:
 
 
 @kernel
-def audit(report: Floats, weights: Floats, steps: int, doubtful: Integers) -> tuple[int, float, float]:
-    """List the sequences whose scaled counts cannot be trusted.
+def audit(report: Floats, weights: Floats, steps: int, counts: Floats) -> tuple[int, float, float]:
+    """Clear the counts of noise, and mark the sequences whose counts cannot be trusted with a log-likelihood of NaN.
 
-    Return their number, the others' weighted log-likelihood, and the most that the floor can have added to a count.
+    Return their number, the others' weighted log-likelihood, and the noise: the most that the floor can have added.
     """
     found, total, largest = 0, 0.0, 0.0
     for sequence in range(len(weights)):
@@ -46,8 +47,9 @@ def audit(report: Floats, weights: Floats, steps: int, doubtful: Integers) -> tu
             total += weight * report[LOG_LIKELIHOOD, sequence]
             largest = max(largest, report[LARGEST, sequence])
         else:
-            doubtful[found] = sequence
+            report[LOG_LIKELIHOOD, sequence] = np.nan
             found += 1
+    drop_below(counts, FLOOR * largest * steps)
     return found, total, FLOOR * largest * steps
 
 
@@ -57,6 +59,16 @@ def drop_below(table: Floats, noise: float) -> None:
         for j in range(0, table.shape[1], WIDTH):
             counts = load(table, row, j, 1, 1)
             store(table, row, j, if_greater(counts, filled(noise, 1, 1), counts, filled(0.0, 1, 1)))
+
+
+@kernel
+def weighted_sum(weights: Floats, values: Floats, of_logs: bool) -> float:
+    """Of the values, or of their logs. What has weight 0 adds nothing, even if it is infinite."""
+    total = 0.0
+    for index in range(len(weights)):
+        if weights[index]:
+            total += weights[index] * (math.log(max(values[index], TINY)) if of_logs else values[index])
+    return total
 
 
 @kernel

@@ -16,12 +16,12 @@ from .blocks import (
     LONE_SPAN,
     WINDOW,
     Block,
+    Crossings,
     Reading,
     next_block,
     read_window,
     result_slot,
 )
-from .forward import Crossings
 from .jit import inline, kernel, unfixed
 from .tiles import WIDTH, column_of, filled, gather, if_greater, labelled, load, spread, store
 
@@ -34,10 +34,8 @@ class Workspace(NamedTuple):
     bands: Integers
 
 
-class Decoded(NamedTuple):
-    scores: Floats  # for each sequence and each seam
-    path: Integers
-    trail: Integers  # Each step's pointers, for `trace`. Empty if no sequence is cut, and paths are traced at once.
+Decoded = tuple[Floats, Integers, Integers]
+"""The scores, by sequence and seam; the path; and each step's pointers for `trace`, or nothing without seams."""
 
 
 @inline
@@ -105,7 +103,7 @@ def _climb(
     block: Block, reading: Reading, log_links: Floats, seams: Crossings, decoded: Decoded, work: Workspace
 ) -> None:
     """Fill a block's pointers, and note each piece's score and its last state or what it leaves."""
-    (pieces, lanes), log_rows, (entering, leaving), (scores, path, _) = block, reading.rows, seams, decoded
+    (pieces, lanes), (_, _, _, log_rows), (entering, leaving), (scores, path, _) = block, reading, seams, decoded
     _, numbers, predicted, _, _ = work
     states, length, running = len(log_links) - 2, pieces[0, LENGTH], len(pieces)
     for lane in range(running):
@@ -156,7 +154,8 @@ def viterbi(
     pieces: Integers, reading: Reading, links: Floats, log_links: Floats, seams: Crossings, decoded: Decoded
 ) -> None:
     """Score each piece, and trace its path or leave its trail. The rows that it reads are logs."""
-    _, path, trail = decoded
+    (steps, size, _, log_rows), (_, path, trail) = reading, decoded
+    reading = steps, size, unfixed(1), log_rows  # A constant direction is quicker.
     states = len(log_links) - 2
     pointers = np.empty((pieces[0, LENGTH] * LANES, log_links.shape[1]), np.uint16)
     numbers = np.zeros(WINDOW * LANES, np.uint32)

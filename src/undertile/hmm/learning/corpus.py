@@ -42,14 +42,14 @@ class Corpus(Protocol):
         """The data without one fold, and that fold."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class LocalCorpus:
     binding: Binding
-    sizes: tuple[int, ...]  # of the channels' alphabets
+    shape: HMM  # a model that it is bound to
 
     @classmethod
     def of(cls, sequences: Sequences, shape: HMM) -> "LocalCorpus":
-        return cls(shape._bind(sequences), tuple(map(len, shape.alphabets)))
+        return cls(shape._bind(sequences), shape)
 
     @classmethod
     def joined(cls, parts: list["LocalCorpus"]) -> "LocalCorpus":
@@ -65,7 +65,7 @@ class LocalCorpus:
         weights = np.concatenate([each.steps.weights for each in bindings])
         steps = Layout(offsets).steps(np.concatenate(numbers), weights)
         all_columns = list(map(np.vstack, zip(*columns, strict=True))) or None
-        return cls(Binding(steps, all_columns, np.vstack(labels) if labels else None), parts[0].sizes)
+        return cls(Binding(steps, all_columns, np.vstack(labels) if labels else None), parts[0].shape)
 
     @property
     def steps(self) -> int:
@@ -108,12 +108,12 @@ class LocalCorpus:
         return self._with(steps.only(~held_out)), self._with(steps.only(held_out))
 
     def unlabelled(self) -> "LocalCorpus":
-        return replace(self, binding=self.binding._replace(labels=None))
+        return replace(self, binding=replace(self.binding, labels=None))
 
     def symbol_rows(self) -> tuple[Integers, Integers]:
         """(steps, channels): each step's rows among the model's symbols; and where each sequence begins."""
         steps, columns = self.binding.steps, self.binding.columns
-        codes = None if columns is None else np.hstack(columns) + np.cumsum([0, *self.sizes[:-1]])
+        codes = None if columns is None else np.hstack(columns) + np.cumsum([0, *map(len, self.shape.alphabets[:-1])])
         numbers, lengths = _used_numbers(steps), steps.ends - steps.begins
         return numbers[:, None] if codes is None else codes[numbers], (np.cumsum(lengths) - lengths)[lengths > 0]
 
@@ -122,7 +122,7 @@ class LocalCorpus:
         return self.binding.steps.numbers.nbytes + sum(int(column.nbytes) for column in self.binding.columns or ())
 
     def _with(self, steps: Steps) -> "LocalCorpus":
-        return replace(self, binding=self.binding._replace(steps=steps))
+        return self if steps is self.binding.steps else replace(self, binding=replace(self.binding, steps=steps))
 
     def _viterbi_counts(self, model: HMM) -> tuple[Statistics, float]:
         (steps, path, total), links = self.best_paths(model), len(model.states) + 2

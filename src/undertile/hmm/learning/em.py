@@ -23,7 +23,7 @@ class Point:
     objective: float  # with the log-prior: this is what never falls
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Problem:
     corpus: Corpus
     pseudocounts: Pseudocounts = field(default_factory=dict)
@@ -38,16 +38,18 @@ class Problem:
             statistics, total = Statistics(), self.corpus.log_likelihood(model)
         if not self.pseudocounts:
             return Point(model, statistics, total, total)
-        parts = model._parts
-        return Point(model, statistics, total, total + sum(parts[n].log_prior(c) for n, c in self.pseudocounts.items()))
+        parts, objective = model._parts, total
+        for name, added in self.pseudocounts.items():
+            objective += parts[name].log_prior(added)
+        return Point(model, statistics, total, objective)
 
     def maximise(self, point: Point) -> HMM:
         """The M-step: each part fits itself."""
-        model, statistics, added = point.model, point.statistics, self.pseudocounts
-        parts = {
-            n: part.maximised(statistics[n], added.get(n)) for n, part in model._parts.items() if n not in self.frozen
-        }
-        return self.changed(model, parts)
+        parts = point.model._parts.copy()
+        for name, part in parts.items():
+            if name not in self.frozen:
+                parts[name] = part.maximised(point.statistics[name], self.pseudocounts.get(name))
+        return self.changed(point.model, parts) if self.frozen else point.model._of(parts)
 
     def changed(self, model: HMM, parts: dict[str, Any]) -> HMM:
         """`model` with these new parts, but for what is frozen."""
@@ -60,7 +62,9 @@ class Problem:
         return self.evaluate(self.maximise(point), counts=not last)
 
     def run_from(self, model: HMM, step: Callable[[Point, bool], Point] | None = None) -> "Run":
-        unit = sum([emission.log_unit for emission in model._emissions.values()])
+        unit = 0.0
+        for emission in model._emissions.values():
+            unit += emission.log_unit
         return Run(self.evaluate(model), step or self.step, unit and unit * self.corpus.weight)
 
 
@@ -93,7 +97,9 @@ class Run:
 
 def frozen_parts(frozen: str | Iterable[str], model: HMM) -> frozenset[str]:
     """The caller's names as a `Problem` has them. End probabilities go with the transitions."""
-    names = {frozen} if isinstance(frozen, str) and frozen else set(frozen or ())
+    if not frozen:
+        return frozenset()
+    names = {frozen} if isinstance(frozen, str) else set(frozen)
     for name in names - {"start", "transition", "emission", "durations"}:
         raise UndertileError(f"frozen may name 'start', 'transition', 'emission' and 'durations', not {name!r}")
     return frozenset(names.union(model._emissions) if "emission" in names else names)

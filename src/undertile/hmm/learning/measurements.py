@@ -1,5 +1,6 @@
 """What a fit needs to know of its measurements beforehand: their scale, some examples, and any wild values."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -48,7 +49,7 @@ def measured(binding: Binding, model: HMM) -> dict[str, Floats]:
 
 
 def calibrated(model: HMM, binding: Binding) -> HMM:
-    columns = measured(binding, model)
+    columns = measured(binding, model) if binding.columns else None
     return model._with({n: model._emissions[n].calibrated(v) for n, v in columns.items()}) if columns else model
 
 
@@ -89,7 +90,7 @@ def without_wild_values(binding: Binding, model: HMM, data: Sequences) -> tuple[
                 values = columns[channel].copy()
                 values[rows, column] = np.nan
                 columns[channel] = read_only(values)
-    return binding._replace(columns=columns) if warnings else binding, warnings
+    return replace(binding, columns=columns) if warnings else binding, warnings
 
 
 def _tame_range(values: Floats, least_span: float) -> tuple[float, float]:

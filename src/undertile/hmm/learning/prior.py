@@ -38,14 +38,17 @@ class Prior:
 def as_prior(prior: float | Prior | None) -> Prior:
     if isinstance(prior, Prior):
         return prior
-    number = None if prior is None else checks.numbers("pseudocount", prior)
+    number = None if prior is None else float(checks.numbers("pseudocount", prior))
     return Prior(start=number, transition=number, emission=number, end=number, durations=number)
 
 
 def pseudocounts(prior: float | Prior | None, model: HMM, default: Pseudocounts | None = None) -> Pseudocounts:
     """0 wherever a table of the model has a 0."""
     count, parts = len(model.states), model._parts
-    added = {name: np.zeros(count) for name, part in parts.items() if not isinstance(part, Distributions)}
+    added = {}
+    for name, emission in model._emissions.items():
+        if not isinstance(emission, Categorical):
+            added[name] = np.zeros(count)
     if default is None and (prior is None or (isinstance(prior, int | float) and prior == 0)):
         return added
     added |= {name: np.zeros_like(part.table) for name, part in parts.items() if name not in added}
@@ -96,7 +99,9 @@ def _fill_links(links: Links, table: Floats, prior: Prior) -> None:
     _fill("start", start, prior.start)
     _fill("end", end, prior.end)
     end *= links.has_end
-    if prior.transition is not None:
+    if isinstance(prior.transition, int | float | None):
+        _fill("transition", moves, prior.transition)
+    else:
         is_sparse, shape = hasattr(prior.transition, "tocsr"), (links.states, links.states)
         if is_sparse and prior.transition.shape != shape:
             raise UndertileError(f"the prior's transition must be a number, or fit the shape {shape}")
@@ -104,11 +109,14 @@ def _fill_links(links: Links, table: Floats, prior: Prior) -> None:
         picked = square[tuple(index.ravel() for index in np.broadcast_arrays(sources, targets))]
         _fill("transition", moves, np.reshape(np.asarray(picked), moves.shape))
     _fill("sticky", sticky := np.zeros(links.states), prior.sticky)
-    moves += sticky[sources] * (sources == targets)
+    if sticky.any():
+        moves += sticky[sources] * (sources == targets)
 
 
 def _fill(name: str, target: Floats, values: Any) -> None:
-    if values is not None:
+    if isinstance(values, int | float) and 0 <= values < np.inf:
+        target[:] = values
+    elif values is not None:
         target[:] = checks.numbers(f"the prior's {name}", _spread(name, values, target.shape), *target.shape)
 
 

@@ -1,12 +1,10 @@
 """SQUAREM (Varadhan and Roland, 2008): leap along the curve that two EM steps trace, and keep the leap if it climbs."""
 
-import math
-
 import numpy as np
 
 from ..kernels.arrays import Floats
+from ..kernels.reestimation import leap
 from ..model import HMM
-from ..parts import dot
 from .em import Point, Problem
 
 
@@ -20,28 +18,21 @@ class Squarem:
         problem = self._problem
         first = problem.step(point, False)
         second = problem.maximise(first)
-        with np.errstate(under="ignore"):
-            origin, middle = _coordinates(point.model), _coordinates(first.model)
-            change = middle - origin
-            bend = _coordinates(second) - middle - change
-            length = min(math.sqrt(dot(change, change) / max(dot(bend, bend), 1e-290)), self._reach)
-            leap = self._at(second, origin + 2 * length * change + length * length * bend) if length > 1 else None
-        if leap is not None:
-            landed = problem.step(problem.evaluate(leap), False)
+        shapes = {name: part.coordinates() for name, part in second._parts.items()}
+        origin, middle = ([part.coordinates() for part in each.model._parts.values()] for each in (point, first))
+        length, target = leap(np.concatenate([*origin, *middle, *shapes.values()], axis=None), self._reach)
+        if length > 1:
+            landed = problem.step(problem.evaluate(self._at(second, target, shapes)), False)
             if landed.objective >= first.objective:
                 self._reach *= 4 if length == self._reach else 1
                 return landed
             self._reach = max(length / 4, 2.0)
         return problem.evaluate(second)
 
-    def _at(self, model: HMM, coordinates: Floats) -> HMM:
-        parts = {}
-        for name, part in model._parts.items():
-            shape = part.coordinates().shape
-            own, coordinates = coordinates[: math.prod(shape)], coordinates[math.prod(shape) :]
-            parts[name] = part.at(own.reshape(shape))
+    def _at(self, model: HMM, coordinates: Floats, shapes: dict[str, Floats]) -> HMM:
+        parts, first = model._parts.copy(), 0
+        with np.errstate(under="ignore"):
+            for name, like in shapes.items():
+                parts[name] = parts[name].at(coordinates[first : first + like.size].reshape(like.shape))
+                first += like.size
         return self._problem.changed(model, parts)
-
-
-def _coordinates(model: HMM) -> Floats:
-    return np.concatenate([part.coordinates() for part in model._parts.values()], axis=None)

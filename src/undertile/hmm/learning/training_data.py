@@ -21,7 +21,7 @@ def training_data(sequences: Any, weights: Any, labels: Any) -> tuple[Sequences,
         not (steps.weights[0] and steps.ends[0]) and not steps.weights[steps.ends > steps.begins].any()
     ):
         raise UndertileError("there is nothing to learn from: no sequence has both steps and weight")
-    doubts = [] if prepared is sequences else _words_as_letters(sequences)
+    doubts = _words_as_letters(sequences) if prepared is not sequences and isinstance(prepared.values, list) else []
     for doubt in doubts:  # The model would be of no use, so a caller who never reads the fit's warnings must hear too.
         warnings.warn(doubt, stacklevel=3)
     if steps.total <= len(steps) > 1 and (steps.ends - steps.begins).max() == 1:
