@@ -55,7 +55,7 @@ def browser():
 def visit(serve, browser):
     """Opens a studio's page. The test fails if a script does, or if the page asks any other address for anything."""
     page, faults = browser.new_page(viewport={"width": 1280, "height": 800}), []
-    page.on("pageerror", faults.append)
+    page.on("pageerror", lambda error: faults.append(error))
 
     def start(studio):
         studio.settled()
