@@ -45,6 +45,7 @@ from .pictures.play_picture import show_play as show_play
 from .pictures.plots import plot_beliefs as plot_beliefs
 from .pictures.plots import plot_choice as plot_choice
 from .pictures.plots import plot_convergence as plot_convergence
+from .pictures.plots import plot_durations as plot_durations
 from .pictures.plots import plot_emission as plot_emission
 from .pictures.plots import plot_states as plot_states
 from .pictures.plots import plot_transition as plot_transition

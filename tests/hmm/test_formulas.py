@@ -40,5 +40,5 @@ def test_the_kernels_are_the_textbook(states, form):
 
 def test_the_kernels_exponential_is_numpys():
     logs = np.append(-np.geomspace(1e-18, 707, 20_000), [0, -710, -1e300, -np.inf])
-    rows = evidence_from_logs(None, padded(np.column_stack([0 * np.isfinite(logs), logs])), 2).rows
+    rows = evidence_from_logs(None, lambda: padded(np.column_stack([0 * np.isfinite(logs), logs])), 2).rows
     assert_allclose(rows[:, 1], np.where(logs < -708, 0, np.exp(logs)), rtol=5e-16, atol=0)

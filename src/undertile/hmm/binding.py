@@ -74,18 +74,23 @@ class Binding:
 
     def _evidence(self, emissions: Emissions, states: int) -> Evidence:
         assert self.columns is not None
-        tables = (emission.log_table(values) for emission, values in zip(emissions.values(), self.columns, strict=True))
-        logs = next(tables)
-        for table in tables:
+        evidence = evidence_from_logs(self.steps, partial(self._logs, emissions), states)
+        evidence.statistics = partial(_statistics, emissions, self.columns)
+        return evidence
+
+    def _logs(self, emissions: Emissions) -> Floats:
+        assert self.columns is not None
+        logs, *others = [
+            emission.log_table(own) for emission, own in zip(emissions.values(), self.columns, strict=True)
+        ]
+        for table in others:
             logs += table
         if self.labels is not None:
             rows = np.flatnonzero(self.labels != UNLABELLED)
             allowed = logs[rows, self.labels[rows, 0]]
             logs[rows] = -np.inf
             logs[rows, self.labels[rows, 0]] = allowed
-        evidence = evidence_from_logs(self.steps, logs, states)
-        evidence.statistics = partial(_statistics, emissions, self.columns)
-        return evidence
+        return logs
 
 
 def bind(sequences: Sequences, emissions: Emissions, states: tuple[Name, ...]) -> Binding:

@@ -1,5 +1,6 @@
 """A caller's own likelihoods, in place of symbols."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,9 @@ class Likelihoods:
             raise UndertileError(f"step {step} names row {numbers[step]}, but the table has {len(logs)} rows")
         layout = layout_of([len(numbers)] if lengths is None else lengths, len(numbers))
         self.states = logs.shape[1]
-        self.evidence = evidence_from_logs(layout.steps(numbers.astype(np.int32), weights), padded(logs), self.states)
+        self.evidence = evidence_from_logs(
+            layout.steps(numbers.astype(np.int32), weights), partial(padded, logs.copy()), self.states
+        )
 
     def __repr__(self) -> str:
         steps = self.evidence.steps

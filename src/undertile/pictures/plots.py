@@ -16,12 +16,13 @@ if TYPE_CHECKING:
 
 _GREY = "#555555"
 _MOST_LABELS = 40
+_MOST_STATES = 4096
 _MOST_POINTS = 4000
 
 
 def plot_states(model: "Chain", ax: Axes | None = None, *, threshold: float = 0.01) -> Axes:
     """The state graph. Arrows rarer than `threshold` times their state's likeliest way out are left out."""
-    ax, count = _axes(ax), len(model.states)
+    transition, ax, count = _transitions(model), _axes(ax), len(model.states)
     angles = np.pi / 2 - 2 * np.pi * np.arange(count) / count + (np.pi / 2 if count == 2 else 0)
     places = np.column_stack([np.cos(angles), np.sin(angles)])
     radius, font = min(0.27, 1.7 / count), 10 if count < 9 else 7
@@ -33,12 +34,12 @@ def plot_states(model: "Chain", ax: Axes | None = None, *, threshold: float = 0.
         ax.text(
             place[0], place[1], name, color=ink_on(series_colour(state)), ha="center", va="center", size=size, zorder=4
         )
-        if stay := model.transition[state, state]:
+        if stay := transition[state, state]:
             ax.add_patch(Arc(place * (1 + radius * 1.1), radius, radius, color=_GREY, lw=0.6 + 2 * stay))
             x, y = place * (1.12 + radius * 1.65)
             ax.text(x, y, _share(stay), ha="center", va="center", size=font - 1)
 
-    moves = model.transition * ~np.eye(count, dtype=bool)
+    moves = transition * ~np.eye(count, dtype=bool)
     shown = (moves > 0) & (moves >= threshold * moves.max(axis=1, keepdims=True))
     for source, target in np.argwhere(shown)[np.argsort(-moves[shown], kind="stable")[:200]]:
         begin, end, strength = places[source], places[target], moves[source, target] / moves.max()
@@ -59,16 +60,50 @@ def plot_states(model: "Chain", ax: Axes | None = None, *, threshold: float = 0.
 
 def plot_transition(model: "Chain", ax: Axes | None = None) -> Axes:
     """The transition table as a heat map."""
-    return _heat_map(_axes(ax), model.transition, model.states, model.states, "from state", "to state")
+    table = _transitions(model)
+    return _heat_map(_axes(ax), table, model.states, model.states, "from state", "to state")
 
 
-def plot_emission(model: "HMM", ax: Axes | None = None, *, channel: int = 0) -> Axes:
-    """One channel's emission table as a heat map."""
-    return _heat_map(_axes(ax), model.emissions[channel], model.states, model.alphabets[channel], "state", "symbol")
+def plot_emission(model: "HMM", ax: Axes | None = None, *, channel: int = 0, dimension: int = 0) -> Axes:
+    """One channel's table as a heat map or, for measurements, each state's distribution along one dimension."""
+    emission = model.emissions[_index("channel", channel, len(model.emissions))]
+    if isinstance(emission, np.ndarray):
+        return _heat_map(_axes(ax), emission, model.states, model.alphabets[channel], "state", "symbol")
+    count, dimension = _count(model), _index("dimension", dimension, emission.width)
+    states = np.repeat(np.arange(count, dtype=np.int32), max(_MOST_POINTS // count, 10))
+    drawn = np.asarray(emission.sample(states, np.random.default_rng(0))).reshape(count, -1, emission.width)
+    are_counts = drawn.dtype.kind in "iu"
+    # Each state has points of its own, so that a narrow one is not missed beside a wide one.
+    places = np.linspace(*np.quantile(drawn[:, :, dimension], [0, 1], axis=1), min(200, drawn.shape[1])).ravel()
+    places = np.unique(places.round() if are_counts else places)[:: 1 + count // _MOST_LABELS]
+    values = np.full((len(places), emission.width), np.nan)
+    values[:, dimension] = places
+    if emission.width > 1 and not hasattr(emission, "variances"):
+        raise UndertileError(f"a {type(emission).__name__} has no distribution along one dimension to plot")
+    with np.errstate(under="ignore"):
+        heights = np.exp(emission.log_likelihoods(values))
+    return _curves(
+        _axes(ax), places, heights, model.states, *(("count", "probability") if are_counts else ("value", "density"))
+    )
+
+
+def plot_durations(model: "Chain", ax: Axes | None = None) -> Axes:
+    """How long each state's stays last: by its durations, or else by its chance of staying."""
+    _count(model)
+    if model.durations is not None:
+        table = model.durations.T
+        lengths = np.arange(1, len(table) + 1)
+    else:
+        stays = np.maximum(model.dwell_times(), 1)
+        lengths = np.unique(np.linspace(1, 4 * stays[stays < np.inf].max(initial=1), 200).round())
+        with np.errstate(under="ignore"):
+            table = (1 - 1 / stays) ** (lengths[:, None] - 1) / stays
+    return _curves(_axes(ax), lengths, table, model.states, "steps in a stay", "probability")
 
 
 def plot_beliefs(model: "Chain", sequence: Any, ax: Axes | None = None, *, smooth: bool = False) -> Axes:
     """The belief over time, stacked: given the past or, if `smooth`, given everything."""
+    _count(model)
     return stack_beliefs(model.smooth(sequence) if smooth else model.filter(sequence), model.states, _axes(ax))
 
 
@@ -111,6 +146,32 @@ def plot_choice(fit: "Fit", ax: Axes | None = None) -> Axes:
     ax.set(xlabel="states", ylabel="log-likelihood a step")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.legend(frameon=False)
+    return ax
+
+
+def _count(model: "Chain") -> int:
+    if len(model.states) > _MOST_STATES:
+        raise UndertileError(f"a plot shows {_MOST_STATES:,} states at most, not {len(model.states):,}")
+    return len(model.states)
+
+
+def _transitions(model: "Chain") -> np.ndarray:
+    _count(model)
+    return np.asarray(model.transition.toarray() if hasattr(model.transition, "toarray") else model.transition)
+
+
+def _index(name: str, index: int, count: int) -> int:
+    if not isinstance(index, int | np.integer) or not -count <= index < count:
+        raise UndertileError(f"{name} must be from 0 to {count - 1}, not {index!r}")
+    return index
+
+
+def _curves(ax: Axes, places: np.ndarray, heights: np.ndarray, states: Sequence[object], *titles: str) -> Axes:
+    """A curve for each column of `heights`."""
+    lines = [ax.plot(places, own, color=series_colour(state))[0] for state, own in enumerate(heights.T)]
+    ax.set(xlabel=titles[0], ylabel=titles[1], ylim=(0, None))
+    if len(states) <= _MOST_LABELS:
+        ax.legend(lines, literal(states), frameon=False)
     return ax
 
 

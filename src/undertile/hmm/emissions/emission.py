@@ -9,7 +9,7 @@ from ...errors import UndertileError
 from .. import checks
 from ..engine.evidence import padded
 from ..kernels.arrays import Floats, Integers, zero_table
-from ..parts import Part
+from ..parts import Part, read_only
 
 REQUIRED = "log_likelihoods", "statistics", "maximised", "sample"
 
@@ -112,7 +112,7 @@ class Compiled(Emission):
         values = checks.floats("values", values, None, self.width).copy()
         if (refused := self.refused(values)).any():
             raise UndertileError(f"{values[refused][0]} is not {self.accepts}")
-        return values
+        return read_only(values)
 
 
 def by_state(name: str, values: Any) -> Floats:

@@ -1,5 +1,6 @@
 """Measurements, with a variance for each dimension or a full covariance."""
 
+import math
 from collections.abc import Iterator
 from typing import Any, Self
 
@@ -8,7 +9,16 @@ import numpy as np
 from ...errors import UndertileError
 from .. import checks
 from ..kernels.arrays import Floats, Integers
-from ..kernels.densities import diagonal_logs, full_logs, moments, products, reestimated_moments, whiteners
+from ..kernels.densities import (
+    diagonal_logs,
+    full_logs,
+    moments,
+    products,
+    reestimated_moments,
+    reestimated_products,
+    scored,
+    whiteners,
+)
 from ..parts import read_only
 from .emission import Compiled, by_state
 from .scale import correlations, grain
@@ -66,7 +76,7 @@ class Gaussian(Compiled):
         return self._with(_grain=grains, _prior=self._prior_for(values, grains), log_unit=float(known @ np.log(grains)))
 
     def log_table(self, values: Floats) -> Floats:
-        return diagonal_logs(values, self._means, self._variances)
+        return scored(diagonal_logs, values, self._means, self._variances)
 
     def table_statistics(self, values: Floats, counts: Floats) -> dict[str, Floats]:
         """Distances are from each state's present mean."""
@@ -124,27 +134,26 @@ class _FullGaussian(Gaussian):
         return len(self._means) * self.width * (self.width + 3) // 2
 
     def log_table(self, values: Floats) -> Floats:
-        logs = full_logs(values, self._means, whiteners(self._variances))
+        logs = scored(full_logs, values, self._means, whiteners(self._variances))
         for rows, known in _gaps(values):
             whitening = whiteners(self._variances.take(known, axis=1).take(known, axis=2))
-            logs[rows] = full_logs(values[rows].take(known, axis=1), self._means.take(known, axis=1), whitening)
+            logs[rows] = scored(full_logs, values[rows].take(known, axis=1), self._means.take(known, axis=1), whitening)
         return logs
 
     def table_statistics(self, values: Floats, counts: Floats) -> dict[str, Floats]:
-        if gaps := list(_gaps(values)):
+        sums = products(values, counts, self._means)
+        if math.isnan(sums[0, 0].sum()):
             whole = ~np.isnan(values).any(axis=1)
             sums = products(values[whole], counts[whole], self._means)
-            sums += sum(self._filled_in(values[rows], counts[rows], known) for rows, known in gaps if len(known))
-        else:
-            sums = products(values, counts, self._means)
-        return {"steps": sums[:, :1, :1], "distances": sums[:, 1:, :1], "squares": sums[:, 1:, 1:]}
+            sums += sum(
+                self._filled_in(values[rows], counts[rows], known) for rows, known in _gaps(values) if len(known)
+            )
+        return {"products": sums}
 
     def maximised(self, statistics: dict[str, Floats], pseudocounts: Floats) -> Self:
-        steps, distances, added = statistics["steps"], statistics["distances"], pseudocounts[:, None, None]
-        shifts = distances / (divisors := np.where(steps > 0, steps, 1))
-        scatter = statistics["squares"] - shifts * shifts.swapaxes(1, 2) * divisors
-        covariances = np.where(steps > 0, (scatter + added * self._prior) / (divisors + added), self._variances)
-        return self._with(_means=self._means + shifts[:, :, 0], _variances=self._floored(covariances))
+        old, prior = (self._means, self._variances), (pseudocounts, self._prior, _FLOOR)
+        means, covariances, is_wide = reestimated_products(statistics["products"], old, prior)
+        return self._with(_means=means, _variances=covariances if is_wide else self._floored(covariances))
 
     def log_prior(self, pseudocounts: Floats) -> float:
         ratios = np.linalg.solve(self._variances, self._prior[None])
@@ -213,7 +222,7 @@ class _FullGaussian(Gaussian):
 
 def _gaps(values: Floats) -> Iterator[tuple[Integers, Integers]]:
     """Each pattern of missing values: the rows that have it, and the dimensions that they know."""
-    if (missing := np.isnan(values)).any():
+    if np.count_nonzero(missing := np.isnan(values)):
         rows = np.flatnonzero(missing.any(axis=1))
         keys = np.packbits(missing[rows], axis=1)
         order = np.lexsort(keys.T)

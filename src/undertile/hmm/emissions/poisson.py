@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import checks
 from ..kernels.arrays import Floats, Integers
-from ..kernels.densities import moments, poisson_logs
+from ..kernels.densities import moments, poisson_logs, reestimated_rates, scored
 from ..kernels.floats import TINY
 from ..parts import read_only
 from .emission import Compiled, by_state
@@ -28,7 +28,7 @@ class Poisson(Compiled):
         rates = by_state("rates", rates)
         self._shape, self._rates = rates.shape, checks.numbers("rates", rates, *rates.shape).reshape(len(rates), -1)
         self.width = self._rates.shape[1]
-        self._fastest = np.ones(self.width)
+        self._fastest = 1.0
 
     @property
     def rates(self) -> Floats:
@@ -45,20 +45,19 @@ class Poisson(Compiled):
 
     def calibrated(self, values: Floats) -> Self:
         other = copy(self)
-        other._fastest = np.array([np.fmax.reduce(column, initial=1) for column in values.T])
+        other._fastest = float(np.fmax.reduce(values, axis=None, initial=1))
         return other
 
     def log_table(self, values: Floats) -> Floats:
-        return poisson_logs(values, self._rates)
+        return scored(poisson_logs, values, self._rates)
 
     def table_statistics(self, values: Floats, counts: Floats) -> dict[str, Floats]:
         sums = moments(values, counts, np.zeros(self._rates.shape))
         return {"steps": sums[0], "events": sums[1]}
 
     def maximised(self, statistics: dict[str, Floats], pseudocounts: Floats) -> Self:
-        added = pseudocounts[:, None]
-        steps = statistics["steps"] + added / self._fastest
-        return self._with(np.divide(statistics["events"] + added, steps, out=self._rates.copy(), where=steps > 0))
+        steps, events = statistics["steps"], statistics["events"]
+        return self._with(reestimated_rates(steps, events, self._rates, pseudocounts, self._fastest))
 
     def log_prior(self, pseudocounts: Floats) -> float:
         shares = np.maximum(self._rates / self._fastest, TINY)

@@ -13,6 +13,10 @@ from ..kernels.tables import scale_rows, sums_by_sequence, weighted_sum
 
 BATCH_CELLS = 1 << 17  # likelihoods that are made at a time, where they are made on demand
 
+# glibc hands freed memory back to the system until it has seen one large block freed. Till then, each batch would fault
+# its pages in anew, which takes as long as the work. This block is never touched.
+np.empty(16 * BATCH_CELLS)
+
 
 @dataclass(slots=True)
 class Steps:
@@ -165,10 +169,23 @@ def added(some: Any, more: Any) -> Any:
     return more if some is None else some if more is None else some + more
 
 
-def evidence_from_logs(steps: Steps, logs: Floats, states: int) -> Evidence:
-    """`logs` is a padded table, which is used up."""
-    rows, shifts = scale_rows(logs, states)
-    return Evidence(steps, rows, logs.view, shifts)
+def evidence_from_logs(steps: Steps, make_logs: Callable[[], Floats], states: int) -> Evidence:
+    """`make_logs` gives a new padded table. Most passes need no logs, so they are made again for those that do."""
+    rows = make_logs()
+    return Evidence(steps, rows, _LogsOnDemand(make_logs, states), scale_rows(rows, states, False))
+
+
+@dataclass(slots=True)
+class _LogsOnDemand:
+    make: Callable[[], Floats]
+    states: int
+    logs: Floats | None = None
+
+    def __call__(self) -> Floats:
+        if self.logs is None:
+            scale_rows(logs := self.make(), self.states, True)
+            self.logs = logs
+        return self.logs
 
 
 def padded(values: Floats) -> Floats:

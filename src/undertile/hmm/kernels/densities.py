@@ -5,16 +5,29 @@ from a state's own mean, so nothing is lost however far from 0 the data lie.
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from .arrays import Floats, empty_table, zero_table
 from .floats import FLOOR
 from .jit import kernel, unfixed
-from .tiles import WIDTH, filled, load, store
+from .tiles import WIDTH, filled, if_greater, load, rows_added, spread, store
 
+ROWS = 4  # observations that are scored together. The last tile overlaps the one before, so there must be as many.
+_RUN = 16  # observations whose products are summed together
 _BLOCK = 256  # observations: their counts stay in the first cache while each dimension is summed
 _LOG_FACTORIALS = np.array([math.lgamma(count + 1) for count in range(1024)])
+
+
+def scored(logs_of: Callable[..., Floats], values: Floats, *parameters: Floats) -> Floats:
+    """How the kernels that end in `_logs` are called, for any number of observations."""
+    if len(values) >= ROWS:
+        return logs_of(values, *parameters)
+    more = np.zeros((ROWS, values.shape[1]))
+    more[: len(values)] = values
+    more.setflags(write=values.flags.writeable)  # Numba would compile again for the other kind.
+    return logs_of(more, *parameters)[: len(values)]
 
 
 @kernel
@@ -36,13 +49,15 @@ def diagonal_logs(values: Floats, means: Floats, variances: Floats) -> Floats:
         for d in range(width):
             slopes[d, i], heights[d, i] = -0.5 / variances[i, d], -0.5 * math.log(2 * math.pi * variances[i, d])
     logs = empty_table(len(values), states)
-    for row in range(len(values)):
+    for first in range(0, len(values), ROWS):
+        row = min(first, len(values) - ROWS)
         for j in range(0, logs.shape[1], WIDTH):
-            total = filled(0.0, 1, 1)
+            total = filled(0.0, ROWS, 1)
             for d in range(width):
-                if not math.isnan(values[row, d]):
-                    distance = filled(values[row, d], 1, 1) + load(opposites, d, j, 1, 1)
-                    total = total + (distance * load(slopes, d, j, 1, 1) * distance + load(heights, d, j, 1, 1))
+                value = spread(values, row, d, ROWS, False)
+                distance = value + load(opposites, d, j, 1, 1)
+                term = distance * load(slopes, d, j, 1, 1) * distance + load(heights, d, j, 1, 1)
+                total = if_greater(value, filled(-np.inf, 1, 1), total + term, total)  # NaN is not greater.
             store(logs, row, j, total)
     return logs
 
@@ -116,20 +131,21 @@ def full_logs(values: Floats, means: Floats, whitening: Floats) -> Floats:
     """-|W (x - mean)|**2 / 2 + log det W - D log(2 pi) / 2, for whole observations and the `whiteners` W."""
     states, width = means.shape
     opposites, mixing = _across(means, -1.0), _across(whitening.reshape(states, width * width), math.sqrt(0.5))
-    heights, distances = zero_table(unfixed(1), states), empty_table(width, states)
+    heights, distances = zero_table(unfixed(1), states), empty_table(width * ROWS, unfixed(WIDTH))
     for i in range(states):
         for d in range(width):
             heights[0, i] += math.log(whitening[i, d, d]) - 0.5 * math.log(2 * math.pi)
     logs = empty_table(len(values), states)
-    for row in range(len(values)):
+    for first in range(0, len(values), ROWS):
+        row = min(first, len(values) - ROWS)
         for j in range(0, logs.shape[1], WIDTH):
-            squares = filled(0.0, 1, 1)
+            squares = filled(0.0, ROWS, 1)
             for a in range(width):
-                distance = filled(values[row, a], 1, 1) + load(opposites, a, j, 1, 1)
-                store(distances, a, j, distance)
+                distance = spread(values, row, a, ROWS, False) + load(opposites, a, j, 1, 1)
+                store(distances, a * ROWS, 0, distance)
                 white = distance * load(mixing, a * width + a, j, 1, 1)
                 for b in range(a):
-                    white = white + load(distances, b, j, 1, 1) * load(mixing, a * width + b, j, 1, 1)
+                    white = white + load(distances, b * ROWS, 0, ROWS, 1) * load(mixing, a * width + b, j, 1, 1)
                 squares = squares + white * white
             store(logs, row, j, load(heights, 0, j, 1, 1) + squares * filled(-1.0, 1, 1))
     return logs
@@ -138,24 +154,23 @@ def full_logs(values: Floats, means: Floats, whitening: Floats) -> Floats:
 @kernel
 def products(values: Floats, counts: Floats, means: Floats) -> Floats:
     """(N, D + 1, D + 1): the sum of count * y y' over whole observations, where y is 1 and then x - mean."""
-    states, width = means.shape
-    size = width + 1
+    states, size = len(means), means.shape[1] + 1
     opposites, sums = _across(means, -1.0), zero_table(size * size, states)
-    terms = zero_table(size * _BLOCK // 8, unfixed(WIDTH))
-    for first in range(0, len(values), _BLOCK // 8):
-        length = min(_BLOCK // 8, len(values) - first)
+    y, weights = zero_table(size * _RUN, unfixed(WIDTH)), empty_table(unfixed(_RUN), unfixed(WIDTH))
+    y[:_RUN].fill(1.0)
+    for first in range(0, len(values), _RUN):
+        length = min(_RUN, len(values) - first)
         for j in range(0, states, WIDTH):
-            for row in range(length):
-                store(terms, row, 0, filled(1.0, 1, 1))
-                for d in range(width):
-                    distance = filled(values[first + row, d], 1, 1) + load(opposites, d, j, 1, 1)
-                    store(terms, (d + 1) * length + row, 0, distance)
+            for row in range(_RUN):
+                store(weights, row, 0, load(counts, first + row, j, 1, 1) if row < length else filled(0.0, 1, 1))
+            for d in range(size - 1):
+                opposite = load(opposites, d, j, 1, 1)
+                for row in range(length):
+                    store(y, (d + 1) * _RUN + row, 0, spread(values, first + row, d, 1, False) + opposite)
             for a in range(size):
+                weighed = load(weights, 0, 0, _RUN, 1) * load(y, a * _RUN, 0, _RUN, 1)
                 for b in range(a + 1):
-                    total = filled(0.0, 1, 1)
-                    for row in range(length):
-                        weighed = load(counts, first + row, j, 1, 1) * load(terms, a * length + row, 0, 1, 1)
-                        total = total + weighed * load(terms, b * length + row, 0, 1, 1)
+                    total = rows_added(weighed * load(y, b * _RUN, 0, _RUN, 1))
                     store(sums, a * size + b, j, load(sums, a * size + b, j, 1, 1) + total)
     result = np.empty((states, size, size))
     for i in range(states):
@@ -166,6 +181,28 @@ def products(values: Floats, counts: Floats, means: Floats) -> Floats:
 
 
 @kernel
+def reestimated_products(
+    sums: Floats, old: tuple[Floats, Floats], prior: tuple[Floats, Floats, float]
+) -> tuple[Floats, Floats, bool]:
+    """New means and covariances, from the `products` under the old ones; and whether all are wider than the floor."""
+    (pseudocounts, typical, floor), means, covariances = prior, old[0].copy(), old[1].copy()
+    spare, is_wide = np.empty(covariances.shape), True
+    for i in range(len(means)):
+        steps = sums[i, 0, 0]
+        for a in range(len(typical)):
+            means[i, a] += sums[i, a + 1, 0] / steps if steps > 0 else 0.0
+            for b in range(a + 1):
+                if steps > 0:
+                    scatter = sums[i, a + 1, b + 1] - sums[i, a + 1, 0] / steps * sums[i, b + 1, 0]
+                    covariances[i, a, b] = (scatter + pseudocounts[i] * typical[a, b]) / (steps + pseudocounts[i])
+                    covariances[i, b, a] = covariances[i, a, b]
+                spare[i, a, b] = covariances[i, a, b] - floor * typical[a, b]
+    for inverse in whiteners(spare):
+        is_wide = is_wide and not math.isnan(inverse[-1, -1])
+    return means, covariances, is_wide
+
+
+@kernel
 def poisson_logs(values: Floats, rates: Floats) -> Floats:
     """The sum over the dimensions of x log(rate) - rate - log(x!)."""
     states, width = rates.shape
@@ -173,15 +210,32 @@ def poisson_logs(values: Floats, rates: Floats) -> Floats:
     for i in range(states):
         for d in range(width):
             log_rates[d, i] = math.log(rates[i, d])
-    logs = zero_table(len(values), states)
+    logs = empty_table(len(values), states)
+    for first in range(0, len(values), ROWS):
+        row = min(first, len(values) - ROWS)
+        for j in range(0, logs.shape[1], WIDTH):
+            total = filled(0.0, ROWS, 1)
+            for d in range(width):
+                x = spread(values, row, d, ROWS, False)
+                events = if_greater(x, filled(0.0, 1, 1), x * load(log_rates, d, j, 1, 1), x)  # A rate may be 0.
+                total = if_greater(x, filled(-1.0, 1, 1), total + events + load(opposites, d, j, 1, 1), total)
+            store(logs, row, j, total)
     for row in range(len(values)):
-        for d in range(width):
-            count = values[row, d]
-            if not math.isnan(count):
-                ways = _LOG_FACTORIALS[int(count)] if count < len(_LOG_FACTORIALS) else math.lgamma(count + 1)
-                for j in range(0, states, WIDTH):
-                    total = load(logs, row, j, 1, 1) + load(opposites, d, j, 1, 1)
-                    if count:  # A rate may be 0.
-                        total = total + (filled(count, 1, 1) * load(log_rates, d, j, 1, 1) + filled(-ways, 1, 1))
-                    store(logs, row, j, total)
+        ways = 0.0
+        for count in values[row]:
+            if count >= 0:
+                ways += _LOG_FACTORIALS[np.uint64(count)] if count < len(_LOG_FACTORIALS) else math.lgamma(count + 1)
+        for j in range(0, states, WIDTH):
+            store(logs, row, j, load(logs, row, j, 1, 1) + filled(-ways, 1, 1))
     return logs
+
+
+@kernel
+def reestimated_rates(steps: Floats, events: Floats, old: Floats, pseudocounts: Floats, fastest: float) -> Floats:
+    rates = old.copy()
+    for i in range(len(old)):
+        for d in range(old.shape[1]):
+            time = steps[i, d] + pseudocounts[i] / fastest
+            if time > 0:
+                rates[i, d] = (events[i, d] + pseudocounts[i]) / time
+    return rates

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import END, START, Floats, Integers, empty_table, zero_table
+from .arrays import END, START, Floats, Integers, zero_table
 from .floats import FLOOR, LARGEST_BETA, SMALLEST_SCALE, TINY
 from .forward import LARGEST, LOG_LIKELIHOOD, SMALLEST
 from .jit import kernel, unfixed
@@ -13,9 +13,9 @@ from .tiles import WIDTH, exponential, filled, greatest, if_greater, load, maxim
 
 
 @kernel
-def scale_rows(logs: Floats, states: int) -> tuple[Floats, Floats]:
-    """Lower each row of log-likelihoods until its largest is 0. Return their exponentials, and how far each fell."""
-    rows, shifts, width = empty_table(len(logs), states), np.empty(len(logs)), logs.shape[1]
+def scale_rows(logs: Floats, states: int, stay_logs: bool) -> Floats:
+    """Lower each row of logs until its largest is 0, and take exponentials, in place. Return how far each row fell."""
+    shifts, width = np.empty(len(logs)), logs.shape[1]
     padding = zero_table(unfixed(1), states)
     for j in range(states, width):
         padding[0, j] = -np.inf
@@ -27,9 +27,8 @@ def scale_rows(logs: Floats, states: int) -> tuple[Floats, Floats]:
     for row in range(len(logs)):
         for j in range(0, width, WIDTH):
             lowered = load(logs, row, j, 1, 1) + load(padding, 0, j, 1, 1) + filled(-shifts[row], 1, 1)
-            store(logs, row, j, lowered)
-            store(rows, row, j, exponential(lowered))
-    return rows, shifts
+            store(logs, row, j, lowered if stay_logs else exponential(lowered))
+    return shifts
 
 
 @kernel

@@ -8,6 +8,7 @@ for whatever processor it finds. Nothing here checks bounds.
 import math
 import operator
 from collections.abc import Callable
+from functools import partial, reduce
 from typing import Any
 
 import numba
@@ -189,6 +190,22 @@ def greatest(_: Any, tile: Any) -> Any:
     return _folded(_larger, tile)
 
 
+@_operation
+def rows_added(_: Any, tile: Any) -> Any:
+    """The sum of a tile's rows, in four strands that need not wait for each other."""
+    result = Tile(1, tile.span)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def cell(_: int, v: int) -> Any:
+            add = partial(builder.fadd, flags=["contract"])
+            rows = [tile.unpack(builder, arguments[0], r, v) for r in range(tile.height)]
+            return reduce(add, (reduce(add, rows[strand::4]) for strand in range(min(tile.height, 4))))
+
+        return result.pack(builder, cell)
+
+    return result(tile), emit
+
+
 def _elementwise(instruction: Callable[..., Any], *tiles: Tile) -> Any:
     result = Tile(max(tile.height for tile in tiles), max(tile.span for tile in tiles))
 
@@ -243,9 +260,11 @@ def exponential(_: Any, tile: Any) -> Any:
         biased = multiply_add(x, 1 / math.log(2), rounder)
         n = multiply_add(biased, 1.0, -rounder)
         r = multiply_add(n, -_LOG_2[1], multiply_add(n, -_LOG_2[0], x))
-        series = 1 / math.factorial(13)
-        for term in reversed(range(13)):
-            series = multiply_add(series, r, 1 / math.factorial(term))
+        terms, base = [1 / math.factorial(k) for k in range(1, 14)], r
+        while len(terms) > 1:  # Estrin's scheme sums in pairs, so that few operations wait for each other.
+            pairs = [multiply_add(high, base, low) for low, high in zip(terms[::2], terms[1::2], strict=False)]
+            terms, base = pairs + terms[2 * len(pairs) :], builder.fmul(base, base)
+        series = multiply_add(terms[0], r, 1.0)
         power = builder.bitcast(builder.shl(builder.bitcast(biased, _WORDS), _WORDS([52] * WIDTH)), _VECTOR)
         is_normal = builder.fcmp_ordered(">", x, _VECTOR([-708.0] * WIDTH))
         return builder.fmul(series, builder.select(is_normal, power, _VECTOR(None)))

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import numpy as np
+
 from ...errors import UndertileError
 from ..model import HMM
 from ..parts import Statistics
@@ -29,6 +31,10 @@ class Problem:
     pseudocounts: Pseudocounts = field(default_factory=dict)
     frozen: frozenset[str] = frozenset()  # "start", "transition", and the names of other parts
     hard: bool = False  # Viterbi training
+    _with_prior: list[str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._with_prior = [name for name, added in self.pseudocounts.items() if np.count_nonzero(added)]
 
     def evaluate(self, model: HMM, *, counts: bool = True) -> Point:
         """The E-step; or, if no M-step will follow, the cheaper forward pass."""
@@ -39,8 +45,8 @@ class Problem:
         if not self.pseudocounts:
             return Point(model, statistics, total, total)
         parts, objective = model._parts, total
-        for name, added in self.pseudocounts.items():
-            objective += parts[name].log_prior(added)
+        for name in self._with_prior:
+            objective += parts[name].log_prior(self.pseudocounts[name])
         return Point(model, statistics, total, objective)
 
     def maximise(self, point: Point) -> HMM:
