@@ -55,6 +55,13 @@ def test_an_outlier_is_left_out_and_named(kind):
     assert_allclose(fit.model.emission.means, TRUTHS[kind].emission.means, atol=0.2, rtol=0.03)
     assert "sequence 2, step 17" in fit.warnings[0]
     assert fit.log_likelihood == pytest.approx(fit.model.log_likelihoods(plays).sum())
+    assert "outlier" in ut.fit(plays, init=fit.model, restarts=0).warnings[0]
+
+
+def test_a_rare_value_that_the_guess_has_a_state_for_is_no_outlier():
+    values = np.append(np.random.default_rng(0).normal(size=300), 105)
+    fit = ut.fit([values], init=ut.HMM([0.5, 0.5], np.full((2, 2), 0.5), ut.Gaussian([0, 100], [1, 9])))
+    assert fit.model.emission.means[1] == pytest.approx(105)
 
 
 @pytest.mark.parametrize("pseudocount", [None, 0])
@@ -117,7 +124,9 @@ def test_learned_durations_beat_the_plain_model_and_recover_the_stays(kind):
     scores = [model.log_likelihoods(plays[16:]).sum() for model in (plain.model, fit.model, truth)]
     assert scores[1] - scores[0] > 0.6 * (scores[2] - scores[0]) > 0
     assert_allclose(ut.align(fit.model, truth).dwell_times(), truth.dwell_times(), atol=1.2)
-    assert np.diff(fit.history).min() > -1e-8
+    found = ut.align(fit.model, truth).durations
+    assert np.abs(np.pad(found, [(0, 0), (0, 40)])[:, :40] - truth.durations).sum(axis=1).max() / 2 < 0.25
+    assert (np.diff(fit.history).min() > -1e-8, fit.stop_reason) == (True, "converged")
 
 
 def test_a_model_with_durations_speaks_of_its_own_states(tmp_path):

@@ -74,7 +74,8 @@ def plot_emission(model: "HMM", ax: Axes | None = None, *, channel: int = 0, dim
     drawn = np.asarray(emission.sample(states, np.random.default_rng(0))).reshape(count, -1, emission.width)
     are_counts = drawn.dtype.kind in "iu"
     # Each state has points of its own, so that a narrow one is not missed beside a wide one.
-    places = np.linspace(*np.quantile(drawn[:, :, dimension], [0, 1], axis=1), min(200, drawn.shape[1])).ravel()
+    own = drawn[:, :, dimension]
+    places = np.linspace(own.min(axis=1), own.max(axis=1), min(200, own.shape[1])).ravel()
     places = np.unique(places.round() if are_counts else places)[:: 1 + count // _MOST_LABELS]
     values = np.full((len(places), emission.width), np.nan)
     values[:, dimension] = places

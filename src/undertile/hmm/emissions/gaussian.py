@@ -66,6 +66,10 @@ class Gaussian(Compiled):
     def __repr__(self) -> str:
         return "Gaussian(" + super().__repr__().partition("(")[2]
 
+    def reordered(self, order: list[int]) -> Self:
+        shape = len(order), *self._shape[1:]
+        return self._with(_shape=shape, _means=self._means[order], _variances=self._variances[order])
+
     def refused(self, values: Floats) -> Any:
         return (values > _LARGEST) | (values < -_LARGEST)
 

@@ -11,7 +11,7 @@ from ..kernels.blocks import EXIT, Results
 from ..kernels.floats import FLOOR, LARGEST_BETA
 from ..kernels.forward import LOG_LIKELIHOOD
 from ..kernels.tables import audit, drop_below, sums_by_sequence
-from .evidence import AnyEvidence, Evidence, Tally, added
+from .evidence import AnyEvidence, Evidence, RowCounter, added
 from .forward import NO_SEAMS, NOTHING, ForwardSweep
 from .logspace import LogLinks, LogSpace
 from .pieces import plan_for
@@ -55,10 +55,10 @@ def expect(links: Floats, evidence: AnyEvidence, out: Floats = NOTHING) -> Expec
 
     log_likelihoods = report[LOG_LIKELIHOOD]
     if found:
-        space, tally = LogSpace(LogLinks.of(links), evidence), Tally()
+        space, counter = LogSpace(LogLinks.of(links), evidence), RowCounter()
         for sequence in doubtful.tolist():
-            log_likelihoods[sequence] = space.add_counts(sequence, counts[:first_row], out if len(out) else tally)
-        emitted, total = added(emitted, tally.total()), steps.weighted_sum(log_likelihoods)
+            log_likelihoods[sequence] = space.add_counts(sequence, counts[:first_row], out if len(out) else counter)
+        emitted, total = added(emitted, counter.total()), steps.weighted_sum(log_likelihoods)
     return Expectation(counts[:first_row], emitted, log_likelihoods, total)
 
 

@@ -140,7 +140,7 @@ class LazyEvidence:
 AnyEvidence = Evidence | LazyEvidence
 
 
-class Tally:
+class RowCounter:
     """The statistics of counts that are added stretch by stretch, whether or not the stretches share their rows."""
 
     def __init__(self) -> None:

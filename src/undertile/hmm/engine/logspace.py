@@ -9,7 +9,7 @@ import numpy as np
 from ...errors import UndertileError
 from ..kernels.arrays import END, START, Floats, Integers, transposed
 from ..kernels.logspace import Arrows, log_forward, pair_counts
-from .evidence import AnyEvidence, Evidence, Tally, logs_of
+from .evidence import AnyEvidence, Evidence, RowCounter, logs_of
 
 _CHUNK_CELLS = 1 << 18
 
@@ -87,8 +87,8 @@ class LogSpace:
         """The same from the end: `predicted` is beta, and `filtered` is beta times the step's likelihood."""
         return self._run(self.links.end, -1, *self._stretch(sequence, 0, self.steps.total))
 
-    def add_counts(self, sequence: int, counts: Floats, out: Floats | Tally) -> float:
-        """Return a sequence's log-likelihood, and tally its expected counts or write out its posteriors.
+    def add_counts(self, sequence: int, counts: Floats, out: Floats | RowCounter) -> float:
+        """Return a sequence's log-likelihood, and add up its expected counts or write out its posteriors.
 
         The links are a table, and `counts` has their shape.
         """
@@ -106,7 +106,7 @@ class LogSpace:
             norm = log_sum(joint)[:, None]
             with np.errstate(under="ignore"):
                 posterior = weight * np.exp(joint - norm)
-            if isinstance(out, Tally):
+            if isinstance(out, RowCounter):
                 ahead = np.concatenate([backward.filtered[-2::-1], ahead_of_chunk])
                 counts[:states, :states] += weight * pair_counts((filtered - norm)[: len(ahead)], log_transition, ahead)
                 counts[START, :states] += posterior[0] * (index == 0)

@@ -19,7 +19,7 @@ from ..kernels.sparse import Observed, climb, follow, log_sum_over, sweep, trace
 from ..kernels.wide import SMALL, wide_logs, widened
 from .backward import Expectation
 from .edges import first_rows, reversed_edges, sums_by
-from .evidence import AnyEvidence, Evidence, Tally
+from .evidence import AnyEvidence, Evidence, RowCounter
 from .logspace import LogLinks, LogSpace
 from .threads import in_order
 
@@ -47,7 +47,7 @@ def look_ahead(edges: Edges, rows: Floats, ids: Integers, last: Floats) -> Float
     return table
 
 
-class _Block(NamedTuple):
+class _Swept(NamedTuple):
     """Some steps of a sequence, swept."""
 
     begin: int
@@ -113,23 +113,23 @@ class Sparse:
         log_likelihoods = np.zeros(len(weights))
 
         def count(share: range) -> tuple[Floats, Any]:
-            sweeper, counts, tally = _Sweeper(self, evidence, -1), np.zeros(edges + self._size), Tally()
+            sweeper, counts, counter = _Sweeper(self, evidence, -1), np.zeros(edges + self._size), RowCounter()
             for sequence in filter(weights.__getitem__, share):
                 log_likelihoods[sequence], blocks = self._possible(sweeper, sequence)
                 gamma = weights[sequence] * self._at_the_start()
                 for block in blocks:
-                    counted = Observed(tally.counts_for(block.evidence), block.numbers, self._columns)
+                    counted = Observed(counter.counts_for(block.evidence), block.numbers, self._columns)
                     gamma = follow(self.edges, block.table, counted, gamma, counts)
                 counts[edges:] += gamma[:-1]
-            return counts, tally.total()
+            return counts, counter.total()
 
-        counts, tally = np.zeros(edges + self._size), Tally()
+        counts, counter = np.zeros(edges + self._size), RowCounter()
         for more, emitted in in_order(count, self._shares(evidence)):
             counts += more
-            tally.add(emitted)
-        if tally.total() is None:
-            tally.counts_for(evidence.stretch(0, 0)[0])
-        return Expectation(counts, tally.total(), log_likelihoods, evidence.steps.weighted_sum(log_likelihoods))
+            counter.add(emitted)
+        if counter.total() is None:
+            counter.counts_for(evidence.stretch(0, 0)[0])
+        return Expectation(counts, counter.total(), log_likelihoods, evidence.steps.weighted_sum(log_likelihoods))
 
     def decode(self, evidence: AnyEvidence) -> tuple[Integers, Floats]:
         path = np.zeros(len(evidence.steps.numbers), np.int32)
@@ -184,7 +184,7 @@ class Sparse:
     def _order(self) -> Integers:
         return visiting_order(self.edges, self._size)
 
-    def _look_ahead(self, sweeper: "_Sweeper", sequence: int, *, keep: bool) -> tuple[float, Iterator[_Block]]:
+    def _look_ahead(self, sweeper: "_Sweeper", sequence: int, *, keep: bool) -> tuple[float, Iterator[_Swept]]:
         """A sequence's log-likelihood and, if it is to `keep` them, its blocks from first to last."""
         if not (bounds := self._bounds(sweeper.evidence, sequence, keep=keep)):
             return 0.0, iter(())
@@ -193,14 +193,14 @@ class Sparse:
             scales.append(block.log_scale)
             checkpoints += [block.table[0].copy()] * keep
 
-        def again(first: _Block) -> Iterator[_Block]:
+        def again(first: _Swept) -> Iterator[_Swept]:
             yield first
             for (begin, end), after in zip(bounds[1:], [*checkpoints[::-1][2:], None], strict=False):
                 yield sweeper.block(begin, end, after)
 
         return math.fsum([*scales, log_sum_over(self.edges, self._size, block.table[0])]), again(block)
 
-    def _possible(self, sweeper: "_Sweeper", sequence: int) -> tuple[float, Iterator[_Block]]:
+    def _possible(self, sweeper: "_Sweeper", sequence: int) -> tuple[float, Iterator[_Swept]]:
         log_likelihood, blocks = self._look_ahead(sweeper, sequence, keep=True)
         if log_likelihood == -np.inf:
             raise LogSpace(self.log_links, sweeper.evidence).refusal(sequence)
@@ -240,20 +240,20 @@ class _Sweeper:
         self.evidence, self._direction = evidence, direction
         self._made: Evidence | None = None
 
-    def blocks(self, bounds: list[tuple[int, int]]) -> Iterator[_Block]:
+    def blocks(self, bounds: list[tuple[int, int]]) -> Iterator[_Swept]:
         before = None
         for begin, end in bounds:
             yield (block := self.block(begin, end, before))
             before = block.table[-1 if self._direction > 0 else 0]
 
-    def block(self, begin: int, end: int, before: Floats | None) -> _Block:
+    def block(self, begin: int, end: int, before: Floats | None) -> _Swept:
         made, numbers = self.evidence.stretch(begin, end)
         if made is not self._made:
             self._made, self._rows = made, widened(made.rows, None if made.shifts is None else made.log_rows())
         table, observed = np.empty((end - begin, len(self._order))), Observed(self._rows, numbers, self._columns)
         given = self._entering if before is None else before
         shifts = sweep(self._edges, self._order, observed, self._direction, given, before is not None, table)
-        return _Block(begin, end, made, numbers, table, float(shifts.sum() + made.shifts_at(numbers).sum()))
+        return _Swept(begin, end, made, numbers, table, float(shifts.sum() + made.shifts_at(numbers).sum()))
 
 
 def _own_columns(states: int) -> Integers:

@@ -82,6 +82,7 @@ class Run:
 
     def __init__(self, point: Point, step: Callable[[Point, bool], Point], offset: float) -> None:
         self.point, self.history, self._step, self._offset = point, [point.objective], step, offset
+        self.finest = 0.0  # A finer tolerance counts as this.
 
     def stop_reason(self, tolerance: float) -> StopReason:
         return "converged" if self._has_converged(tolerance) else "iteration limit"
@@ -95,7 +96,7 @@ class Run:
             self.history.append(self.point.objective)
 
     def _has_converged(self, tolerance: float) -> bool:
-        history = self.history
+        history, tolerance = self.history, tolerance and max(tolerance, self.finest)
         if tolerance <= 0 or len(history) < 2:
             return False
         return history[-1] - history[-2] <= tolerance * max(abs(history[-1] + self._offset), 1)

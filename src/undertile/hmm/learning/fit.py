@@ -20,14 +20,13 @@ from ..seeds import Seed, generator
 from .corpus import Corpus, LocalCorpus
 from .diagnosis import diagnose
 from .em import Problem, Run, frozen_parts
-from .measurements import NO_EXAMPLES, Examples, calibrated, check_variation, without_wild_values
+from .measurements import NO_EXAMPLES, Examples, surveyed
 from .prior import Prior, Pseudocounts, as_prior, pseudocounts, weak_prior
 from .progress import Progress, reporting, within
 from .result import Candidate, Fit
 from .search import Search
 from .selection import FOLDS, a_step, held_out_scores, simplest_of_the_best
 from .shapes import States, channels_for, flat_model, kinds_of, state_names
-from .starts import fitted_to
 from .stays import Stays
 from .training_data import check_rows_are_sequences, training_data
 
@@ -82,25 +81,16 @@ def fit(
         _check_guess(init, states, symbols, end, kinds)
         shapes = [init]
 
-    corpora, examples, wild = {}, {}, list[str]()
-    for index, shape in enumerate(shapes):  # Labels alone make one shape's data differ from another's.
-        if not index or data.labels is not None:
-            corpus = LocalCorpus.of(data, shape)
-            if init is None:
-                tame, wild = without_wild_values(corpus.binding, shape, data)
-                corpus = replace(corpus, binding=tame)
-            check_variation(corpus.binding, shape, frozen_parts(frozen, shape))
-            some = Examples.of(corpus.binding, shape)
-        corpora[shape.states], examples[shape.states], shapes[index] = corpus, some, calibrated(shape, corpus.binding)
-        for _ in range(0 if init else 2):  # Once to bring the flat means to the data, and once for exact variances.
-            shapes[index] = shapes[index]._with(
-                fitted_to(shapes[index], some, np.ones((len(some.labels), len(shape.states))))
-            )
-
+    first = surveyed(data, shapes[0], init is not None, frozen_parts(frozen, shapes[0]))
+    # Labels alone make one shape's data differ from another's.
+    surveys = {
+        shape.states: first if shape is shapes[0] or data.labels is None else surveyed(data, shape, False, frozenset())
+        for shape in shapes
+    }
     result = fit_corpus(
-        lambda shape: corpora[shape.states],
-        shapes,
-        examples_for=lambda shape: examples[shape.states],
+        lambda shape: surveys[shape.states].corpus,
+        [surveys[shape.states].prepared(shape, init is not None) for shape in shapes],
+        examples_for=lambda shape: surveys[shape.states].examples,
         stays=_stays(durations, pseudocount, init, frozen),
         is_guess=init is not None,
         is_labelled=bool(data.label_names),
@@ -113,9 +103,9 @@ def fit(
         seed=seed,
         progress=progress,
     )
-    if wild:
+    if first.warnings:
         result = replace(result, log_likelihood=LocalCorpus.of(data, result.model).log_likelihood(result.model))
-    return replace(result, warnings=[*doubts, *wild, *result.warnings])
+    return replace(result, warnings=[*doubts, *first.warnings, *result.warnings])
 
 
 def fit_corpus(

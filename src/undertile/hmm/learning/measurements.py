@@ -1,7 +1,7 @@
 """What a fit needs to know of its measurements beforehand: their scale, some examples, and any wild values."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,10 +10,12 @@ from ..binding import UNLABELLED, Binding
 from ..emissions.categorical import Categorical
 from ..emissions.gaussian import Gaussian
 from ..emissions.poisson import Poisson
+from ..engine.evidence import padded
 from ..kernels.arrays import Floats, Integers
 from ..model import HMM
 from ..parts import read_only
 from ..sequences import Sequences
+from .corpus import LocalCorpus
 
 _EXAMPLES = 2000
 _MOST_WILD = 5  # values at each end. More would be a state.
@@ -38,8 +40,35 @@ class Examples(NamedTuple):
         rows = np.concatenate([rng.choice(some, min(len(some), _EXAMPLES), replace=False) for some in kinds])
         return cls({name: read_only(values[rows]) for name, values in columns.items()}, labels[rows])
 
+    def fitted(self, model: HMM, shares: Floats) -> dict[str, Any]:
+        """The emissions that are no tables, given each example's share in each state. A state with none fits all."""
+        parts, shares = {}, padded(shares + 1e-30)
+        for name, values in self.values.items():
+            emission = model._emissions[name]
+            parts[name] = emission.maximised(emission.table_statistics(values, shares), np.zeros(len(model.states)))
+        return parts
+
 
 NO_EXAMPLES = Examples({}, np.empty(0, np.int64))
+
+
+class Survey(NamedTuple):
+    corpus: LocalCorpus  # without the wild values
+    examples: Examples
+    warnings: list[str]
+
+    def prepared(self, shape: HMM, is_guess: bool) -> HMM:
+        """Calibrated, and if it is flat, with every state fitted to all the data."""
+        shape, shares = calibrated(shape, self.corpus.binding), np.ones((len(self.examples.labels), len(shape.states)))
+        for _ in range(0 if is_guess else 2):  # Variances are exact only once the means have come to the data.
+            shape = shape._with(self.examples.fitted(shape, shares))
+        return shape
+
+
+def surveyed(data: Sequences, shape: HMM, is_guess: bool, frozen: frozenset[str]) -> Survey:
+    binding, warnings = _without_wild_values(shape._bind(data), shape, data, is_guess)
+    _check_variation(binding, shape, frozen)
+    return Survey(LocalCorpus(binding, shape), Examples.of(binding, shape), warnings)
 
 
 def measured(binding: Binding, model: HMM) -> dict[str, Floats]:
@@ -53,7 +82,7 @@ def calibrated(model: HMM, binding: Binding) -> HMM:
     return model._with({n: model._emissions[n].calibrated(v) for n, v in columns.items()}) if columns else model
 
 
-def check_variation(binding: Binding, model: HMM, frozen: frozenset[str]) -> None:
+def _check_variation(binding: Binding, model: HMM, frozen: frozenset[str]) -> None:
     for name, values in measured(binding, model).items():
         for column, own in enumerate(() if name in frozen else values.T):
             where = (
@@ -61,13 +90,13 @@ def check_variation(binding: Binding, model: HMM, frozen: frozenset[str]) -> Non
             )
             if np.isnan(least := np.fmin.reduce(own)):
                 raise UndertileError(f"{where} is missing at every step: leave it out")
-            if isinstance(model._emissions[name], Gaussian) and least == np.fmax.reduce(own):
-                raise UndertileError(
-                    f"{where} is constant, always {least:g}, so it has no variance to learn: leave it out"
-                )
+            if isinstance(model._emissions[name], Gaussian) and (span := np.fmax.reduce(own) - least) < 1e-120:
+                if span:
+                    raise UndertileError(f"{where} spans only {span:g}, whose square is too small: use smaller units")
+                raise UndertileError(f"{where} is constant, always {least:g}, so it has no variance: leave it out")
 
 
-def without_wild_values(binding: Binding, model: HMM, data: Sequences) -> tuple[Binding, list[str]]:
+def _without_wild_values(binding: Binding, model: HMM, data: Sequences, is_guess: bool) -> tuple[Binding, list[str]]:
     """With the few values that lie far beyond all others made missing, and a warning of each.
 
     One such value would take a state for itself, or stretch one until it fitted nothing.
@@ -78,6 +107,8 @@ def without_wild_values(binding: Binding, model: HMM, data: Sequences) -> tuple[
             own = columns[channel][:, column]
             low, high = _tame_range(own[binding.steps.numbers], 10 * isinstance(emission, Poisson))
             is_wild = (own < low) | (own > high)
+            if is_guess:
+                is_wild[is_wild] = ~_are_expected(emission, column, own[is_wild])
             if binding.labels is not None:
                 is_wild &= binding.labels[:, 0] == UNLABELLED
             if len(rows := np.flatnonzero(is_wild)):
@@ -91,6 +122,13 @@ def without_wild_values(binding: Binding, model: HMM, data: Sequences) -> tuple[
                 values[rows, column] = np.nan
                 columns[channel] = read_only(values)
     return replace(binding, columns=columns) if warnings else binding, warnings
+
+
+def _are_expected(emission: Any, column: int, values: Floats) -> Any:
+    """Whether each lies within ten deviations of some state's mean."""
+    means, variances = emission.means.reshape(emission.states, -1), emission.variances
+    variances = variances.diagonal(axis1=1, axis2=2) if variances.ndim == 3 else variances.reshape(means.shape)
+    return (abs(values[:, None] - means[:, column]) <= 10 * np.sqrt(variances[:, column])).any(axis=1)
 
 
 def _tame_range(values: Floats, least_span: float) -> tuple[float, float]:

@@ -71,8 +71,7 @@ class Search:
             self._climb(run, self.iterations, self.tolerance)
         if self.stays is None or count == 1:
             return _best(finalists), runs
-        lasting = _begin(*self.stays.start(problem, shape, _best(finalists).point.model))
-        self._climb(lasting, self.iterations, max(self.tolerance, _HEAT_TOLERANCE))
+        lasting = self.stays.learn(problem, shape, _best(finalists).point.model, self._climb_from)
         return lasting, [*runs, lasting]
 
     def _trial(self) -> Problem:
@@ -91,6 +90,12 @@ class Search:
             leaders = sorted(leaders, key=lambda run: -run.point.objective)[: len(leaders) // 2]
             steps += steps // 3
         return runs
+
+    def _climb_from(self, problem: Problem, start: HMM, finest: float) -> Run:
+        run = _begin(problem, start)
+        run.finest = finest
+        self._climb(run, self.iterations, self.tolerance)
+        return run
 
     def _climb(self, run: Run, steps: int, tolerance: float) -> None:
         run.climb(min(steps, self.iterations + 1 - len(run.history)), tolerance)

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from ..binding import UNLABELLED
-from ..engine.evidence import padded
 from ..kernels.arrays import Floats, Integers
 from ..model import HMM
 from ..parts import Distributions
@@ -39,24 +38,13 @@ def random_starts(
             tables[name][:-1, :count] = (seen[:, None] + 0.5) * (noise + 1e-3)
         parts = {name: shape._parts[name].like(table) for name, table in tables.items()}
         if examples.values:
-            parts |= fitted_to(
-                shape, examples, np.eye(count)[_clusters(points, examples.labels, count, clustering, rng)]
-            )
+            parts |= examples.fitted(shape, np.eye(count)[_clusters(points, examples.labels, count, clustering, rng)])
         yield problem.changed(shape, parts)
 
 
 def smoothed(problem: Problem, point: Point, weak_prior: Pseudocounts) -> HMM:
     """An M-step made into a start: what was never counted must not become a zero that EM cannot leave."""
     return replace(problem, pseudocounts=weak_prior).maximise(point)
-
-
-def fitted_to(model: HMM, examples: Examples, shares: Floats) -> dict[str, Any]:
-    """The emissions that are no tables, given each example's share in each state. A state with none fits them all."""
-    parts, shares = {}, padded(shares + 1e-30)
-    for name, values in examples.values.items():
-        emission = model._emissions[name]
-        parts[name] = emission.maximised(emission.table_statistics(values, shares), np.zeros(len(model.states)))
-    return parts
 
 
 def reseeded(
@@ -85,7 +73,7 @@ def reseeded(
     if examples.values:
         along, weights = _points(examples) @ rng.standard_normal(_points(examples).shape[1]), shares[:, split] + 1e-30
         regroup(shares, along > np.average(along, weights=weights))
-        parts |= fitted_to(shape, examples, shares)
+        parts |= examples.fitted(shape, shares)
     return problem.changed(shape, parts)
 
 
