@@ -14,7 +14,7 @@ from undertile.hmm import HMM, Fit
 from undertile.hmm.learning.fit import fit_corpus
 from undertile.hmm.learning.selection import FOLDS
 from undertile.hmm.learning.shapes import flat_model, state_names
-from undertile.hmm.seeds import generator
+from undertile.hmm.seeds import Seed, generator, whole_seed
 
 from .advice import advice
 from .baselines import baseline_scores, pair_counts
@@ -39,7 +39,7 @@ def fit_play(
     states: int | range | None = None,
     *,
     init: Guess | None = None,
-    seed: int = 0,
+    seed: Seed = 0,
     client: Any = None,
     progress: StageProgress | None = None,
 ) -> PlayModel:
@@ -53,7 +53,7 @@ def fit_play(
     expect(guess, Guess, "a guess from read_guess")
     check_log(log, guess.events)
     _names(guess, [], states)  # What can be refused before reading should be.
-    return run(partial(_fit, log, guess, states, seed), client, progress or (lambda stage, share: None))
+    return run(partial(_fit, log, guess, states, whole_seed(seed, 64)), client, progress or (lambda stage, share: None))
 
 
 @dataclass(frozen=True)
