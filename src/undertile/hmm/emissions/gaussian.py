@@ -1,6 +1,5 @@
 """Measurements, with a variance for each dimension or a full covariance."""
 
-import math
 from collections.abc import Iterator
 from typing import Any, Self
 
@@ -12,6 +11,7 @@ from ..kernels.arrays import Floats, Integers
 from ..kernels.densities import (
     diagonal_logs,
     full_logs,
+    has_gaps,
     moments,
     products,
     reestimated_moments,
@@ -139,14 +139,15 @@ class _FullGaussian(Gaussian):
 
     def log_table(self, values: Floats) -> Floats:
         logs = scored(full_logs, values, self._means, whiteners(self._variances))
-        for rows, known in _gaps(values):
+        for rows, known in _gaps(values) if has_gaps(values) else ():
             whitening = whiteners(self._variances.take(known, axis=1).take(known, axis=2))
             logs[rows] = scored(full_logs, values[rows].take(known, axis=1), self._means.take(known, axis=1), whitening)
         return logs
 
     def table_statistics(self, values: Floats, counts: Floats) -> dict[str, Floats]:
-        sums = products(values, counts, self._means)
-        if math.isnan(sums[0, 0].sum()):
+        if not has_gaps(values):
+            sums = products(values, counts, self._means)
+        else:
             whole = ~np.isnan(values).any(axis=1)
             sums = products(values[whole], counts[whole], self._means)
             sums += sum(
@@ -226,9 +227,9 @@ class _FullGaussian(Gaussian):
 
 def _gaps(values: Floats) -> Iterator[tuple[Integers, Integers]]:
     """Each pattern of missing values: the rows that have it, and the dimensions that they know."""
-    if np.count_nonzero(missing := np.isnan(values)):
-        rows = np.flatnonzero(missing.any(axis=1))
-        keys = np.packbits(missing[rows], axis=1)
-        order = np.lexsort(keys.T)
-        for alike in np.split(rows[order], np.flatnonzero(np.diff(keys[order], axis=0).any(axis=1)) + 1):
-            yield alike, np.flatnonzero(~missing[alike[0]])
+    missing = np.isnan(values)
+    rows = np.flatnonzero(missing.any(axis=1))
+    keys = np.packbits(missing[rows], axis=1)
+    order = np.lexsort(keys.T)
+    for alike in np.split(rows[order], np.flatnonzero(np.diff(keys[order], axis=0).any(axis=1)) + 1):
+        yield alike, np.flatnonzero(~missing[alike[0]])

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .arrays import Floats, empty_table, zero_table
+from .arrays import Floats, empty_table, set_row, zero_table
 from .floats import FLOOR
 from .jit import kernel, unfixed
 from .tiles import WIDTH, filled, if_greater, load, rows_added, spread, store
@@ -28,6 +28,14 @@ def scored(logs_of: Callable[..., Floats], values: Floats, *parameters: Floats) 
     more[: len(values)] = values
     more.setflags(write=values.flags.writeable)  # Numba would compile again for the other kind.
     return logs_of(more, *parameters)[: len(values)]
+
+
+@kernel
+def has_gaps(values: Floats) -> bool:
+    found, flat = False, values.ravel()
+    for index in range(len(flat)):
+        found |= math.isnan(flat[index])
+    return found
 
 
 @kernel
@@ -156,19 +164,23 @@ def products(values: Floats, counts: Floats, means: Floats) -> Floats:
     """(N, D + 1, D + 1): the sum of count * y y' over whole observations, where y is 1 and then x - mean."""
     states, size = len(means), means.shape[1] + 1
     opposites, sums = _across(means, -1.0), zero_table(size * size, states)
-    y, weights = zero_table(size * _RUN, unfixed(WIDTH)), empty_table(unfixed(_RUN), unfixed(WIDTH))
+    y, spare = zero_table(size * _RUN, unfixed(WIDTH)), zero_table(unfixed(_RUN), states)
     y[:_RUN].fill(1.0)
     for first in range(0, len(values), _RUN):
-        length = min(_RUN, len(values) - first)
+        length, weights, top = min(_RUN, len(values) - first), counts, first
+        if length < _RUN:  # The last run is filled up with counts of 0.
+            weights, top = spare, 0
+            for row in range(length):
+                set_row(spare, row, counts, first + row, states, 1.0, 0.0)
         for j in range(0, states, WIDTH):
-            for row in range(_RUN):
-                store(weights, row, 0, load(counts, first + row, j, 1, 1) if row < length else filled(0.0, 1, 1))
             for d in range(size - 1):
                 opposite = load(opposites, d, j, 1, 1)
-                for row in range(length):
+                if length == _RUN:
+                    store(y, (d + 1) * _RUN, 0, spread(values, first, d, _RUN, False) + opposite)
+                for row in range(length % _RUN):
                     store(y, (d + 1) * _RUN + row, 0, spread(values, first + row, d, 1, False) + opposite)
             for a in range(size):
-                weighed = load(weights, 0, 0, _RUN, 1) * load(y, a * _RUN, 0, _RUN, 1)
+                weighed = load(weights, top, j, _RUN, 1) * load(y, a * _RUN, 0, _RUN, 1)
                 for b in range(a + 1):
                     total = rows_added(weighed * load(y, b * _RUN, 0, _RUN, 1))
                     store(sums, a * size + b, j, load(sums, a * size + b, j, 1, 1) + total)
