@@ -78,6 +78,16 @@ def test_repeated_values_and_twin_columns_collapse_no_variance(kind, pseudocount
         assert np.isfinite(fit.held_out)
 
 
+@pytest.mark.parametrize("width", [1, 2])
+def test_rounded_measurements_fit_alike_as_integers_and_as_floats(width):
+    truth = ut.HMM(START, MOVES, ut.Gaussian(np.tile([[3], [7], [11]], width), np.full((3, width), 0.3)))
+    values = truth.sample(2000, seed=0).symbols.round()
+    fits = [ut.fit([form], 3, emission="gaussian").model for form in (values, values.astype(int), values.tolist())]
+    for model in fits:
+        assert_allclose(model.emission.variances, fits[0].emission.variances, rtol=1e-6)
+        assert_allclose(model.emission.variances, 0.3 + 1 / 12, rtol=0.2)
+
+
 def test_a_constant_column_is_refused_or_keeps_its_variance():
     values = np.column_stack([drawn(TRUTHS["gaussian"], 1)[0], np.full(300, 7.0)])
     with pytest.raises(ut.UndertileError, match="column 1 of emission is constant, always 7"):

@@ -104,6 +104,8 @@ def bind(sequences: Sequences, emissions: Emissions, states: tuple[Name, ...]) -
         sequences = sequences.compacted
     elif isinstance(values, np.ndarray) and all(isinstance(channel, Categorical) for channel in channels):
         sequences = sequences.compacted
+    elif isinstance(values, np.ndarray) and values.dtype.kind in "iu" and sequences.labels is None:
+        sequences = sequences.without_repeats
     columns = columns_of(sequences.values, channels, sequences.first_place)
     return Binding(sequences.steps, columns, None if sequences.labels is None else _label_states(sequences, states))
 

@@ -81,6 +81,20 @@ class Sequences:
         other.steps = replace(self.steps, numbers=numbers)
         return other
 
+    @cached_property
+    def without_repeats(self) -> "Sequences":
+        """For a table of small counts: the same with each row once, which makes a pass as cheap as one over symbols."""
+        table, other = self.values, copy(self)
+        base = int(table.max(initial=0)) + 1
+        if table.min(initial=0) < 0 or base ** table.shape[1] > 8 * len(table):
+            return self
+        shape = (base,) * table.shape[1]
+        keys = np.ravel_multi_index(tuple(table.T.astype(np.intp, copy=False)), shape)
+        seen = np.bincount(keys) > 0
+        other.values = np.column_stack(np.unravel_index(np.flatnonzero(seen), shape))
+        other.steps = replace(self.steps, numbers=(np.cumsum(seen, dtype=np.uint32) - 1)[keys])
+        return other
+
     @property
     def label_names(self) -> list[Any]:
         """Those that occur."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from undertile.errors import UndertileError
+from undertile.hmm.ranking import ranked
 
 from .guess import expect
 from .log import Log, Rows, Tally, check_log
@@ -61,12 +62,4 @@ def compare_play(models: Mapping[str, PlayModel], log: Log) -> Comparison:
         codes = np.array([*map(model.actions.index, shared), UNKNOWN], np.int32)
         own = plays if rules.counts else replace(plays, steps=codes[plays.steps])
         scores[name] = np.bincount(sessions, model.positional.log_likelihoods(own.sequences()))
-    ranked, standings = sorted(scores, key=lambda name: -scores[name].sum()), []
-    for name in ranked:
-        gaps, total = scores[ranked[0]] - scores[name], float(scores[name].sum())
-        behind = float(gaps.sum() / steps.sum())
-        error = (
-            float(np.std(gaps - behind * steps, ddof=1) * len(steps) ** 0.5 / steps.sum()) if steps[1:].any() else None
-        )
-        standings.append(PlayStanding(name, total, total / int(steps.sum()), behind, error))
-    return Comparison(standings, tally.dropped, unknown)
+    return Comparison([PlayStanding(*rank) for rank in ranked(scores, steps)], tally.dropped, unknown)

@@ -78,8 +78,12 @@ def measured(binding: Binding, model: HMM) -> dict[str, Floats]:
 
 
 def calibrated(model: HMM, binding: Binding) -> HMM:
-    columns = measured(binding, model) if binding.columns else None
-    return model._with({n: model._emissions[n].calibrated(v) for n, v in columns.items()}) if columns else model
+    parts, numbers = {}, binding.steps.numbers
+    for name, values in measured(binding, model).items() if binding.columns else ():
+        emission = model._emissions[name]
+        repeats_matter = len(values) < len(numbers) and not isinstance(emission, Poisson)
+        parts[name] = emission.calibrated(values[numbers] if repeats_matter else values)
+    return model._with(parts) if parts else model
 
 
 def _check_variation(binding: Binding, model: HMM, frozen: frozenset[str]) -> None:
