@@ -13,6 +13,7 @@ from scipy import stats
 
 import undertile as ut
 from tests.hmm.oracle import as_sparse, random_table
+from undertile.hmm.learning.corpus import LocalCorpus
 
 KINDS = ["diagonal", "full", "poisson"]
 
@@ -150,6 +151,18 @@ def test_memory_does_not_grow_with_steps_times_states(shape):
     tracemalloc.stop()
     ut.set_threads(threads)
     assert peak < data.steps.total * 32 * 8 / 5
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_statistics_from_other_processes_add_up(kind):
+    model = model_of(kind)
+    sequences = [model.sample(200, seed=seed).symbols for seed in range(6)]
+    whole = LocalCorpus.of(ut.Sequences(sequences), model)
+    parts = [pickle.loads(pickle.dumps(part)) for part in whole.split(0, 3)]
+    first, second = (pickle.loads(pickle.dumps(part.counts(model)[0])) for part in parts)
+    right = ut.baum_welch(model, sequences, iterations=1).model.emission
+    for statistics in (first + second, LocalCorpus.joined(parts).counts(model)[0]):
+        assert_allclose(model.emission.maximised(statistics["emission"], np.zeros(3)).variances, right.variances)
 
 
 def test_the_same_model_with_any_number_of_threads():

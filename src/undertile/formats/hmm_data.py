@@ -99,12 +99,14 @@ def _chain_arguments(tables: ChainData) -> dict[str, Any]:
 def _sparse(edges: EdgesData, states: int) -> Any:
     from scipy.sparse import csr_array
 
-    try:
-        table = csr_array((edges.probabilities, edges.targets, edges.starts), shape=(states, states))
-        table.check_format()
-    except (ValueError, OverflowError, TypeError) as error:
-        raise UndertileError(f"in the model's transition: {error}") from None
-    return table
+    starts, targets, count = edges.starts, edges.targets, len(edges.probabilities)
+    if len(starts) != states + 1 or starts != sorted(starts) or (starts[0], starts[-1]) != (0, count):
+        raise UndertileError(
+            f"in the model's transition: starts must be {states + 1} numbers that rise from 0 to {count}"
+        )
+    if len(targets) != count or not all(0 <= target < states for target in targets):
+        raise UndertileError(f"in the model's transition: targets must be {count} numbers from 0 to {states - 1}")
+    return csr_array((edges.probabilities, targets, starts), shape=(states, states))
 
 
 def _channel_to_data(symbols: tuple[Any, ...], emission: Any) -> dict[str, Any]:

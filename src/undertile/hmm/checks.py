@@ -31,7 +31,7 @@ def numbers(name: str, values: Any, *shape: int | None) -> Floats:
 def floats(name: str, values: Any, *shape: int | None) -> Floats:
     try:
         array = np.asarray(values, dtype=np.float64)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         raise UndertileError(f"{name} must hold only numbers, in rows of equal length") from None
     if array.ndim != len(shape) or any(want not in (None, size) for want, size in zip(shape, array.shape, strict=True)):
         wanted = "(" + ", ".join("any" if size is None else str(size) for size in shape) + ")"

@@ -85,7 +85,7 @@ class Sequences:
     def without_repeats(self) -> "Sequences":
         """For a table of small counts: the same with each row once, which makes a pass as cheap as one over symbols."""
         table, other = self.values, copy(self)
-        base = int(table.max(initial=0)) + 1
+        base = int(table.max(initial=1)) + 1
         if table.min(initial=0) < 0 or base ** table.shape[1] > 8 * len(table):
             return self
         shape = (base,) * table.shape[1]
