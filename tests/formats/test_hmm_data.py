@@ -28,7 +28,7 @@ def test_a_chain_comes_back(tmp_path):
 def test_damage_anywhere_is_refused_or_leaves_a_sound_model(damage, tmp_path):
     ut.save(MODEL, path := tmp_path / "model.json")
     assert ut.load(path) == MODEL
-    text, refused = path.read_text(), 0
+    text = path.read_text()
     for *parents, key in list(places(json.loads(text)["model"]))[1:]:
         holder = (document := json.loads(text))["model"]
         for parent in parents:
@@ -38,7 +38,6 @@ def test_damage_anywhere_is_refused_or_leaves_a_sound_model(damage, tmp_path):
         try:
             model = ut.load(path)
         except ut.UndertileError:
-            refused += 1
-        else:
-            assert np.isfinite(model.log_likelihood(model.sample(5, seed=0).symbols))
-    assert refused > 50
+            continue
+        assert [*parents, key][0] not in ("start", "transition")
+        assert np.isfinite(model.log_likelihood(model.sample(5, seed=0).symbols))
