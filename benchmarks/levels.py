@@ -1,6 +1,6 @@
 """The quality and speed of the level model on a folder of text levels, beside a column trigram.
 
-    python benchmarks/levels.py DATA [--sets smb mario-land] [--parts quality held_out control speed ideas]
+    python benchmarks/levels.py DATA [--sets smb mario-land] [--parts quality held_out control speed ideas constants]
 
 DATA holds `data/SET/*.txt` with a game.toml, and `tools/level_judge.py`, which shares no code with undertile and
 takes every measure of quality here.
@@ -10,7 +10,6 @@ import argparse
 import random
 import runpy
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
 from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import patch
@@ -20,14 +19,29 @@ from timing import seconds
 
 from undertile.formats.game_file import read_game
 from undertile.formats.level_files import read_levels
-from undertile.levels import balance, emission
-from undertile.levels.experts import USUAL_WEIGHTS, Evidence, tune
-from undertile.levels.fitting import fit_levels
-from undertile.levels.kit import Kit
+from undertile.levels.drawing import drawer, graph, requests, states, walks
+from undertile.levels.learning.fitting import fit_levels
 from undertile.levels.level import Level
+from undertile.levels.model import emission
+from undertile.levels.model.experts import USUAL_WEIGHTS, Tallies, tune
 from undertile.levels.style import Style
 
 COUNT = LENGTH = 200
+CONSTANTS = [
+    (graph, "SWITCH", graph.SWITCH),
+    (graph, "SWITCH", 0.3),
+    (graph, "PARTNERS", 1),
+    (graph, "MATCH", 1.1),
+    (graph, "NEW_JOIN", 1.0),
+    (graph, "SAME_LEVEL", 1.0),
+    (graph, "THEME_PULL", 0.0),
+    (states, "THEME_WIDTH", 5),
+    (drawer, "SHORTEST_SECTION", 1),
+    (walks, "MEMORY", 8),
+    (walks, "STALE", 1.0),
+    (walks, "PATIENCE", 5),
+    (requests, "ODDS", 2.0),
+]
 
 
 def columns_of(level: Level) -> list[str]:
@@ -41,16 +55,16 @@ def level_of(columns: list[str]) -> Level:
 def without(experts: np.ndarray) -> Callable[..., np.ndarray]:
     """Tuning that silences these experts, in whichever blend has as many experts as there are flags."""
 
-    def tuning(evidence: Evidence, *rest: np.ndarray) -> np.ndarray:
+    def tuning(evidence: Tallies, *rest: np.ndarray) -> np.ndarray:
         if evidence.totals.shape[1] != len(experts):
             return tune(evidence, *rest)
-        weights = tune(Evidence(*(part * ~experts for part in evidence)), *rest)
+        weights = tune(Tallies(*(part * ~experts for part in evidence)), *rest)
         return np.where(experts[:, None], (-20, -1, 0), weights)
 
     return tuning
 
 
-def usual_weights(evidence: Evidence, *_: np.ndarray) -> np.ndarray:
+def usual_weights(evidence: Tallies, *_: np.ndarray) -> np.ndarray:
     return np.tile(USUAL_WEIGHTS, (evidence.totals.shape[1], 1))
 
 
@@ -114,7 +128,7 @@ class Bench:
         tiles = np.arange(len(emission.TILE_EXPERTS.usual_weights()))
         trigram = self.judge.trigram_held_out_bits(self.approved)
         yield "| scoring | bits, as a share of the trigram's |\n| --- | --- |"
-        for name, (tuning, states) in {
+        for name, (tuning, sections) in {
             "everything": (tune, None),
             "one section": (tune, 1),
             "no memory of the level so far": (without(columns >= overall + by_section), None),
@@ -123,40 +137,43 @@ class Bench:
             "weights not learned": (usual_weights, None),
         }.items():
             with patch.object(emission, "tune", tuning):
-                total = sum(v.log_probability for style, rest in self._folds(states) for v in style.judge_all(rest))
+                total = sum(v.log_probability for style, rest in self._folds(sections) for v in style.judge_all(rest))
             yield f"| {name} | {self._bits(total) / trigram:.3f} |"
-        yield "\n| drawing | pattern KL | persistence | distinct columns |\n| --- | --- | --- | --- |"
-        no_taste = np.ones((len(self.levels) + 1, len(self.style.corpus.alphabet)))
-        for name, (change, states) in {
-            "everything": (nullcontext(), None),
-            "one section": (nullcontext(), 1),
-            "no leaning toward one level": (patch.object(Kit, "tastes", no_taste), None),
-            "no balancing": (patch.object(balance, "ROUNDS", 0), None),
-        }.items():
-            with change:
-                style = fit_levels(self.levels, game=self.game, states=states, seed=self.seed)
-                levels = list(map(columns_of, style.generate(5 * COUNT, LENGTH, seed=self.seed)))
-            divergence = self.judge.pattern_divergence(self.approved, levels)
-            persistence = self.judge.theme_persistence(levels, self.rules)
-            yield f"| {name} | {divergence:.3f} | {persistence:.2f} | {np.mean([len(set(x)) for x in levels]):.1f} |"
 
-    def _folds(self, states: int | None = None) -> Iterator[tuple[Style, list[Level]]]:
+    def constants(self) -> Iterator[str]:
+        """What each constant of drawing gives: the means over five seeds, with one of them changed at a time."""
+        keys, data = ("pattern_kl", "persistence", "distinct_columns", "novelty", "repetition"), self.style.to_data()
+        yield f"| drawing | {' | '.join(keys)} | changes of section | more enemies |\n|{' --- |' * (len(keys) + 3)}"
+        for module, name, value in CONSTANTS:
+            with patch.object(module, name, value):
+                style = Style.from_data(data)
+                batches = [style.generate(COUNT, LENGTH, seed=self.seed + i) for i in range(5)]
+                more = style.generate(COUNT, LENGTH, more=["enemy"])
+            found = [self.judge.measure(list(map(columns_of, batch)), self.approved, self.rules) for batch in batches]
+            changes = np.mean([np.count_nonzero(np.diff(style.explain(level).sections)) for level in batches[0]])
+            figures = [*(np.mean([one[key] for one in found]) for key in keys), changes]
+            figures.append(self._count(more, "enemy") / self._count(batches[0], "enemy"))
+            label = "as it is" if getattr(module, name) == value else f"`{name}` {value}, not {getattr(module, name)}"
+            yield f"| {label} | {' | '.join(f'{round(figure, 3):.3g}' for figure in figures)} |"
+
+    def _count(self, levels: list[Level], tag: str) -> int:
+        return sum(row.count(tile) for level in levels for row in level.rows() for tile in self.game.tags[tag])
+
+    def _folds(self, sections: int | None = None) -> Iterator[tuple[Style, list[Level]]]:
         """The judge's folds. Each fit chooses its sections and smoothing from its training levels alone."""
         for fold in range(self.judge.FOLDS):
             training = [level for i, level in enumerate(self.levels) if i % self.judge.FOLDS != fold]
             held_out = list(map(level_of, self.approved[fold :: self.judge.FOLDS]))
-            yield fit_levels(training, game=self.game, states=states, seed=self.seed), held_out
+            yield fit_levels(training, game=self.game, states=sections, seed=self.seed), held_out
 
     def _bits(self, log_probability: float) -> float:
         return -log_probability / sum(map(len, self.approved)) / np.log(2)
 
     def control(self) -> Iterator[str]:
         style = self.style
-        for tag, tiles in self.game.tags.items():
-            usual, more, less = (
-                sum(row.count(tile) for level in levels for row in level.rows() for tile in tiles)
-                for levels in (style.generate(COUNT, **asked) for asked in ({}, {"more": [tag]}, {"less": [tag]}))
-            )
+        for tag in self.game.tags:
+            asked = ({}, {"more": [tag]}, {"less": [tag]})
+            usual, more, less = (self._count(style.generate(COUNT, **steering), tag) for steering in asked)
             yield f"{tag}: more gives {more / usual:.2f} times as many, less {less / usual:.2f}"
         followed = []
         for first in range(len(style.names)):
@@ -186,9 +203,12 @@ class Bench:
         yield f"a finished level: {ours * 1e6:.0f} µs, {theirs / ours:.1f} times as fast as the trigram's"
         short, long = (seconds(lambda length=length: style.generate(10, length)) / 10 for length in (1_000, 10_000))
         yield f"10,000 columns: {long * 1e3:.1f} ms, {long / short:.1f} times what 1,000 take"
+        yield f"a million columns: {seconds(lambda: style.generate(1, 1_000_000)):.2f} s"
         level, data, stream = style.generate()[0], style.to_data(), style.stream()
         for name, work in {
             "re-roll 24 columns": lambda: style.reroll(level, (80, 104)),
+            "one level": style.generate,
+            "one level round a pin": lambda: style.generate(pins={90: level.crop(50, 70)}),
             "judge a level": lambda: style.judge(level),
             "a chunk of a stream": lambda: next(stream),
             "load and generate one level": lambda: Style.from_data(data).generate(),
@@ -202,7 +222,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--sets", nargs="+", default=["smb", "mario-land"])
-    parser.add_argument("--parts", nargs="+", default=parts, choices=[*parts, "ideas"])
+    parser.add_argument("--parts", nargs="+", default=parts, choices=[*parts, "ideas", "constants"])
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     judge = SimpleNamespace(**runpy.run_path(str(options.data / "tools" / "level_judge.py")))

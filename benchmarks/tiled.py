@@ -1,4 +1,4 @@
-"""The level model on Tiled maps with a large alphabet: reTux's 25 levels of one height, and all 93.
+"""The level model on Tiled maps with a large catalogue: reTux's 25 levels of one height, and all 93.
 
     python benchmarks/tiled.py DATA
 
@@ -66,7 +66,7 @@ def measure(folder: Path, files: list[Path]) -> dict[str, str]:
         verdicts, level = style.judge_all(new), next(level for level in new if level.height == style.height)
         theirs, ours = [columns(level) for level in approved], [columns(level) for level in new]
         return {
-            "columns, and different ones": f"{sum(map(len, theirs)):,} and {len(style.corpus.alphabet):,}",
+            "columns, and different ones": f"{sum(map(len, theirs)):,} and {len(style.approved.catalogue):,}",
             "read": f"{read - begin:.1f} s",
             "fit": f"{fitted - read:.0f} s",
             "peak of memory": f"{peak / 1e6:,.0f} MB",

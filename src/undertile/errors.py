@@ -1,4 +1,4 @@
-"""The one exception that undertile raises on purpose, and its one warning."""
+"""The one exception that undertile raises on purpose, and its warnings."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +10,10 @@ class UndertileError(ValueError):
 
 class NotCarriedWarning(UserWarning):
     """Something in an editor's file that new levels cannot keep. The command line prints it as a line on stderr."""
+
+
+class FewerLevelsWarning(UserWarning):
+    """The approved levels allow fewer different levels than were asked for."""
 
 
 @contextmanager

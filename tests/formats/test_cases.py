@@ -34,6 +34,7 @@ def edit(path, old, new):
     ("case", "completable"),
     [
         ("layer-offset", {"bridged.tmx": True, "moved-away.tmx": False, "plain.tmx": True}),
+        ("polygon-ground", {"steps.tmx": True, "cliff.tmx": False}),
         ("outside-entity", {"world.ldtk#Level_0": True, "world.ldtk#Level_1": True}),
         ("old-json", {"1.json": True, "2.json": True}),
     ],

@@ -6,8 +6,8 @@ from undertile.errors import UndertileError
 from undertile.formats.first_guess import init_game
 from undertile.formats.game_file import find_game, read_game
 from undertile.formats.level_files import read_levels
-from undertile.levels.first_guess import guess_game
 from undertile.levels.game import Role
+from undertile.levels.guessing.game import guess_game
 
 
 def read(tmp_path, content):
@@ -35,7 +35,7 @@ def test_a_windows_file_is_read(tmp_path):
         ('[sections.a]\nspans = [{level = "a"}]', "sections.a.spans[0].columns is missing"),
         ('[tiles]\nsolid = "X"', "tiles.solid should be a list in [ ], not 'X'"),
         ("[tiles]\nsolid = [1]", "tiles.solid[0] should be text in quotes, not 1"),
-        ("[player]\njump_height = 2.5", "player.jump_height should be a whole number"),
+        ("[player]\nheight = 2.5", "player.height should be a whole number"),
         ("[player]\njump_height = 3", "[player] needs either jumps, or both"),
         ("[tiles]\nsolid = [X]", "line 2, column 10"),
         ('[tiles]\nsolid =\xa0["X"]', r"solid =\xa0["),
@@ -62,7 +62,7 @@ def test_the_game_beside_the_levels_is_found_unless_two_differ(tmp_path):
 
 def test_init_writes_the_guess_whatever_the_tiles_are(tmp_path):
     (tmp_path / 'a "b".txt').write_text('$$$$$$$$\n$$$$$$$$\n$$$$$$$$\n"\\🌲"\\$""\n', encoding="utf-8")
-    assert read_game(init_game(tmp_path)) == guess_game(read_levels(tmp_path))
+    assert read_game(init_game(tmp_path)) == guess_game(read_levels(tmp_path))[0]
 
 
 def test_the_examples_in_init_s_comments_are_valid(tmp_path):

@@ -8,7 +8,6 @@ import pytest
 
 import undertile as ut
 from tests.levels.worlds import columns_of
-from undertile.levels import drafting
 
 
 @pytest.fixture(scope="module")
@@ -46,13 +45,3 @@ def test_held_out_levels(corpora):
         assert not any(style.judge(level.flipped()).accepted for level in levels[fold::5])
     assert sum(verdict.accepted for verdict in verdicts) >= 11
     assert -sum(v.log_probability for v in verdicts) / sum(v.columns for v in verdicts) / np.log(2) < 0.82 * 3.597
-
-
-def test_a_long_level_is_not_replayed_again_and_again(corpora, monkeypatch):
-    """One section of this set is mostly sealed rooms."""
-    folder = corpora / "data" / "mario-land"
-    style = ut.fit_levels(ut.read_levels(folder), game=ut.read_game(folder / "game.toml"))
-    drafts, draw = [], drafting.draw
-    monkeypatch.setattr(drafting, "draw", lambda *arguments: drafts.append(None) or draw(*arguments))
-    assert style.generate(1, 100_000)[0].width == 100_000
-    assert len(drafts) < 15

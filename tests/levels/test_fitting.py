@@ -5,10 +5,11 @@ import pytest
 
 import undertile as ut
 from tests.levels.worlds import FLAT, PIT, WORLD, columns_of, level_of, pipe_levels
-from undertile.levels.corpus import Corpus
-from undertile.levels.first_guess import guess_game
-from undertile.levels.folds import families, folds_of
+from undertile.levels.columns.approved import Approved
+from undertile.levels.columns.copies import families
 from undertile.levels.game import Forbid, SectionHint, Span
+from undertile.levels.guessing.game import guess_game
+from undertile.levels.learning.folds import folds_of
 
 
 def section_of(style, level):
@@ -60,10 +61,10 @@ def test_near_duplicates_are_held_out_together():
     levels = pipe_levels(6)
     twin = columns_of(levels[1])
     twin[40] = PIT
-    corpus = Corpus([*levels, level_of(twin)], WORLD)
-    for fold in folds_of(corpus, families(corpus)):
-        assert fold.held_out.chosen[corpus.offsets[1]] == fold.held_out.chosen[corpus.offsets[6]]
-    assert len(set(families(corpus))) == 6
+    approved = Approved([*levels, level_of(twin)], WORLD)
+    for fold in folds_of(approved, families(approved)):
+        assert fold.held_out.chosen[approved.offsets[1]] == fold.held_out.chosen[approved.offsets[6]]
+    assert len(set(families(approved))) == 6
 
 
 def test_the_report_names_levels_that_fail_and_marks_that_miss():
@@ -104,8 +105,8 @@ def test_refusals(levels, options, message):
 
 
 def test_the_first_guess(approved):
-    guess = guess_game(pipe_levels(10)[::2])
+    guess, _ = guess_game(pipe_levels(10)[::2])
     assert (guess.tiles.empty, set(guess.tiles.solid)) == ("-", set("X<>[]"))
     assert guess.tags == {"enemy": ("E",), "coin": ("o",)}
-    markers = guess_game(approved).tiles
+    markers = guess_game(approved)[0].tiles
     assert (markers.start, markers.goal) == (("S",), ("F",))

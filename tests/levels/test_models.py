@@ -30,7 +30,7 @@ def test_probabilities_sum_to_one_over_all_columns(before, length):
 
 def test_a_score_is_the_sum_over_all_paths_of_sections(pipes):
     level = pipe_levels(1, seed=5)[0].crop(3, 11)
-    rows = np.exp(pipes.model.log_rows(*pipes.corpus.alphabet.encode([level])))
+    rows = np.exp(pipes.model.log_rows(*pipes.approved.catalogue.encode([level])))
     start, transition = pipes.chain.start, pipes.chain.transition
     total = sum(
         start[path[0]] * transition[path[:-1], path[1:]].prod() * rows[range(8), path].prod()
@@ -60,7 +60,9 @@ def test_a_score_does_not_depend_on_the_company(pipes):
 def test_the_plain_model_is_the_textbook_hmm(pipes):
     plain = ut.fit_levels(pipe_levels(10), game=WORLD, states=2, plain=True)
     hmm = ut.HMM(plain.record.start, plain.record.transition, plain.record.emission)
-    assert plain.judge(plain.levels[0]).log_probability == pytest.approx(hmm.log_likelihood(plain.corpus.sequences[0]))
+    assert plain.judge(plain.levels[0]).log_probability == pytest.approx(
+        hmm.log_likelihood(plain.approved.sequences[0])
+    )
     assert plain.report.held_out < pipes.report.held_out
     assert np.isfinite(plain.judge(level_of(["????????"])).log_probability)
     assert plain.generate(3, 50, seed=1)[:2] == plain.generate(2, 50, seed=1)

@@ -58,3 +58,17 @@ def test_refusals(style, pipes):
         with pytest.raises(ut.UndertileError, match=message):
             make()
     assert next(stream).width == 32
+
+
+def test_a_stream_of_the_first_release_goes_on_without_a_seam(corpora):
+    style = ut.load(corpora / "released" / "levels.json")
+    lines = list(map(json.loads, (corpora / "released" / "stream.jsonl").read_text().splitlines()))
+    for count in (1, 2):
+        before = [column for line in lines[:count] for column in columns_of(ut.Level.from_rows(line["rows"]))]
+        stream = style.stream(state=json.loads(lines[count - 1]["state"]))
+        first = joined(stream, 1)
+        level = level_of([*before, *first, *joined(style.stream(state=stream.state), 8)])
+        assert stream.column == 32 * (count + 1)
+        assert touching([level]) <= touching(style.levels)
+        assert style.judge(level).completable
+        assert [why for why in style.judge(level).reasons if why.columns[1] < level.width] == []

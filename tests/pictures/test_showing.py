@@ -7,7 +7,7 @@ from undertile.examples import LEVELS
 from undertile.formats.game_file import find_game
 from undertile.formats.level_files import read_levels
 from undertile.hmm import HMM
-from undertile.levels.fitting import fit_levels
+from undertile.levels.learning.fitting import fit_levels
 from undertile.levels.level import Level
 from undertile.pictures.page import MARGIN, save_picture
 from undertile.pictures.palette import BAD, series_colour

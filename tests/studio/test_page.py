@@ -122,14 +122,14 @@ def test_locked_columns_outlast_a_reroll_and_pinned_ones_enter_the_candidates(vi
 
 def test_the_controls_steer_as_the_python_call_does(visit, studio, folder):
     page = visit(studio)
-    for name in ("caves", "meadow"):
+    for name in ("meadow", "caves"):
         page.locator(".choice:visible", has_text=name).click()
     for label, value in {"Share of meadow": "2", "enemy": "1.5", "temperature": "1.3", "length": "120"}.items():
         page.get_by_label(label).fill(value)
     page.keyboard.press("n")
     open_card(page, "level-2-0000")
     style = ut.fit_levels(ut.read_levels(folder), game=ut.find_game(folder))
-    steering = {"sections": [("caves", 1), ("meadow", 2)], "tags": {"enemy": 1.5}, "temperature": 1.3}
+    steering = {"sections": [("meadow", 2), ("caves", 1)], "tags": {"enemy": 1.5}, "temperature": 1.3}
     assert same(shown(page), ut.draw_level(style.generate(1, 120, seed=2, **steering)[0], style.game))
 
 

@@ -20,7 +20,7 @@ from undertile.cli.show import show
 from undertile.cli.stream import stream
 from undertile.cli.studio import studio
 from undertile.cli.terminal import note, say, use_utf8
-from undertile.errors import NotCarriedWarning, UndertileError
+from undertile.errors import UndertileError
 
 app = typer.Typer(
     help="Learn the style of your approved levels, make new ones in it, and judge candidates. Start with `demo`.",
@@ -57,7 +57,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     atexit.register(gc.freeze)  # Collecting Numba's objects at exit would add a fifth to a short command's time.
     use_utf8()
     try:
-        with warnings.catch_warnings(action="default", category=NotCarriedWarning):
+        with warnings.catch_warnings(action="default", category=UserWarning):
             warnings.showwarning = lambda message, *_, **__: note(f"undertile: {message}")
             app(args=arguments, prog_name="undertile")
     except (UndertileError, OSError) as error:

@@ -42,7 +42,7 @@ def _on_logs(models: dict[str, Any], paths: list[str], json: bool) -> None:
 
 def _on_levels(models: dict[str, Any], paths: list[str], json: bool) -> None:
     from undertile.formats.level_files import read_levels
-    from undertile.levels import comparison
+    from undertile.levels.judging import comparison
 
     levels = read_levels(paths)
     standings = comparison.compare(models, levels)

@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -28,7 +29,7 @@ def fit(
     from undertile.formats.game_file import find_game, read_game
     from undertile.formats.level_files import read_levels
     from undertile.formats.model_file import check_model_path, save
-    from undertile.levels.fitting import fit_levels
+    from undertile.levels.learning.fitting import fit_levels
 
     if not force:
         check_model_path(model, "levels")
@@ -43,7 +44,7 @@ def fit(
 
 
 def describe(style: "Style", model: Path) -> None:
-    report, columns = style.report, sum(level.width for level in style.levels)
+    report, columns = style.report, len(style.approved.columns)
     say(f"Fitted {counted(len(style.levels), 'level')} ({counted(columns, 'column')}) and wrote {model}.")
     say()
     rows = [
@@ -54,13 +55,33 @@ def describe(style: "Style", model: Path) -> None:
         say(line)
     say()
     if report.unfound:
-        say(f"game.toml marks sections in levels that were not given: {', '.join(report.unfound)}")
+        say(f"game.toml marks stretches in levels that were not given: {', '.join(report.unfound)}")
+    for name, nearest in report.unmatched.items():
+        say(
+            f"In game.toml, {name} matches nothing in these levels."
+            + (f" The nearest is {nearest!r}." if nearest else "")
+        )
     if style.game.player is None:
         say("Completability is not checked: there is no game.toml with a [player]. `undertile init` writes one.")
+    elif not (style.checks_completability or style.plain):
+        say("Completability is not checked: no level has the goal that game.toml names.")
     elif report.stuck:
-        say(f"The player cannot finish {counted(len(report.stuck), 'approved level')}, so check the game.toml:")
+        say(f"The player cannot finish {counted(len(report.stuck), 'approved level')}:")
         for level, column in report.stuck.items():
             say(f"  {level}: stuck at column {column}")
+        say("New levels leave out what the player cannot pass. If game.toml lacks a move or a role, add it.")
+        marks = [(level, span) for level, spans in report.passages.items() for span in spans]
+        if marks:
+            say("If a stretch needs what no physics know, such as a key or a boss, vouch for it in game.toml:")
+        for level, (first, stop) in marks:
+            for line in (
+                "",
+                "[[passages]]",
+                f"level = {json.dumps(level, ensure_ascii=False)}",
+                f"columns = [{first}, {stop}]",
+            ):
+                say(line)
+        say()
     else:
         say("The player can finish every approved level.")
     held_out = "unknown (too few levels)" if report.held_out is None else f"{report.held_out:.3f}"

@@ -37,7 +37,7 @@ def generate(
     style = options.load_style(model, assets)
     steering = options.steering(style, sections, more, less, curve)
     levels = style.generate(
-        count, length, seed=seed, pins=_pins(pin or []), temperature=temperature, copy_cap=copy_cap, **steering
+        count, length, seed=seed, pins=_pins(pin or [], style), temperature=temperature, copy_cap=copy_cap, **steering
     )
     files = write_levels(levels, folder, overwrite=force)
     where = f"{files[0]} to {files[-1].name}" if len(files) > 1 else files[0]
@@ -48,12 +48,14 @@ def assurance(style: "Style") -> str:
     """What was checked in the levels that this model makes."""
     if style.plain:
         return "Structure and completability were not checked: the model is plain."
+    if style.game.player and not style.checks_completability:
+        return "Completability was not checked: no approved level has the goal that game.toml names."
     if not style.checks_completability:
         return "Completability was not checked: the model has no [player] from a game.toml."
     return "Checked as completable."
 
 
-def _pins(texts: list[str]) -> "dict[int, Level]":
+def _pins(texts: list[str], style: "Style") -> "dict[int, Level]":
     from undertile.formats.level_files import read_level
 
     pins = {}
@@ -62,7 +64,7 @@ def _pins(texts: list[str]) -> "dict[int, Level]":
         if not file or not (place == "end" or place.removeprefix("-").isdecimal()):
             raise options.malformed("--pin", text, "40:bridge.txt or end:castle.txt")
         piece = read_level(Path(file).expanduser())  # A shell leaves a ~ alone after a colon.
-        column = -piece.width if place == "end" else int(place)
+        column = -style.game.direction.length(piece) if place == "end" else int(place)
         if column in pins:
             raise UndertileError(f"--pin places two pieces at {place}")
         pins[column] = piece

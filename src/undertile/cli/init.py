@@ -11,6 +11,7 @@ def init(
     folder: Annotated[Path, Argument(metavar="DIR", help="The folder of approved levels.")], force: Force = False
 ) -> None:
     """Write a first guess at game.toml."""
-    from undertile.formats.first_guess import init_game
+    from undertile.formats.first_guess import write_guess
 
-    say(f"Wrote {init_game(folder, overwrite=force)}. Check its guesses, then run `undertile fit`.")
+    path, outcome = write_guess(folder, overwrite=force)
+    say(f"Wrote {path}. {outcome} Check them, then run `undertile fit`.")

@@ -8,7 +8,7 @@ from undertile.cli.options import Json, Levels, Margin, Model, load_style
 from undertile.cli.terminal import counted, say, say_json, table
 
 if TYPE_CHECKING:
-    from undertile.levels.verdict import Verdict
+    from undertile.levels.judging.verdict import Verdict
 
 
 def score(model: Model, levels: Levels, margin: Margin = 0.0, json: Json = False) -> None:

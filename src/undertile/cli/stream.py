@@ -27,13 +27,13 @@ def stream(
 ) -> None:
     """Print an endless level, a line of JSON a chunk."""
     from undertile.formats.chunks import next_line, read_state, steer
-    from undertile.levels.steering import Steering
+    from undertile.levels.steering import amounts
 
     style = options.load_style(model, assets)
     chunks = style.stream(seed, chunk=chunk, state=read_state(resume) if resume else None)
     chunks.steer(
         sections=dict(options.shares(sections, style.names)) or None,
-        tags=cast(dict[str, float], Steering.of(None, more or (), less or (), None, 1).tags) or None,
+        tags=cast(dict[str, float], amounts(more or (), less or ())) or None,
         temperature=temperature,
     )
     if not style.checks_completability:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Request(Table):
+class Steer(Table):
     sections: dict[str, float] | None = None
     tags: dict[str, float] | None = None
     temperature: float | None = None
@@ -50,4 +50,4 @@ def steer(stream: Stream, line: str, place: str) -> None:
             request = json.loads(line)
         except ValueError as error:
             raise UndertileError(f"{place} is not JSON: {error}") from error
-        stream.steer(**asdict(validated(Request, request, place)))
+        stream.steer(**asdict(validated(Steer, request, place)))

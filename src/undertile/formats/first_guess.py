@@ -11,9 +11,9 @@ from undertile.errors import UndertileError
 from undertile.formats.files import AnyPath, write_files
 from undertile.formats.game_file import NAME, game_files
 from undertile.formats.level_files import read_levels
-from undertile.levels.editor_guess import short_name
-from undertile.levels.first_guess import guess_game
 from undertile.levels.game import Game
+from undertile.levels.guessing.game import guess_game
+from undertile.levels.guessing.names import short_name
 from undertile.levels.level import NOTHING, Level
 
 MOST_LISTED = 60
@@ -21,20 +21,28 @@ MOST_LISTED = 60
 
 def init_game(folder: AnyPath, *, overwrite: bool = False) -> Path:
     """Write a game.toml that is guessed from the levels in a folder. Returns its path."""
+    return write_guess(folder, overwrite=overwrite)[0]
+
+
+def write_guess(folder: AnyPath, *, overwrite: bool = False) -> tuple[Path, str]:
+    """The same, with a sentence on how well the guess does."""
     folder = Path(folder)
     if not folder.is_dir():
         raise UndertileError(f"{folder} is not a folder")
     levels = read_levels(folder)
-    game = guess_game(levels)
+    game, finished = guess_game(levels)
+    outcome = f"With these guesses, the player can finish {finished} of the {len(levels)} levels."
     values = {
         **vars(game.tiles),
         **vars(game.player),
+        **vars(game.levels),
         "level": levels[0].name,
-        "columns": [0, min(40, levels[0].width)],
+        "columns": [0, min(40, game.direction.length(levels[0]))],
     }
     template = Template(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
     text = template.substitute(
         {key: _toml(value) for key, value in values.items()},
+        outcome=outcome,
         names=_names(levels, game),
         empty=_entries({"empty": game.tiles.empty}),
         tags=_entries(game.tags) or '# enemy = ["E"]\n',
@@ -42,7 +50,7 @@ def init_game(folder: AnyPath, *, overwrite: bool = False) -> Path:
     )
     path = next(iter(game_files(folder)), folder / NAME)
     write_files({path: text.encode(errors="replace")}, overwrite=overwrite)
-    return path
+    return path, outcome
 
 
 def _names(levels: Sequence[Level], game: Game) -> str:

@@ -16,7 +16,7 @@ from undertile.errors import UndertileError
 from undertile.formats.files import AnyPath, read_bytes, read_text, write_files
 from undertile.formats.game_file import LARGEST_FILE
 from undertile.formats.toml import parse_toml
-from undertile.levels.corpus import spans
+from undertile.levels.arrays import spans
 from undertile.levels.game import Game
 from undertile.validation import validated
 
@@ -78,7 +78,7 @@ def _with_section(text: str, name: str, marks: list[tuple[str, int, int]]) -> st
 
 
 def _marks(style: Style, section: str) -> list[tuple[str, int, int]]:
-    inside = np.split(style.memberships.argmax(axis=1) == style.names.index(section), style.corpus.offsets[1:])
+    inside = np.split(style.memberships.argmax(axis=1) == style.names.index(section), style.approved.offsets[1:])
     runs = [(level.name, *run) for level, flags in zip(style.levels, inside, strict=True) for run in spans(flags)]
     if not runs:
         raise UndertileError(f"no approved column belongs to {section!r}, so there is nothing to mark")

@@ -3,20 +3,30 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import IntFlag
 from fnmatch import fnmatchcase
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from pathlib import PurePosixPath
 from typing import Any
+
+import numpy as np
 
 from undertile.errors import UndertileError
 from undertile.validation import known_keys_only
+
+from .arrays import Cells
+from .direction import Direction
+from .level import NOTHING
 
 GAP = "gap"
 """The one tag that every game has: a column with nothing to stand on at its foot."""
 
 LONGEST_JUMP = 64
+MOST_AIR_JUMPS = 8
+ID_RANGE = re.compile(r"(.*:)(\d{1,9})-(\d{1,9})")
 
 
 class Role(IntFlag):
@@ -28,6 +38,21 @@ class Role(IntFlag):
     DEADLY = 4
     START = 8
     GOAL = 16
+    CLIMBABLE = 32
+    WATER = 64
+    SPRING = 128
+    CARRIER = 256
+    BREAKABLE = 512
+    DOOR = 1024
+    WARP = 2048
+    SLOPE_UP = 4096
+    SLOPE_DOWN = 8192
+
+
+SLOPES = Role.SLOPE_UP | Role.SLOPE_DOWN
+FOOTING = Role.SOLID | Role.ONE_WAY | Role.CARRIER | Role.BREAKABLE | SLOPES
+TERRAIN = Role.SOLID | Role.ONE_WAY | Role.DEADLY | Role.CLIMBABLE | Role.WATER
+"""The roles of stuff, which is the same when it is cut up, as against those of things."""
 
 
 @known_keys_only
@@ -37,11 +62,21 @@ class Table:
 
 def matches(name: str, patterns: Iterable[str]) -> bool:
     """A `*` in a longer pattern stands for anything. Alone it is a tile like any other, as are `?` and `[`."""
-    return any(
-        label == pattern or (len(pattern) > 1 and fnmatchcase(label, pattern.replace("[", "[[]").replace("?", "[?]")))
-        for pattern in patterns
-        for label in (name, *labels(name))
-    )
+    return any(_matches(label, pattern) for pattern in patterns for label in (name, *labels(name)))
+
+
+def _matches(label: str, pattern: str) -> bool:
+    if label == pattern or len(pattern) == 1:
+        return label == pattern
+    if ids := ID_RANGE.fullmatch(pattern):
+        tileset, colon, id = label.rpartition(":")
+        return id.isdecimal() and int(ids[2]) <= int(id) <= int(ids[3]) and _matches(tileset + colon, ids[1])
+    return fnmatchcase(label, pattern.replace("[", "[[]").replace("?", "[?]"))
+
+
+def is_called(level: str, name: str) -> bool:
+    """Whether `name` is that of a level, with or without its folder, its extension or its project."""
+    return name in (level, level.rpartition(".")[0], PurePosixPath(level).stem, level.rpartition("#")[2])
 
 
 def labels(name: str) -> list[str]:
@@ -50,17 +85,47 @@ def labels(name: str) -> list[str]:
 
 
 @dataclass(frozen=True)
+class Levels(Table):
+    direction: Direction = Direction.RIGHT
+    wraps: bool = False
+    """The player leaves one side of a vertical level and enters the other."""
+    exclude: tuple[str, ...] = ()
+    """Levels that are not learned from."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "direction", Direction(self.direction))
+        if self.wraps and not self.direction.vertical:
+            raise UndertileError('[levels] wraps is for vertical levels: set direction to "up" or "down"')
+
+    def excludes(self, level: str) -> bool:
+        return any(matches(name, self.exclude) for name in (level, PurePosixPath(level).stem, level.rpartition("#")[2]))
+
+
+@dataclass(frozen=True)
 class Roles(Table):
+    """The names that have each role, in the order of `Role`."""
+
     solid: tuple[str, ...] = ()
     one_way: tuple[str, ...] = ()
     deadly: tuple[str, ...] = ()
     start: tuple[str, ...] = ()
     goal: tuple[str, ...] = ()
+    climbable: tuple[str, ...] = ()
+    water: tuple[str, ...] = ()
+    spring: tuple[str, ...] = ()
+    carrier: tuple[str, ...] = ()
+    breakable: tuple[str, ...] = ()
+    door: tuple[str, ...] = ()
+    warp: tuple[str, ...] = ()
+    slope_up: tuple[str, ...] = ()
+    slope_down: tuple[str, ...] = ()
 
     @lru_cache(maxsize=65536)  # noqa: B019
     def role(self, name: str) -> Role:
-        patterns = (self.solid, self.one_way, self.deadly, self.start, self.goal)
-        return Role(sum(role for role, names in zip(Role, patterns, strict=True) if matches(name, names)))
+        return Role(sum(role for role, key in zip(Role, ROLE_KEYS, strict=True) if matches(name, getattr(self, key))))
+
+
+ROLE_KEYS = tuple(vars(Roles()))
 
 
 @dataclass(frozen=True)
@@ -78,16 +143,21 @@ class Objects(Roles):
     solid_layers: tuple[str, ...] = ()
     one_way_layers: tuple[str, ...] = ()
     deadly_layers: tuple[str, ...] = ()
+    climbable_layers: tuple[str, ...] = ()
+    water_layers: tuple[str, ...] = ()
     type_property: str | None = None
     """The property of its tile from which a tile object takes its type."""
+    destination_property: str | None = None
+    """The property in which a warp names the object that it leads to."""
 
     def type_of(self, type: str) -> str:
         """What an object is called. Its tile's properties are among its labels, as "cls=player"."""
         prefix = f"{self.type_property}="
         return next((label.removeprefix(prefix) for label in labels(type) if label.startswith(prefix)), type)
 
+    @lru_cache(maxsize=4096)  # noqa: B019
     def layer_role(self, layer: str) -> Role:
-        return Roles(self.solid_layers, self.one_way_layers, self.deadly_layers).role(layer)
+        return Roles(**{key: getattr(self, f"{key}_layers", ()) for key in ROLE_KEYS}).role(layer)
 
 
 @dataclass(frozen=True)
@@ -97,10 +167,16 @@ class Player(Table):
     height: int = 1
     jumps: tuple[tuple[tuple[int, int], ...], ...] = ()
     """Each jump's cells, as (right, down) from take-off. They are mirrored for leftward jumps."""
-    jump_height: int | None = None
+    jump_height: float | None = None
     """The highest ledge that the player can get onto, in cells."""
-    jump_distance: int | None = None
+    jump_distance: float | None = None
     """The widest gap that the player can clear on level ground, in cells."""
+    spring_height: float | None = None
+    """The highest ledge onto which a spring throws the player. By default, twice a jump."""
+    air_jumps: int = 0
+    wall_jump: bool = False
+    dash: int = 0
+    """How many columns the player can dash, once in a jump."""
 
     def __post_init__(self) -> None:
         sizes = [size for size in (self.jump_height, self.jump_distance) if size is not None]
@@ -108,6 +184,10 @@ class Player(Table):
             raise UndertileError("[player] needs either jumps, or both jump_height and jump_distance")
         if not all(1 <= size <= LONGEST_JUMP for size in (self.height, *sizes)):
             raise UndertileError(f"[player] height, jump_height and jump_distance must be from 1 to {LONGEST_JUMP}")
+        if not 1 <= (1 if self.spring_height is None else self.spring_height) <= LONGEST_JUMP:
+            raise UndertileError(f"[player] spring_height must be from 1 to {LONGEST_JUMP}")
+        if not (0 <= self.dash <= LONGEST_JUMP and 0 <= self.air_jumps <= MOST_AIR_JUMPS):
+            raise UndertileError(f"[player] dash must be from 0 to {LONGEST_JUMP}, and air_jumps to {MOST_AIR_JUMPS}")
         if not all(jump and all(max(map(abs, cell)) <= LONGEST_JUMP for cell in jump) for jump in self.jumps):
             raise UndertileError(f"[player] each jump must list cells within {LONGEST_JUMP} of its take-off")
 
@@ -154,6 +234,9 @@ class Game(Table):
     forbid: Forbid = Forbid()
     art: dict[str, Any] | None = None
     """How pictures draw text levels: JSON-able, and opaque to the model."""
+    levels: Levels = Levels()
+    passages: tuple[Span, ...] = ()
+    """Stretches that the designer vouches for, although the physics cannot get through them."""
 
     def __post_init__(self) -> None:
         for name, hint in self.sections.items():
@@ -165,15 +248,41 @@ class Game(Table):
             if before == after:
                 raise UndertileError(f"[forbid] changes: {before!r} to {after!r} is no change of section")
 
+    @property
+    def direction(self) -> Direction:
+        return self.levels.direction
+
     def tile_role(self, layer: str, tile: str) -> Role:
-        return self.tiles.role(tile) | self.objects.layer_role(layer)
+        return Role(int(self.tile_roles(layer, (tile,))[0]))
+
+    def tile_roles(self, layer: str, tiles: tuple[str, ...]) -> Cells:
+        return _tile_roles(self.tiles, self.objects.layer_role(layer), tiles)
 
     def is_terrain(self, layer: str, type: str) -> bool:
         """Whether such a rectangle means the same when it is cut up or joined to the next. An enemy does not."""
         if role := self.object_role(layer, type):
-            return not role & (Role.START | Role.GOAL)
+            return not role & ~TERRAIN
         return not type and self.objects == Objects()
 
     def object_role(self, layer: str, type: str) -> Role:
-        """An object's type decides. Its layer does where the type has no role."""
-        return self.objects.role(self.objects.type_of(type)) or self.objects.layer_role(layer)
+        """An object's type decides, and one without a type goes by its layer's name. Failing that, its layer does."""
+        if (role := self._object_roles.get((layer, type))) is None:
+            role = self.objects.role(self.objects.type_of(type) or layer) or self.objects.layer_role(layer)
+            role = self._object_roles[layer, type] = _settled(role)
+        return role
+
+    @cached_property
+    def _object_roles(self) -> dict[tuple[str, str], Role]:
+        return {}
+
+
+def _settled(role: Role) -> Role:
+    """A ladder among a range of solid tiles, or in a solid layer, is still a way through."""
+    return role & ~Role.SOLID if role & (Role.CLIMBABLE | Role.WATER | Role.CARRIER | Role.BREAKABLE) else role
+
+
+@lru_cache(maxsize=256)
+def _tile_roles(roles: Tiles, of_layer: Role, tiles: tuple[str, ...]) -> Cells:
+    table = np.array([tile != NOTHING and _settled(roles.role(tile) | of_layer) for tile in tiles], np.uint16)
+    table.flags.writeable = False
+    return table

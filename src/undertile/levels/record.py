@@ -12,15 +12,18 @@ from undertile.errors import UndertileError
 from undertile.validation import adapter
 
 from .arrays import Floats
+from .columns.pieces import is_divisible
 from .game import Game, Role, Table
 from .level import Level, LevelObject, Shape
-from .pieces import is_divisible
 
 Matrix = list[list[float]]
 Shapes = tuple[Shape, ...]
 Details = tuple[str, Shapes, tuple[tuple[str, str], ...], tuple[str, ...]]
 """An object's key, shapes, properties and links."""
 
+CHUNKS = range(8, 100_001)
+KEPT_STATES = 64
+"""How much of its walk a stream remembers."""
 WHOLE = 100
 """Memberships are kept in hundredths."""
 
@@ -37,7 +40,11 @@ class FitReport(Table):
     stuck: dict[str, int] = field(default_factory=dict)
     """Approved levels that the player cannot finish, and at which column: a sign that the physics are wrong."""
     unfound: tuple[str, ...] = ()
-    """Levels that game.toml marks sections in, but that were not given."""
+    """Levels that game.toml marks stretches in, but that were not given."""
+    passages: dict[str, list[tuple[int, int]]] = field(default_factory=dict)
+    """For each level that cannot be finished, the spans of columns that the designer could vouch for."""
+    unmatched: dict[str, str | None] = field(default_factory=dict)
+    """The names in game.toml that match nothing in the levels, each with the nearest that exists."""
 
 
 @dataclass(frozen=True)
@@ -140,8 +147,29 @@ class StyleRecord(Table):
     """A plain model's table, over the columns in order of first appearance and one more for all others."""
     tile_weights: Matrix | None = None
     column_weights: Matrix | None = None
-    favour: list[float] | None = None
-    """A factor for each column, which brings its share of new levels to its share of the approved ones."""
+    favour: Annotated[Any, Field(exclude=True)] = None
+    """Written by the first release, and not needed."""
+
+
+@dataclass(frozen=True)
+class Position(Table):
+    """All that a stream remembers."""
+
+    style: str
+    seed: int
+    chunk: int
+    column: int = 0
+    path: tuple[int, ...] = ()
+    """The last states of its walk."""
+    pending: tuple[int, ...] = ()
+    """Columns that were drawn, and come next."""
+    weights: dict[str, float] = field(default_factory=dict)
+    tags: dict[str, float] = field(default_factory=dict)
+    temperature: float = 1.0
+
+    def __post_init__(self) -> None:
+        if self.chunk not in CHUNKS:
+            raise UndertileError(f"a chunk must be from {CHUNKS[0]} to {CHUNKS[-1]:,} columns")
 
 
 def table(values: Any, shape: tuple[int, ...], name: str, least: float = 0, most: float = 1e9) -> Floats:

@@ -10,25 +10,29 @@ from typing import Any
 
 import numpy as np
 
+from undertile.chance import counter_for
 from undertile.errors import UndertileError
 from undertile.hmm import HMM, Chain
+from undertile.hmm.seeds import Seed, whole_seed
 from undertile.validation import validated
 
 from .arrays import Floats, Ints
-from .corpus import Corpus
-from .dice import Dice
-from .emission import COLUMN_EXPERTS, TILE_EXPERTS, Smoothing
-from .examples import typical_stretches
-from .generator import Generator, check_size
+from .columns.approved import Approved
+from .columns.examples import typical_stretches
+from .drawing.drawer import Drawer
+from .drawing.endless import Endless
+from .drawing.requests import Request
+from .drawing.reroll import rerolled
+from .judging.verdict import Judge, Verdict
 from .level import Level, listed
-from .models import Model, PlainModel, SectionModel
-from .physics import Route
-from .record import StyleRecord, plain_data, table
-from .sampler import Sampler
+from .model.emission import COLUMN_EXPERTS, TILE_EXPERTS, Smoothing
+from .model.models import Model, PlainModel, SectionModel
+from .movement.routes import Route, route_of
+from .record import Position, StyleRecord, plain_data, table
+from .resuming import position_of
 from .sources import Source, pooled
 from .steering import Amounts, Plan, Steering, tags_of
 from .stream import Stream
-from .verdict import Judge, Verdict
 
 
 @dataclass(frozen=True)
@@ -46,22 +50,20 @@ class Explanation:
 class Style:
     """A fitted level model. `fit_levels` makes one, and it never changes."""
 
-    def __init__(self, record: StyleRecord, corpus: Corpus | None = None) -> None:
+    def __init__(self, record: StyleRecord, approved: Approved | None = None) -> None:
         self.record = record
-        self.corpus = corpus = corpus or Corpus(
+        self.approved = approved = approved or Approved(
             [level.level(record.source, record.game) for level in record.levels], record.game
         )
         self.game, self.names, self.report, self.copy_cap = record.game, record.sections, record.report, record.copy_cap
-        self.levels, self.height, self.empty = corpus.levels, corpus.height, corpus.alphabet.empty
-        self.tags = tags_of(corpus.alphabet)
+        self.levels, self.height, self.empty = approved.levels, approved.height, approved.catalogue.empty
+        self.tags = tags_of(record.game)
         self.plain = record.emission is not None
-        self.checks_completability = record.game.player is not None and not self.plain
-        """Whether generated levels are known to be completable."""
 
-        count, columns = len(self.names), len(corpus.alphabet)
+        count, columns = len(self.names), len(approved.catalogue)
         self.chain = Chain(record.start, record.transition, states=list(self.names))
         self.memberships = np.vstack(
-            [kept.memberships(level.width, count) for kept, level in zip(record.levels, self.levels, strict=True)]
+            [kept.memberships(length, count) for kept, length in zip(record.levels, approved.lengths, strict=True)]
         )
         """How far each approved column belongs to each section."""
         self.model: Model
@@ -71,8 +73,7 @@ class Style:
         else:
             tiles = table(record.tile_weights, TILE_EXPERTS.usual_weights().shape, "the tile weights", -20, 20)
             whole = table(record.column_weights, COLUMN_EXPERTS.usual_weights().shape, "the column weights", -20, 20)
-            self.model = SectionModel(corpus, self.chain, self.memberships, Smoothing(tiles, whole))
-            self._favour = table(record.favour, (columns,), "the columns' factors", 1e-3, 1e3)
+            self.model = SectionModel(approved, self.chain, self.memberships, Smoothing(tiles, whole))
 
     def __repr__(self) -> str:
         return f"<Style of {len(self.levels)} levels, with sections {', '.join(self.names)}>"
@@ -90,7 +91,7 @@ class Style:
         count: int = 1,
         length: int = 200,
         *,
-        seed: int = 0,
+        seed: Seed = 0,
         pins: Mapping[int, Level] | None = None,
         sections: Plan | None = None,
         more: Iterable[str] = (),
@@ -101,6 +102,7 @@ class Style:
     ) -> list[Level]:
         """New levels that pass `judge`. Level i of a seed is the same whatever the count.
 
+        No two are equal. If the approved levels allow too few, there are fewer, and a `FewerLevelsWarning`.
         Steered or pinned levels are whole and completable, but may be more surprising or duller than `judge` likes.
 
         Args:
@@ -112,17 +114,17 @@ class Style:
             temperature: Below 1, the commonest patterns. Above 1, rarer ones and new joins.
             copy_cap: The longest run of columns to take from an approved level.
         """
+        seed, pieces = whole_seed(seed, 64), listed((pins or {}).values())
         steering = Steering.of(sections, more, less, tags, temperature)
-        pieces = listed((pins or {}).values())
-        if isinstance(self.model, PlainModel) and not (pins or steering.active or copy_cap is not None):
-            alphabet, drafts = self.corpus.alphabet, self._textbook_samples(self.model, count, length, seed)
+        request = Request(length, steering, tuple((pins or {}).items()), copy_cap, count)
+        if isinstance(self.model, PlainModel) and request == Request(length, Steering(), count=count):
+            catalogue, drafts = self.approved.catalogue, self._textbook_samples(self.model, request, seed)
         else:
-            cap = self.copy_cap if copy_cap is None else copy_cap
-            alphabet, drafts = self.generator.generate(count, length, seed, pins or {}, steering, cap)
-        source = pooled(self.corpus.source, (piece.source for piece in pieces))
+            catalogue, drafts = self.drawer.generate(request, seed)
+        source = pooled(self.approved.source, (piece.source for piece in pieces))
         return [
-            alphabet.decode(draft, height=self.height, name=f"level-{seed}-{i:04}", source=self._like(source, draft))
-            for i, draft in enumerate(drafts)
+            catalogue.decode(draft, height=height, name=f"level-{seed}-{i:04}", source=self._like(source, draft))
+            for i, (draft, height) in enumerate(drafts)
         ]
 
     def reroll(
@@ -130,7 +132,7 @@ class Style:
         level: Level,
         columns: tuple[int, int] | Sequence[tuple[int, int]],
         *,
-        seed: int = 0,
+        seed: Seed = 0,
         sections: Plan | None = None,
         more: Iterable[str] = (),
         less: Iterable[str] = (),
@@ -140,19 +142,30 @@ class Style:
     ) -> Level:
         """The level with columns (A, B), or several such spans, drawn anew to fit both sides.
 
-        They keep their sections unless a plan is given. The columns of the start and the goal are never redrawn.
-        If the physics cannot finish this level nor some approved ones, only the new columns may have been checked.
+        They keep their sections unless a plan is given. What is wrong in them is mended, whatever is wrong elsewhere.
+        The level keeps its start and its goal, and columns at a span's ends stay where nothing else fits.
         """
         (level,) = listed([level])
-        spans = [(first, stop) for first, stop in np.reshape(columns, (-1, 2)).tolist()]
-        steering = Steering.of(sections, more, less, tags, temperature)
-        level = replace(level, source=pooled(level.source, [self.corpus.source]))
-        return self.generator.reroll(level, spans, seed, steering, self.copy_cap if copy_cap is None else copy_cap)
+        free = np.zeros(self.game.direction.length(level), bool)
+        for first, stop in np.reshape(columns, (-1, 2)).tolist():
+            if not 0 <= first < stop <= len(free):
+                raise UndertileError(f"columns {first}:{stop} are not within the {len(free)} of {level.label}")
+            free[first:stop] = True
+        if not free.any():
+            raise UndertileError("there are no columns to redraw")
+        # Where art depends on its neighbours, a span's outer columns keep their shape, so that none changes outside.
+        for _ in range(level.source.margin if level.source else 0):
+            around = np.pad(free, 1, mode="edge")
+            free = inner if (inner := free & around[2:] & around[:-2]).any() else free
+        request = Request(len(free), Steering.of(sections, more, less, tags, temperature), (), copy_cap)
+        level = replace(level, source=pooled(level.source, [self.approved.source]))
+        return rerolled(self.drawer, level, free, request, whole_seed(seed, 64))
 
-    def stream(self, seed: int = 0, *, chunk: int = 32, state: Mapping[str, Any] | None = None) -> Stream:
+    def stream(self, seed: Seed = 0, *, chunk: int = 32, state: Mapping[str, Any] | None = None) -> Stream:
         """Endless chunks of one level. Given a stream's `state`, carry on from there, with its seed and chunk."""
-        identity = hashlib.sha256(repr((self.names, self.corpus.alphabet.look_keys.tolist())).encode())
-        return Stream(self.generator, self.copy_cap, identity.hexdigest()[:16], seed, chunk, state)
+        if state is not None:
+            return Stream(self.endless, position_of(state, self.identity, self.endless))
+        return Stream(self.endless, Position(self.identity, whole_seed(seed), chunk))
 
     def judge(self, level: Level, *, margin: float = 0.0) -> Verdict:
         """A level's score and verdict. A margin above 0 is more lenient, by that many spreads of approved levels."""
@@ -160,19 +173,18 @@ class Style:
 
     def judge_all(self, levels: Sequence[Level], *, margin: float = 0.0) -> list[Verdict]:
         """Each level's verdict, faster than one at a time."""
-        batches = self.corpus.batches(listed(levels))
+        batches = self.approved.batches(listed(levels))
         return [verdict for batch in batches for verdict in self._judge.verdicts(*batch, margin)]
 
     def explain(self, level: Level) -> Explanation:
-        alphabet, (sequence,) = self.corpus.alphabet.encode(listed([level]))
-        physics = self._judge.physics(alphabet)
-        route = physics.route(sequence, level.height) if physics else None
-        return Explanation(self.model.sections(alphabet, sequence), self.model.surprise(alphabet, sequence), route)
+        catalogue, (sequence,) = self.approved.catalogue.encode(listed([level]))
+        route = route_of(self._judge.physics.course(level, sequence)) if self._judge.physics.decides else None
+        return Explanation(self.model.sections(catalogue, sequence), self.model.surprise(catalogue, sequence), route)
 
     def examples(self, count: int = 3, width: int = 24) -> dict[str, list[Level]]:
         """Stretches of the approved levels that show each section, from different levels where it can."""
         return {
-            name: typical_stretches(self.corpus, self.memberships[:, section], count, width)
+            name: typical_stretches(self.approved, self.memberships[:, section], count, width)
             for section, name in enumerate(self.names)
         }
 
@@ -181,27 +193,40 @@ class Style:
         """Each section's share of the approved columns."""
         return dict(zip(self.names, (self.memberships.sum(axis=0) / self.memberships.sum()).tolist(), strict=True))
 
+    @property
+    def checks_completability(self) -> bool:
+        """Whether generated levels are known to be completable."""
+        return not self.plain and self._judge.physics.decides
+
     @cached_property
-    def generator(self) -> Generator:
+    def identity(self) -> str:
+        """What tells this style's streams from another's."""
+        return hashlib.sha256(repr((self.names, self.approved.catalogue.look_keys.tolist())).encode()).hexdigest()[:16]
+
+    @cached_property
+    def drawer(self) -> Drawer:
         if self.plain:
             raise UndertileError(
                 "a plain model draws columns blindly: it cannot be steered, pinned, re-rolled or streamed"
             )
-        sampler = Sampler(self.corpus, self.memberships).favouring(self._favour)
-        return Generator(sampler, self.model, self._judge, self.names)
+        return Drawer(self._judge, self.memberships, self.names, self.copy_cap)
+
+    @cached_property
+    def endless(self) -> Endless:
+        return Endless(self.drawer)
 
     @cached_property
     def _judge(self) -> Judge:
-        return Judge(self.corpus, self.model, self.record.standards)
+        return Judge(self.approved, self.model, self.record.standards)
 
     def _like(self, source: Source | None, draft: Ints) -> Source | None:
         def most_alike() -> str:
-            return self.levels[np.argmax([np.isin(draft, sequence).sum() for sequence in self.corpus.sequences])].name
+            return self.levels[np.argmax([np.isin(draft, sequence).sum() for sequence in self.approved.sequences])].name
 
         return source and source.for_new_level(most_alike)
 
-    def _textbook_samples(self, model: PlainModel, count: int, length: int, seed: int) -> list[Ints]:
-        check_size(count, length)
+    def _textbook_samples(self, model: PlainModel, request: Request, seed: int) -> list[tuple[Ints, int]]:
         seen = model.emission[:, :-1]
         hmm = HMM(self.chain.start, self.chain.transition, seen / seen.sum(axis=1, keepdims=True))
-        return [np.array(hmm.sample(length, seed=Dice(seed, i).getrandbits(63)).symbols) for i in range(count)]
+        samples = (hmm.sample(request.length, seed=counter_for(seed, i)) for i in range(request.count))
+        return [(np.array(sample.symbols), self.height) for sample in samples]

@@ -10,17 +10,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image, ImageDraw
 
+from undertile.levels.direction import Direction
 from undertile.levels.level import Level
 from undertile.pictures.page import MARGIN, beside, font, line, stack
 from undertile.pictures.palette import BAD, FAINT, GOOD, INK, PAPER, ROUTE, RULE, ink_on, series_colour
 from undertile.pictures.tiles import CELL, draw_level
 
 if TYPE_CHECKING:
-    from undertile.levels.physics import Route
+    from undertile.levels.judging.verdict import Reason, Verdict
+    from undertile.levels.movement.routes import Route
     from undertile.levels.style import Style
-    from undertile.levels.verdict import Reason, Verdict
 
-WIDEST_STRIP = 110
+WIDEST_STRIP, TALLEST_STRIP = 110, 60
 MOST_REASONS = 20
 
 BAND_HEIGHT = 22
@@ -30,25 +31,32 @@ FULL_BAR = 24
 
 
 def level_picture(style: Style, level: Level, *, margin: float = 0.0) -> Image.Image:
-    """A long level is cut into strips, one under another."""
+    """A long level is cut into strips, one under another. Those of a vertical level stand side by side."""
     scene = draw_level(level, style.game)
     verdict, explanation = style.judge(level, margin=margin), style.explain(level)
     reasons = verdict.reasons[:MOST_REASONS]
     if explanation.route:
         _draw_route(scene, explanation.route)
-    _draw_reasons(scene, reasons)
+    direction, length = style.game.direction, verdict.columns
+    _draw_reasons(scene, reasons, direction)
 
-    parts = [_heading(verdict, reasons)]
-    step = math.ceil(level.width / math.ceil(level.width / WIDEST_STRIP))
-    for first in range(0, level.width, step):
-        stop = min(first + step, level.width)
+    # Strips are made lying down. A vertical one is then stood up, which puts its left end at the bottom.
+    scene = scene.transpose(Image.Transpose.ROTATE_270) if direction.vertical else scene
+    way, strips = 1 if direction in (Direction.RIGHT, Direction.UP) else -1, []
+    step = math.ceil(length / math.ceil(length / (TALLEST_STRIP if direction.vertical else WIDEST_STRIP)))
+    for first in range(0, length, step):
+        columns = list(range(first, min(first + step, length)))[::way]
+        left = first if way > 0 else length - first - len(columns)
         strip = [
-            scene.crop((first * CELL, 0, stop * CELL, scene.height)),
-            section_band(style.names, explanation.sections[first:stop].tolist()),
-            _surprise_chart(explanation.surprise[first:stop].tolist()),
-            _ruler(first, stop),
+            scene.crop((left * CELL, 0, (left + len(columns)) * CELL, scene.height)),
+            section_band(style.names, explanation.sections[columns].tolist()),
+            _surprise_chart(explanation.surprise[columns].tolist()),
+            _ruler(columns),
         ]
-        parts.append(stack(strip, gap=2))
+        strips.append(stack(strip, gap=2))
+    if direction.vertical:
+        strips = [beside([strip.transpose(Image.Transpose.ROTATE_90) for strip in strips], gap=12)]
+    parts = [_heading(verdict, reasons), *strips]
     key = f"Band: section.  Bars: surprise of each column, up to {FULL_BAR} bits."
     parts.append(line(key + ("  Blue line: the player's route." if explanation.route else ""), size=13, colour=FAINT))
     return stack(parts, gap=12, margin=MARGIN)
@@ -83,14 +91,16 @@ def _heading(verdict: Verdict, reasons: Sequence[Reason]) -> Image.Image:
 
 
 def _draw_route(scene: Image.Image, route: Route) -> None:
-    if len(route.cells) > 1:
-        points = np.array([_centre(*cell) for cell in route.cells], float)
+    stroke, cells = Image.new("L", scene.size), np.array(route.cells).reshape(-1, 2)
+    # The line breaks where the route goes round the level's side, or takes a warp or a passage.
+    for part in np.split(cells, np.flatnonzero(np.abs(np.diff(cells, axis=0)).max(axis=1) > 3) + 1):
+        points = np.array([_centre(*cell) for cell in part.tolist()], float).reshape(-1, 2)
         for _ in range(2):  # Round the corners that the grid puts into a jump.
             points[1:-1] = (points[:-2] + 2 * points[1:-1] + points[2:]) / 4
-            points = np.insert(points, range(1, len(points)), (points[:-1] + points[1:]) / 2, axis=0)
-        stroke = Image.new("L", scene.size)
-        ImageDraw.Draw(stroke).line(points.round().ravel().tolist(), 190, width=2)
-        scene.paste(ROUTE, mask=stroke)
+            points = np.insert(points, np.arange(1, len(points)), (points[:-1] + points[1:]) / 2, axis=0)
+        if len(points) > 1:
+            ImageDraw.Draw(stroke).line(points.round().ravel().tolist(), 190, width=2)
+    scene.paste(ROUTE, mask=stroke)
     draw = ImageDraw.Draw(scene)
     if route.stuck:
         x, y = _centre(*route.stuck)
@@ -103,17 +113,18 @@ def _centre(column: int, row: int) -> tuple[int, int]:
     return column * CELL + CELL // 2, max(row * CELL + CELL // 2, 0)
 
 
-def _draw_reasons(scene: Image.Image, reasons: Sequence[Reason]) -> None:
-    draw = ImageDraw.Draw(scene, "RGBA")
-    taken: list[int] = []
+def _draw_reasons(scene: Image.Image, reasons: Sequence[Reason], direction: Direction) -> None:
+    draw, taken = ImageDraw.Draw(scene, "RGBA"), []
+    way = -1 if direction.vertical else 1
+    length, breadth = scene.size[::way]
     for number, reason in enumerate(reasons, 1):
-        left, right = reason.columns[0] * CELL, max(reason.columns[1] * CELL - 1, reason.columns[0] * CELL)
-        local = right - left < scene.width - CELL
-        draw.rectangle((left, 0, right, scene.height - 1), f"{BAD}30" if local else None, outline=BAD, width=2)
-        top = 20 * sum(abs(left - other) < 22 for other in taken)
+        near, far = sorted(length - column * CELL if direction.backward else column * CELL for column in reason.columns)
+        box = (*(near, 0)[::way], *(max(far - 1, near), breadth - 1)[::way])
+        draw.rectangle(box, f"{BAD}30" if far - near < length else None, outline=BAD, width=2)
+        taken.append(near)
+        left, top = (near, 22 * sum(abs(near - other) < 22 for other in taken[:-1]))[::way]
         draw.rectangle((left, top, left + 21, top + 19), BAD)
         draw.text((left + 11, top + 10), str(number), PAPER, font(13, bold=True), anchor="mm")
-        taken.append(left)
 
 
 def _surprise_chart(bits: Sequence[float]) -> Image.Image:
@@ -125,11 +136,10 @@ def _surprise_chart(bits: Sequence[float]) -> Image.Image:
     return chart
 
 
-def _ruler(first: int, stop: int) -> Image.Image:
-    ruler = Image.new("RGB", ((stop - first) * CELL, 18), PAPER)
+def _ruler(columns: Sequence[int]) -> Image.Image:
+    ruler = Image.new("RGB", (len(columns) * CELL, 18), PAPER)
     draw, face = ImageDraw.Draw(ruler), font(12)
-    for column in range(first + -first % 10, stop, 10):
-        left = (column - first) * CELL
+    for left, column in ((place * CELL, column) for place, column in enumerate(columns) if not column % 10):
         draw.line((left, 0, left, 16), RULE)
         if left + 4 + face.getlength(str(column)) <= ruler.width:
             draw.text((left + 4, 9), str(column), FAINT, face, anchor="lm")

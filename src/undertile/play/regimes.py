@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from undertile.chance import MASK, STRIDE, mixed
 from undertile.errors import UndertileError
 from undertile.hmm import checks
 from undertile.hmm.seeds import Seed, whole_seed
@@ -10,15 +11,13 @@ from .guess import position
 from .live_model import LiveModel
 from .saving import saved_numbers
 
-_MASK = 0xFFFFFFFF
-
 
 class RegimeChain:
     """The same seed and nudges give the same states here, in JavaScript and in C#."""
 
     def __init__(self, model: LiveModel, seed: Seed = 0) -> None:
         self.model, self._transition = model, model.hmm.transition.tolist()
-        self._counter = _mixed(whole_seed(seed))
+        self._counter = mixed(whole_seed(seed))
         self._keep, self._pull = 1.0, [0.0] * len(model.states)  # The next draw is from keep * row + pull.
         self.index = self._draw(model.hmm.start.tolist())
 
@@ -51,22 +50,15 @@ class RegimeChain:
 
     def restore(self, saved: Sequence[float]) -> None:
         counter, index, keep, *pull = saved_numbers(saved, self.save(), "regime chain")
-        self._counter, self.index = int(counter) & _MASK, checks.whole("the state", int(index), 0, len(pull) - 1)
+        self._counter, self.index = int(counter) & MASK, checks.whole("the state", int(index), 0, len(pull) - 1)
         self._keep, self._pull = keep, pull
 
     def _draw(self, row: list[float]) -> int:
-        self._counter = (self._counter + 0x9E3779B9) & _MASK
-        left, chosen = _mixed(self._counter) / 2**32, 0
+        self._counter = (self._counter + STRIDE) & MASK
+        left, chosen = mixed(self._counter) / 2**32, 0
         for state, pull in enumerate(self._pull):
             chance = self._keep * row[state] + pull
             if chance > 0 and left >= 0:
                 left, chosen = left - chance, state
         self._keep, self._pull = 1.0, [0.0] * len(row)
         return chosen
-
-
-def _mixed(bits: int) -> int:
-    """MurmurHash3's finaliser. It needs only 32-bit arithmetic, which JavaScript does without allocating."""
-    bits = (bits ^ bits >> 16) * 0x85EBCA6B & _MASK
-    bits = (bits ^ bits >> 13) * 0xC2B2AE35 & _MASK
-    return bits ^ bits >> 16

@@ -125,7 +125,7 @@ class Model(Action):
 @dataclass(frozen=True)
 class Measures(Action):
     def run(self, workshop: Workshop) -> Any:
-        from undertile.levels.measures import measure_levels
+        from undertile.levels.judging.measures import measure_levels
 
         style = workshop.style
         generated = style.generate(MEASURED_LEVELS, reports.usual_length(style))

@@ -75,7 +75,7 @@ class Trainer:
             return order
 
     def _fit(self, order: Order) -> Fitted:
-        from undertile.levels.fitting import fit_levels
+        from undertile.levels.learning.fitting import fit_levels
 
         def tell(stage: str, share: float) -> None:
             self.progress = stage, share

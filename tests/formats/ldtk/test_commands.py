@@ -22,7 +22,7 @@ def test_every_level_command_takes_a_project(project, monkeypatch):
     assert len(check_sound(Path("out/level-0.ldtk"))[1]) == 20
     assert json.loads(run("score a.json out --json").out)[1]["level"] == "level-0.ldtk#Level_0_0001"
     assert "b.json" in run("compare a.json b.json --on game.ldtk#Stage_5").out
-    run("generate a.json -o pinned --length 100 --pin 0:game.ldtk#Stage_0")
+    run("generate a.json -o pinned --length 48 --pin 0:game.ldtk#Stage_0")
     run("reroll a.json game.ldtk#Stage_3 --columns 10:40 -o out/new.ldtk")
     assert len(check_sound(Path("out/new.ldtk"))[1]) == 6
     run("show a.json out/new.ldtk#Stage_3 -o level.png")

@@ -8,7 +8,7 @@ import pytest
 
 import undertile as ut
 from tests.formats.tiled.editor import as_tiled_reads, rendered
-from undertile.levels.first_guess import guess_game
+from undertile.levels.guessing.game import guess_game
 
 pytestmark = pytest.mark.filterwarnings("ignore::undertile.errors.NotCarriedWarning")
 
@@ -77,9 +77,11 @@ def test_new_retux_levels(retux, tmp_path):
     assert rendered(files[0]).shape[:2] >= (14 * 32, 200 * 32)
 
 
-def test_levels_that_need_lifts_can_be_rerolled(retux):
+def test_levels_that_need_unknown_lifts_can_be_rerolled_elsewhere(retux):
     approved, style = retux
-    for level in approved[:8]:
+    with pytest.raises(ut.UndertileError, match="nearest request that works is columns 13:91"):
+        style.reroll(approved[6], (40, 64))  # These columns lie among the lifts.
+    for level in (*approved[:6], approved[7]):
         new = style.reroll(level, (40, 64))
         assert new != level
         assert (new.crop(0, 38), new.crop(66, level.width)) == (level.crop(0, 38), level.crop(66, level.width))
@@ -98,6 +100,6 @@ def test_a_verdict_does_not_depend_on_a_taller_level_beside_it(retux, corpora):
 
 
 def test_the_guess_at_retux(retux):
-    guess, rules = guess_game(retux[0]).objects, retux[1].game.objects
+    guess, rules = guess_game(retux[0])[0].objects, retux[1].game.objects
     for name in ("type_property", "solid_layers", "one_way", "start", "goal"):
         assert getattr(guess, name) == getattr(rules, name)

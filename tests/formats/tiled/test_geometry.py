@@ -10,9 +10,10 @@ from PIL import Image, ImageDraw, ImageFilter
 
 import undertile as ut
 from tests.formats.tiled.editor import DIAGONAL, FLIP_X, FLIP_Y, rendered
-from undertile.levels.alphabet import Alphabet
-from undertile.levels.game import Game, Objects
+from undertile.levels.columns.catalogue import Catalogue
+from undertile.levels.game import Game, Objects, Role
 from undertile.levels.level import Shape
+from undertile.levels.movement.roles import roles_of
 
 CELL, WIDTH, HEIGHT = 32, 20, 12
 GAME = Game(objects=Objects(solid_layers=("a", "b", "things")))
@@ -125,12 +126,25 @@ def test_levels_have_what_tiled_draws_and_new_maps_keep_it(folder, seed):
     (path := folder / "other.tmx").write_text(random_map(seed + 99, seed))
     source = ut.read_level(path).source
 
-    alphabet, (columns,) = Alphabet(GAME, "").encode([level])
-    new = alphabet.decode(columns, height=level.height, source=source)
+    catalogue, (columns,) = Catalogue(GAME, "").encode([level])
+    new = catalogue.decode(columns, height=level.height, source=source)
     assert_alike(by_level(new), drawn)
     ut.write_level(new, path := folder / "new.tmx")
     assert_alike(by_level(ut.read_level(path)), by_tiled(path))
     assert_alike(by_level(ut.read_level(path)), drawn)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_player_is_blocked_where_tiled_draws(folder, seed):
+    (path := folder / "map.tmx").write_text(random_map(seed, seed))
+    level, game = ut.read_level(path), Game(objects=Objects(solid_layers=("a", "b", "things", "marks")))
+    top, left = marked(level)
+    solid = roles_of(level, game)[top : top + HEIGHT, left : left + WIDTH] & Role.SOLID > 0
+    drawn = by_tiled(path)
+    # Corners are snapped to the grid from 4 pixels away, so the rims of cells may go either way.
+    assert solid[drawn.reshape(HEIGHT, CELL, WIDTH, CELL)[:, 8:-8, :, 8:-8].any(axis=(1, 3))].all()
+    near = np.array(Image.fromarray(drawn).convert("L").filter(ImageFilter.MaxFilter(9))) > 0
+    assert near.reshape(HEIGHT, CELL, WIDTH, CELL).any(axis=(1, 3))[solid].all()
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -150,8 +164,8 @@ def test_a_layer_that_lies_off_the_grid_in_two_ways_is_written_twice(folder):
     for pixels in (0, 12):
         (path := folder / f"{pixels}.tmx").write_text(text.replace('name="a"', f'name="a" offsety="{pixels}"'))
         levels.append(ut.read_level(path))
-    alphabet, (one, other) = Alphabet(GAME, "").encode(levels)
-    new = alphabet.decode(np.where(np.arange(WIDTH) % 2, one, other), height=HEIGHT, source=levels[0].source)
+    catalogue, (one, other) = Catalogue(GAME, "").encode(levels)
+    new = catalogue.decode(np.where(np.arange(WIDTH) % 2, one, other), height=HEIGHT, source=levels[0].source)
     ut.write_level(new, path := folder / "new.tmx")
     assert path.read_text().count('name="a"') == 2
     assert_alike(by_level(new), by_tiled(path))

@@ -10,8 +10,8 @@ import zstandard
 import undertile as ut
 from tests.formats.tiled.editor import EVERYTHING, export, layer, map_with
 from undertile.formats.level_files import named_files
-from undertile.levels.first_guess import guess_game
 from undertile.levels.game import Game, Objects, Role, Tiles
+from undertile.levels.guessing.game import guess_game
 
 GIDS = [0, 2, 0, 1, 1, 3]
 GRID = [["", "land:1", ""], ["land:0|ground", "land:0|ground", "land:2"]]
@@ -159,5 +159,5 @@ def test_what_cannot_be_learned(save):
     ],
 )
 def test_the_guess_at_what_is_solid(save, body, tiles, layers):
-    game = guess_game(ut.read_levels(save(map_with(body))))
+    game, _ = guess_game(ut.read_levels(save(map_with(body))))
     assert (game.tiles.solid, game.objects.solid_layers) == (tiles, layers)

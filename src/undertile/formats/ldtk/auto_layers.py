@@ -41,7 +41,7 @@ def baked_art(level: Json, definitions: Definitions) -> str:
     return compact(art)
 
 
-def with_art(level: Json, before: Json | None, art: tuple[str, ...], definitions: Definitions) -> Json:
+def with_art(level: Json, before: Json | None, art: tuple[str, ...], definitions: Definitions, whole: bool) -> Json:
     """The level with tiles from this art. Given what it was `before`, only round the cells that have changed."""
     old = {layer["uid"]: values for _, layer, values in _auto_layers(before, definitions)} if before else {}
     dressed = {}
@@ -51,7 +51,7 @@ def with_art(level: Json, before: Json | None, art: tuple[str, ...], definitions
         stale = _round_about(values != old[layer["uid"]]) if before else np.ones(values.shape, bool)
         if examples and stale.any():
             swatches, stacks = examples
-            donors = np.where(stale, swatches.donors(values), NONE)
+            donors = np.where(stale, swatches.donors(values, whole), NONE)
             fresh = _tiles(donors, stacks, layer["gridSize"], definitions.tileset_of(instance))
             dressed[layer["uid"]] = _merged(instance, fresh, stale, definitions)
     return level | {"layerInstances": [dressed.get(old["layerDefUid"], old) for old in level["layerInstances"]]}

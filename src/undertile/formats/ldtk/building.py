@@ -86,7 +86,11 @@ class Builder:
         if unplaced := {name for name in unplaced if planes[name].any()}:
             raise UndertileError(f"the project has no layer named {min(unplaced).partition('/')[0]!r}")
         data = with_art(
-            data | {"layerInstances": instances}, data if before else None, art_of(level), self._definitions
+            data | {"layerInstances": instances},
+            data if before else None,
+            art_of(level),
+            self._definitions,
+            bool(level.source.like),
         )
         objects, ground = before.objects if before else (), Ground(planes, self._definitions, shape)
         return write_entities(

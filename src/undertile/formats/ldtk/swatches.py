@@ -54,13 +54,13 @@ class Swatches:
                 self._alike[part.tobytes()].append(number)
         self._nearest: dict[bytes, tuple[int, int]] = {}
 
-    def donors(self, grid: Ints) -> Ints:
-        """For each cell of a grid, the approved cell whose tiles it takes, or NONE."""
+    def donors(self, grid: Ints, whole: bool) -> Ints:
+        """For each cell of a grid, the approved cell whose tiles it takes, or NONE. A chunk is not `whole`."""
         height, width = grid.shape
         columns, rows = self._runs(grid)[:, None], np.arange(height)
         donors = np.where((columns >= 0) & (rows < self._heights[columns]), self._floors[columns] + rows, NONE).ravel()
         windows, theirs = _windows(grid), self._windows[self._window_of[donors]]
-        inside = _inside(height, width)
+        inside = _inside(height, width) | whole
         doubtful = np.flatnonzero((donors == NONE) | ((windows != theirs) & inside).any(axis=1))
         if len(doubtful):
             distinct, places = _distinct(windows[doubtful])

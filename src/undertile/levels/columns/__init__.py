@@ -1,0 +1,1 @@
+"""Levels as numbered columns, with their objects and their structures."""

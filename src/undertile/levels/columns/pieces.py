@@ -1,0 +1,162 @@
+"""Objects cut along the grid, so that they travel with their columns, and put together again."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
+
+from ..game import Game, Role
+from ..level import Level, LevelObject, moved
+
+SLIVER = 0.25
+"""A piece of an area that covers less of its cell than this does not give the cell its role."""
+
+
+class Target(NamedTuple):
+    """What a link points to, and where that stands from the object that links to it."""
+
+    layer: str
+    type: str
+    right: float
+    down: float
+
+
+class Piece(NamedTuple):
+    """One cell's part of an object. `item` is placed from the corner of the object's first cell.
+
+    What lies outside the level is a piece of the nearest cell, and keeps its distance from it.
+    """
+
+    item: LevelObject
+    right: int = 0
+    down: int = 0
+    continues: bool = False
+    """The object goes on in the next column."""
+    targets: tuple[Target, ...] = ()
+
+    @property
+    def side(self) -> int:
+        """-1 if it lies beyond the level's left side, 1 if beyond its right, and otherwise 0."""
+        return _beyond(self.item.x, self.item.width)
+
+    def role(self, game: Game) -> Role:
+        """What it makes its cell do. A start or a goal counts even from outside the level."""
+        item = self.item
+        role = game.object_role(item.layer, item.type)
+        if self.side or _beyond(item.y, item.height):
+            return role & (Role.START | Role.GOAL)
+        return role if not item.area or item.width * item.height >= SLIVER else Role.NONE
+
+
+def _beyond(start: float, size: float) -> int:
+    return 1 if start >= 1 else -1 if start < 0 and start + size <= 0 else 0
+
+
+def is_divisible(item: LevelObject, game: Game) -> bool:
+    whole = item.links or (game.direction.vertical and _is_ledge(item, game))  # There a cut would make two ledges.
+    return item.area and not whole and game.is_terrain(item.layer, item.type)
+
+
+def _is_ledge(item: LevelObject, game: Game) -> bool:
+    """Only its top can be stood on, so it keeps its height: one ledge on another is not one thick ledge."""
+    return Role.ONE_WAY in game.object_role(item.layer, item.type)
+
+
+def cut(level: Level, game: Game) -> Iterator[tuple[int, int, Piece]]:
+    """Each cell (x, y) that each object covers, with its piece."""
+    keyed, size = {item.key: item for item in level.objects}, (level.width, level.height)
+    for item in level.objects:
+        if is_divisible(item, game):
+            yield from _divided(replace(item, key=""), _is_ledge(item, game), *size)
+            continue
+        ends = (keyed[key] for key in item.links if key in keyed)
+        targets = tuple(Target(to.layer, to.type, round(to.x - item.x, 9), round(to.y - item.y, 9)) for to in ends)
+        yield from _whole(replace(item, area=False, key="", links=()), *size, targets)
+
+
+def _divided(area: LevelObject, ledge: bool, width: int, height: int) -> Iterator[tuple[int, int, Piece]]:
+    for x, left, across in _slices(area.x, area.width, width):
+        if ledge:
+            yield from _whole(replace(area, x=x + left, width=across), width, height)
+            continue
+        for y, top, down in _slices(area.y, area.height, height):
+            yield x, y, Piece(replace(area, x=left, y=top, width=across, height=down))
+
+
+def _whole(
+    item: LevelObject, width: int, height: int, targets: tuple[Target, ...] = ()
+) -> Iterator[tuple[int, int, Piece]]:
+    columns, rows = covered(item.x, item.width, width), covered(item.y, item.height, height)
+    anchored = moved(item, -columns[0], -rows[0])
+    for x in columns:
+        for y in rows:
+            yield x, y, Piece(anchored, x - columns[0], y - rows[0], x != columns[-1], targets)
+
+
+def placed(piece: Piece, x: int, y: int) -> LevelObject:
+    """The object that begins in this cell. Its links name places until `linked` has found what stands there."""
+    item = moved(piece.item, x, y)
+    links = tuple(_place(to.layer, to.type, item.x + to.right, item.y + to.down) for to in piece.targets)
+    return replace(item, links=links) if links else item
+
+
+def linked(objects: Sequence[LevelObject]) -> tuple[LevelObject, ...]:
+    """The objects, with a key for each that is linked to, and without the links whose targets did not come along."""
+    wanted = {link for item in objects for link in item.links}
+    if not wanted:
+        return tuple(objects)
+    places = [_place(item.layer, item.type, item.x, item.y) for item in objects]
+    own = [item.key or (place if place in wanted else "") for item, place in zip(objects, places, strict=True)]
+    keys = dict(zip(places, own, strict=True)) | dict(zip(own, own, strict=True))
+    return tuple(
+        replace(item, key=key, links=tuple(keys[link] for link in item.links if link in keys))
+        for item, key in zip(objects, own, strict=True)
+    )
+
+
+def _place(layer: str, type: str, x: float, y: float) -> str:
+    return f"{type} in {layer} at {round(x, 6) + 0.0}, {round(y, 6) + 0.0}"
+
+
+def merged(objects: Iterable[LevelObject], game: Game) -> list[LevelObject]:
+    """Join like areas that share a whole side: along rows, then down columns."""
+    objects = list(objects)
+    rows = list(_joined_along_rows([item for item in objects if item.area]))
+    ledges = [row for row in rows if _is_ledge(row, game)]
+    blocks = _joined_along_rows([_transposed(row) for row in rows if not _is_ledge(row, game)])
+    return [*(item for item in objects if not item.area), *ledges, *map(_transposed, blocks)]
+
+
+def _transposed(area: LevelObject) -> LevelObject:
+    return replace(area, x=area.y, y=area.x, width=area.height, height=area.width)
+
+
+def _joined_along_rows(areas: list[LevelObject]) -> Iterator[LevelObject]:
+    rows: dict[tuple[str, str, str, float, float], tuple[LevelObject, list[list[float]]]] = {}
+    for area in sorted(areas, key=lambda area: area.x):
+        _, runs = rows.setdefault((area.layer, area.type, area.data, area.y, area.height), (area, []))
+        if runs and area.x <= runs[-1][1] + 1e-6:
+            runs[-1][1] = max(runs[-1][1], area.x + area.width)
+        else:
+            runs.append([area.x, area.x + area.width])
+    for area, runs in rows.values():
+        for left, right in runs:
+            yield replace(area, x=left, width=round(right - left, 9), key="")
+
+
+def _slices(start: float, size: float, cells: int) -> Iterator[tuple[int, float, float]]:
+    """Each cell that a stretch meets, with where in it the stretch begins and how long it is there."""
+    stop = start + size
+    inner = range(max(math.floor(start) + 1, 0), min(math.ceil(stop), cells + 1))
+    for first, last in pairwise([start, *inner, stop]):
+        cell = min(max(math.floor(first), 0), cells - 1)
+        if length := round(last - first, 9):
+            yield cell, float(round(first - cell, 9)), float(length)
+
+
+def covered(start: float, size: float, cells: int) -> range:
+    """The cells whose middles an object covers, or else the one nearest to its own middle."""
+    middle = min(max(math.floor(start + size / 2), 0), cells - 1)
+    inside = range(max(math.floor(start + 0.5), 0), min(math.floor(start + size + 0.5), cells))
+    return inside or range(middle, middle + 1)

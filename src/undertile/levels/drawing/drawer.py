@@ -1,0 +1,111 @@
+"""New levels: a walk from an opening to a finish."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
+
+import numpy as np
+
+from undertile.errors import FewerLevelsWarning, UndertileError
+
+from ..arrays import Floats, Ints
+from ..columns.catalogue import Catalogue
+from ..game import Role
+from ..judging.verdict import Judge
+from ..movement.lending import with_goals
+from ..movement.survey import Surveyor
+from ..steering import Steering
+from .graph import Graph
+from .kernels import Checks
+from .pins import pinned
+from .requests import Demand, Request, steered
+from .states import SHORTEST_SECTION, States
+from .walks import PATIENCE, Trellis, checks_for
+
+BATCH_COLUMNS = 50_000
+
+
+class Drawer:
+    def __init__(self, judge: Judge, memberships: Floats, names: Sequence[str], cap: int) -> None:
+        self.judge, self.approved, self.model, self.names, self.cap = judge, judge.approved, judge.model, names, cap
+        self.surveyor, self._sections = Surveyor(self.approved, judge.physics), memberships.argmax(axis=1)
+
+    @cached_property
+    def graph(self) -> Graph:
+        approved, parts = self.approved, []
+        levels, catalogue, sequences = with_goals(approved, self.judge.physics)
+        for i, sections in enumerate(np.split(self._sections, approved.offsets[1:])):
+            survey = self.surveyor.survey(levels[i], catalogue, sequences[i])
+            parts.append(States.of(survey, catalogue, sequences[i], sections, i))
+        states = States.joined(parts)
+        if not (states.opens.any() and states.finishes.any()):
+            end = "end" if states.opens.any() else "start"
+            raise UndertileError(f"the player is stuck at the {end} of every approved level: check game.toml")
+        return Graph.of(approved, catalogue, states, self.model.chain.transition > 0, self.cap)
+
+    def trellis(self, request: Request) -> Trellis:
+        (graph, demands), length, steering = (
+            pinned(self.graph, request, self.surveyor, self.judge),
+            request.length,
+            request.steering,
+        )
+        graph = graph if steering.temperature == 1 else graph.tempered(steering.temperature)
+        demands = [
+            Demand(0, 1, graph.states.opens, "the opening"),
+            *demands,
+            *steered(steering, graph, self.names, length),
+        ]
+        return Trellis(graph, [*demands, Demand(length - 1, length, graph.states.finishes, "a finish")], length)
+
+    @cached_property
+    def _may_surprise(self) -> bool:
+        """Scoring takes most of a level's time. It is left out where trial levels are nowhere near the limit."""
+        trellis = self.trellis(request := Request(int(self.approved.lengths.min()), Steering()))
+        checks, seeds = self.checks(self.graph, request, SHORTEST_SECTION), [(0, i) for i in range(PATIENCE)]
+        paths = trellis.draw(checks, seeds, lambda paths: [None] * len(paths)) if trellis.possible else np.empty(0, int)
+        return not len(paths) or not self.judge.are_familiar(
+            self.graph.catalogue, list(self.graph.states.columns[paths])
+        )
+
+    def checks(self, graph: Graph, request: Request, shortest: int) -> Checks:
+        parts = request.steering.parts(self.names, graph.affinity.may_follow, request.length)
+        shortest = min([shortest, *((stop - first) // 2 for first, stop, _ in parts)])
+        return checks_for(graph, self.approved, request.copy_cap or self.cap, bool(request.copy_cap), shortest)
+
+    def generate(self, request: Request, seed: int) -> tuple[Catalogue, list[tuple[Ints, int]]]:
+        """The columns and the height of each new level. No two are equal, so there may be fewer than were asked for."""
+        if not (trellis := self.trellis(request)).possible:
+            raise trellis.refusal((what, partial(self.trellis, other)) for what, other in request.others())
+        catalogue, states = trellis.graph.catalogue, trellis.graph.states
+        checks, plain = (
+            self.checks(trellis.graph, request, SHORTEST_SECTION),
+            request == Request(request.length, Steering(), count=request.count),
+        )
+        scored = plain and (request.length < self.approved.lengths.min() or self._may_surprise)
+        # What a door or a warp does depends on the others in the level.
+        doors = self.surveyor.goal == Role.DOOR or (catalogue.column_roles & Role.WARP.value).any()
+
+        def height(path: Ints) -> int:
+            return self.approved.height_for(self.approved.levels[states.level[path].max()])
+
+        def objections(paths: Ints) -> Iterator[str | None]:
+            drafts = list(states.columns[paths])
+            found = self.judge.overall(catalogue, drafts, scored) if plain else [[] for _ in drafts]
+            for path, draft, reasons in zip(paths, drafts, found, strict=True):
+                if request.pins or doors or states.finishes[path[-1]] < 1:
+                    reasons += self.judge.hindrances(catalogue.decode(draft, height=height(path)), draft)
+                yield next((f"at columns {why.columns[0]}:{why.columns[1]}, {why.message}" for why in reasons), None)
+
+        made: dict[bytes, tuple[Ints, int]] = {}
+        for first in range(0, request.count, batch := max(BATCH_COLUMNS // request.length, 1)):
+            numbers = range(first, min(first + batch, request.count))
+            for i, path in zip(numbers, trellis.draw(checks, [(seed, i) for i in numbers], objections), strict=True):
+                again = (trellis.draw(checks, [(seed, i, attempt)], objections)[0] for attempt in range(PATIENCE))
+                while path is not None and states.columns[path].tobytes() in made:
+                    path = next(again, None)
+                if path is None:
+                    message = f"only {i} of the {request.count} levels differ: the approved ones allow few like these"
+                    warnings.warn(message, FewerLevelsWarning, stacklevel=3)
+                    return catalogue, list(made.values())
+                made[states.columns[path].tobytes()] = states.columns[path], height(path)
+        return catalogue, list(made.values())

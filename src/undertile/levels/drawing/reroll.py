@@ -1,0 +1,77 @@
+"""A re-roll. The level joins the graph, and each span is a walk from the state before it to the one after."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+
+from ..arrays import Flags, Ints, run_edges, spans
+from ..columns.splicing import spliced
+from ..level import Level
+from .drawer import Drawer
+from .requests import ODDS, Demand, Request, steered
+from .states import RARE, States
+from .walks import Trellis
+
+
+def rerolled(drawer: Drawer, level: Level, free: Flags, request: Request, seed: int) -> Level:
+    catalogue, (original,) = drawer.graph.catalogue.encode([level])
+    height, known, steering = (
+        catalogue.game.direction.breadth(level),
+        len(drawer.graph.states.columns),
+        request.steering,
+    )
+    origin, extent, draft = spans(free)[0][0], spans(free)[-1][1], original.copy()
+    sections = drawer.model.sections(catalogue, original)
+    faults = [*drawer.judge.faults(catalogue, original, height), *drawer.judge.markers(catalogue, original)]
+
+    def trellis(first: int, stop: int) -> Trellis:
+        lead = min(first, 1)
+        survey = drawer.surveyor.survey(level, catalogue, original, within=range(first - lead, stop))
+        for fault in faults:
+            survey.usable[slice(*fault.columns)] = False
+        states = States.of(survey, catalogue, original, sections).part(slice(first - lead, stop + 1))
+        for kept in (slice(lead), slice(stop - first + lead, None)):
+            states.usable[kept] = states.vouched[kept] = True
+        states.entering[0] = states.leaving[-1] = 0
+        graph, length = drawer.graph.extended(drawer.approved, catalogue, states), len(states.columns)
+        graph = graph if steering.temperature == 1 else graph.tempered(steering.temperature)
+        place, shift = np.arange(-known, length), origin - first + lead
+        # The level's own columns stay only where nothing else fits. Its own ends stay unless they are faulty.
+        ends = np.where(place < 0, RARE**12, 1)
+        demands = [
+            Demand(0, length, np.where(place < 0, catalogue.tops[graph.states.columns] <= height, RARE**0.5)),
+            Demand(
+                0,
+                1,
+                place == 0 if lead else graph.states.opens * ends,
+                f"column {first - 1}" if lead else "the opening",
+            ),
+            *(
+                d._replace(first=d.first + shift, stop=d.stop + shift)
+                for d in steered(steering, graph, drawer.names, extent - origin)
+            ),
+        ]
+        for a, b in pairwise([] if steering.plan else run_edges(states.section).tolist()):
+            demands.append(Demand(a, b, np.where(graph.states.section == states.section[a], 1, ODDS**-2)))
+        last = (
+            (place == length - 1, f"column {stop}") if stop < len(free) else (graph.states.finishes * ends, "a finish")
+        )
+        return Trellis(
+            graph, [*(d for d in demands if d.stop > 0 and d.first < length), Demand(length - 1, length, *last)], length
+        )
+
+    def unchanged(columns: Ints, offset: int, paths: Ints) -> Iterator[str | None]:
+        same = np.array_equal(columns[paths[0]], original[offset:][: paths.shape[1]])
+        yield f"nothing else fits from column {offset} on: try a wider span" if same else None
+
+    for first, stop in spans(free):
+        found, offset = trellis(first, stop), max(first - 1, 0)
+        if not found.possible:
+            wider = dict.fromkeys((max(first - more, 0), min(stop + more, len(free))) for more in range(1, 64))
+            raise found.refusal(((f"columns {a}:{b}", partial(trellis, a, b)) for a, b in wider), offset)
+        columns, checks = found.graph.states.columns, drawer.checks(found.graph, request, 1)
+        (path,) = found.draw(checks, [(seed, first)], partial(unchanged, columns, offset))
+        draft[first:stop] = columns[path[first - offset : stop - offset]]
+    return spliced(level, catalogue, draft, free)

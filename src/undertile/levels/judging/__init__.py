@@ -1,0 +1,1 @@
+"""Verdicts on levels, and figures by which levels and models are compared."""

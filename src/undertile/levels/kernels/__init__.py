@@ -1,1 +1,0 @@
-"""The level tool's inner loops, compiled with Numba: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""Fitting a style to approved levels."""

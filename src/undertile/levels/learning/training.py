@@ -1,0 +1,96 @@
+"""Fit the default model: find the sections, choose the smoothing, and finish with Baum-Welch on left-out counts."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from undertile.hmm import Chain, Likelihoods
+
+from ..arrays import Floats, Ints
+from ..columns.approved import Approved
+from ..model.emission import Emission, Events, HeldOut, choose_smoothing
+from .folds import Fold, whole
+from .hints import Hints
+from .sections import Outline, Progress, SectionFinder, Sections, Trained, step
+
+RESTARTS, FOLD_RESTARTS = 24, 3
+"""For a few thousand columns. More columns get fewer, as each start then sees more."""
+SLACK, NAMED_SLACK = 0.05, 0.15
+"""The share of the best held-out gain that is given up for fewer sections: more, to keep to the designer's own."""
+LEFT_OUT_STEPS = 2
+COAST = 32
+
+
+def train(
+    approved: Approved, folds: Sequence[Fold], hints: Hints, counts: Sequence[int], seed: int, tell: Progress
+) -> Trained:
+    catalogue, rng = approved.catalogue, np.random.default_rng(seed)
+    effort = min(4000 / len(approved.columns), 1)
+    searches = [SectionFinder(catalogue, fold.training) for fold in folds]
+    tried: dict[int, list[Sections]] = {}
+    gains: dict[int, float] = {}
+    for count in counts if folds else ():
+        tell("Choosing the number of sections", 0.5 * len(tried) / len(counts))
+        outline = hints.outline(count)
+        tried[count] = [search.best(outline, 1 + int((FOLD_RESTARTS - 1) * effort), rng) for search in searches]
+        gains[count] = sum(map(_gain, searches, tried[count], folds)) / len(approved.columns)
+    count = _simplest_good(gains, NAMED_SLACK if hints.names else SLACK) if gains else counts[0]
+    outline = hints.outline(count)
+
+    tell("Choosing the smoothing", 0.5)
+    events = [
+        (Events(catalogue, fold.training.sequences), Events(catalogue, fold.held_out.sequences)) for fold in folds
+    ]
+    held_out = [
+        HeldOut(Emission(catalogue, known, sections.memberships), unknown, _expected(search, sections, fold))
+        for (known, unknown), search, sections, fold in zip(events, searches, tried.get(count, ()), folds, strict=True)
+    ]
+    smoothing = choose_smoothing(held_out)
+    scores = []
+    for (emission, unknown, _), sections in zip(held_out, tried.get(count, ()), strict=True):
+        emission.smooth(smoothing)
+        likelihoods = Likelihoods.from_logs(emission.log_rows(unknown), lengths=unknown.lengths)
+        scores += sections.chain.log_likelihoods(likelihoods).tolist()
+    del held_out
+
+    tell("Finding the sections", 0.65)
+    search = SectionFinder(catalogue, whole(approved))
+    sections = search.best(outline, max(int(RESTARTS * effort), 4), rng)
+    for done in range(LEFT_OUT_STEPS if folds and count > 1 else 0):
+        tell("Baum-Welch", 0.75 + 0.15 * done / LEFT_OUT_STEPS)
+        # Counts that include the column being scored would only confirm whatever section it is in.
+        rows = search.evidence(sections, approved.sequences) + outline.anchors
+        for fold, (known, unknown) in zip(folds, events, strict=True):
+            emission = Emission(catalogue, known, sections.memberships[fold.training.chosen])
+            emission.smooth(smoothing)
+            rows[fold.held_out.chosen] += emission.log_rows(unknown)
+        sections = step(sections.chain, rows, approved.lengths, outline.may_follow)
+        sections = sections._replace(chain=_inland(sections.chain, rows, approved.lengths, outline))
+    return Trained(outline, sections, smoothing, np.array(scores), gains)
+
+
+def _inland(chain: Chain, rows: Floats, lengths: Ints, outline: Outline) -> Chain:
+    """The chain with changes counted away from the levels' ends: coming up out of a cave to finish is not a habit."""
+    trims = np.minimum(lengths // 5, COAST)
+    inner = np.concatenate([np.pad(np.ones(n - 2 * trim, bool), trim) for n, trim in zip(lengths, trims, strict=True)])
+    return Chain(chain.start, step(chain, rows[inner], lengths - 2 * trims, outline.may_follow).chain.transition)
+
+
+def _gain(search: SectionFinder, sections: Sections, fold: Fold) -> float:
+    """How much better than one section these explain the held-out levels."""
+    rows = search.evidence(sections, fold.held_out.sequences)
+    return float(sections.chain.log_likelihoods(Likelihoods.from_logs(rows, lengths=fold.held_out.lengths)).sum())
+
+
+def _simplest_good(gains: dict[int, float], slack: float) -> int:
+    best = max(gains.values())
+    return min(count for count, gain in gains.items() if gain >= best - slack * abs(best))
+
+
+def _expected(search: SectionFinder, sections: Sections, fold: Fold) -> Ints:
+    """The section that each held-out column is expected in, from the columns before it."""
+    chain, expected = sections.chain, []
+    rows = search.evidence(sections, fold.held_out.sequences)
+    for level in np.split(rows, fold.held_out.lengths.cumsum()[:-1]):
+        expected += [chain.start.argmax(), *chain.filter(Likelihoods.from_logs(level))[:-1].argmax(axis=1)]
+    return np.array(expected)

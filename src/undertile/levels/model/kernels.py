@@ -1,0 +1,140 @@
+"""Counting contexts, and blending the counts into probabilities."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from undertile.hmm.kernels.jit import inline, kernel
+
+from ..arrays import Floats, Ints, Keys
+from ..columns.hashing import fold, slot_of, subset_key
+
+# A cell's neighbourhood: the tile, and all that is known of its surroundings when it is emitted.
+TILE, PLANE, ROW, BELOW, BELOW_2, GROUND, BEHIND, CHANGES = range(8)
+LEFT, LEFT_BELOW, LEFT_ABOVE, LEFT_ABOVE_2, LEFT_2, LEFT_2_BELOW, LEFT_HIGHER, STEADY, RUNS = range(8, 17)
+NEIGHBOURHOOD = 17
+OUTSIDE = -1
+
+
+class Table(NamedTuple):
+    """A row for each key, and a last one of zeros for any other."""
+
+    slots: Ints
+    keys: Keys
+    rows: Floats
+
+
+@inline
+def _cell(columns: Ints, column: int, plane: int, row: int) -> int:
+    if column < 0 or row < 0:
+        return OUTSIDE
+    return int(columns[column, plane, row]) if row < columns.shape[2] else 0
+
+
+@kernel
+def describe_cells(columns: Ints, triples: Ints, keys: Keys, numbers: Ints, neighbourhoods: Ints) -> None:
+    """Hash each cell's neighbourhood, for triples of (column, the one before, the one before that).
+
+    Given the hashes' `numbers`, it writes the neighbourhoods out instead.
+    """
+    known = np.empty(NEIGHBOURHOOD, np.int64)
+    for i in range(len(triples)):
+        column, left, left_2 = triples[i, 0], triples[i, 1], triples[i, 2]
+        cell = 0
+        for plane in range(columns.shape[1]):
+            ground = changes = runs = higher = 0
+            for row in range(columns.shape[2]):
+                higher += _cell(columns, left, plane, row) > 0
+            for row in range(columns.shape[2]):
+                known[TILE], known[PLANE], known[ROW] = columns[column, plane, row], plane, row
+                known[BELOW] = _cell(columns, column, plane, row - 1)
+                known[BELOW_2] = _cell(columns, column, plane, row - 2)
+                known[GROUND], known[CHANGES], known[RUNS] = ground, min(changes, 2), min(runs, 2)
+                known[BEHIND] = columns[column, plane - 1, row] if plane else OUTSIDE
+                known[LEFT] = _cell(columns, left, plane, row)
+                known[LEFT_BELOW] = _cell(columns, left, plane, row - 1)
+                known[LEFT_ABOVE] = _cell(columns, left, plane, row + 1)
+                known[LEFT_ABOVE_2] = _cell(columns, left, plane, row + 2)
+                known[LEFT_2] = _cell(columns, left_2, plane, row)
+                known[LEFT_2_BELOW] = _cell(columns, left_2, plane, row - 1)
+                higher -= known[LEFT] > 0
+                known[LEFT_HIGHER], known[STEADY] = min(higher, 1), left == left_2
+                key = np.uint64(0)
+                for j in range(NEIGHBOURHOOD):
+                    if len(numbers):
+                        neighbourhoods[numbers[i, cell], j] = known[j]
+                    key = fold(key, known[j])
+                keys[i, cell] = key
+                cell += 1
+                if known[TILE] != 0:
+                    ground = known[TILE]
+                    runs += known[BELOW] <= 0
+                changes += known[TILE] != known[LEFT]
+
+
+@kernel
+def scatter_rows(numbers: Ints, mass: Floats, totals: Floats) -> None:
+    """Add mass[i] to totals[n] for each n in numbers[i]."""
+    for i in range(len(numbers)):
+        for k in range(numbers.shape[1]):
+            for section in range(mass.shape[1]):
+                totals[numbers[i, k], section] += mass[i, section]
+
+
+@kernel
+def gather_rows(numbers: Ints, table: Floats, sums: Floats) -> None:
+    """Add table[n] to sums[i] for each n in numbers[i]."""
+    for i in range(len(numbers)):
+        for k in range(numbers.shape[1]):
+            for section in range(table.shape[1]):
+                sums[i, section] += table[numbers[i, k], section]
+
+
+@kernel
+def add_terms(events: Ints, contexts: Ints, seen: Table, seen_with: Table, above: Floats, below: Floats) -> None:
+    """Add up the rows that two tables hold for each event's contexts: alone to `below`, with its outcome to `above`."""
+    for i in range(len(events)):
+        for k in range(len(contexts)):
+            key = subset_key(events, i, contexts, k)
+            context = seen.slots[slot_of(seen.slots, seen.keys, key)]
+            if context >= 0:
+                outcome = seen_with.slots[slot_of(seen_with.slots, seen_with.keys, fold(key, events[i, 0]))]
+                for section in range(seen.rows.shape[1]):
+                    below[i, section] += seen.rows[context, section]
+                    above[i, section] += seen_with.rows[outcome, section]
+
+
+@inline
+def _entry(slots: Ints, keys: Keys, key: np.uint64, spare: int) -> int:
+    slot = slot_of(slots, keys, key)
+    if slots[slot] < 0:
+        slots[slot], keys[spare] = spare, key
+    return int(slots[slot])
+
+
+@kernel
+def count_so_far(events: Ints, lengths: Ints, contexts: Ints, totals: Floats, hits: Floats, kinds: Floats) -> None:
+    """How often each event's contexts came before in its level, how often with its outcome, and with how many."""
+    first = 0
+    for length in lengths:
+        room = 4
+        while room < 4 * length:
+            room *= 2
+        slots, keys = np.empty(room, np.int32), np.empty(2 * length, np.uint64)
+        counts = np.empty((2 * length, 2), np.int32)
+        for k in range(len(contexts)):
+            for slot in range(room):
+                slots[slot] = -1
+            for t in range(length):
+                i = first + t
+                counts[2 * t, 0] = counts[2 * t, 1] = counts[2 * t + 1, 0] = 0
+                key = subset_key(events, i, contexts, k)
+                context, outcome = (
+                    _entry(slots, keys, key, 2 * t),
+                    _entry(slots, keys, fold(key, events[i, 0]), 2 * t + 1),
+                )
+                totals[i, k], hits[i, k], kinds[i, k] = counts[context, 0], counts[outcome, 0], counts[context, 1]
+                counts[context, 1] += counts[outcome, 0] == 0
+                counts[context, 0] += 1
+                counts[outcome, 0] += 1
+        first += length

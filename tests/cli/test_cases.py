@@ -1,0 +1,61 @@
+"""Small games that are easy to get wrong, as a designer meets them."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import undertile as ut
+from tests.cli.conftest import undertile
+
+
+@pytest.fixture(autouse=True)
+def cases(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(Path(__file__).with_name("cases"), tmp_path / "cases"))
+
+
+def verdicts(case):
+    assert undertile(f"fit {case} --states 1 -o model.json").status == 0
+    return {verdict["level"]: verdict for verdict in json.loads(undertile(f"score model.json {case} --json").out)}
+
+
+def test_a_tile_that_is_both_empty_and_solid_blocks():
+    assert verdicts("solidvoid")["a.txt"]["completable"] is False
+
+
+def test_a_misspelt_name_is_reported_and_nothing_claims_to_be_checked():
+    said = undertile("fit typo --states 1 -o model.json").out
+    assert "[objects] goal: 'exti' matches nothing in these levels. The nearest is 'exit'." in said
+    assert "[objects] deadly: 'spiek' matches nothing in these levels." in said
+    assert "Completability is not checked" in said
+    assert "was not checked" in undertile("generate model.json -o new --length 60 --count 10").out
+    assert {verdict["completable"] for verdict in verdicts("typo").values()} == {None}
+
+
+def test_a_ladder_is_climbed_both_ways():
+    assert [verdict["completable"] for verdict in verdicts("ladder").values()] == [False, True]
+    rules = Path("ladder/game.toml")
+    rules.write_text(rules.read_text().replace("[player]", 'climbable=["H"]\n[player]'))
+    assert [verdict["completable"] for verdict in verdicts("ladder").values()] == [True, True]
+
+
+def test_a_tower_is_read_upward():
+    assert "can finish 0 of the 3 levels" in undertile("init tower").out
+    assert ut.read_game("tower/game.toml").direction == "up"
+    assert {(verdict["accepted"], verdict["completable"]) for verdict in verdicts("tower").values()} == {(False, False)}
+    assert undertile("show model.json tower/t0.txt -o tower.png").status == 0
+
+
+def test_the_sky_is_not_the_filler_above_it():
+    undertile("init void")
+    tiles = ut.read_game("void/game.toml").tiles
+    assert (tiles.empty, set(tiles.solid)) == ("-", {"#", "@"})
+
+
+def test_the_lines_that_fit_prints_mark_a_passage():
+    Path("ladder/down.txt").write_text("S----------------F\n###------------###\n")
+    said = undertile("fit ladder --states 1 -o model.json").out
+    with Path("ladder/game.toml").open("a") as rules:
+        rules.write("\n" + said[said.index("[[passages]]") : said.index("Log-probability")])
+    assert verdicts("ladder")["down.txt"]["completable"] is True
