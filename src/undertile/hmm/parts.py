@@ -18,7 +18,7 @@ class Statistics(dict[str, Any]):
         )
 
 
-class Part:
+class ModelPart:
     """It never changes: each method returns a new one."""
 
     @property
@@ -49,7 +49,7 @@ class Part:
         return self
 
 
-class Distributions(Part):
+class Distributions(ModelPart):
     """A part that is one table of probabilities. Its counts and its pseudo-counts have that table's shape."""
 
     table: Floats

@@ -9,12 +9,12 @@ from ...errors import UndertileError
 from .. import checks
 from ..engine.evidence import padded
 from ..kernels.arrays import Floats, Integers, zero_table
-from ..parts import Part, read_only
+from ..parts import ModelPart, read_only
 
 REQUIRED = "log_likelihoods", "statistics", "maximised", "sample"
 
 
-class Emission(Part):
+class Emission(ModelPart):
     """Subclass this for a kind of your own: write the four abstract methods, and keep the parameters as attributes.
 
     Each public attribute is an array with the states along its first axis, and is an argument of the same name to the
@@ -71,9 +71,9 @@ class Emission(Part):
 
     def log_table(self, values: Floats) -> Floats:
         """`log_likelihoods` for the engine: a new padded table, with 0 for what is missing."""
-        known, table = ~np.isnan(values).any(axis=1), zero_table(len(values), self.states)
+        known, table = _known(values), zero_table(len(values), self.states)
         name = f"{type(self).__name__}.log_likelihoods"
-        logs = checks.floats(name, self.log_likelihoods(values[known]), int(known.sum()), self.states)
+        logs = checks.floats(name, self.log_likelihoods(own := values[known]), len(own), self.states)
         if not logs.max(initial=0) < np.inf:
             raise UndertileError(f"{name} gave {logs.max()}, but must give numbers or -inf; it has {self.parameters}")
         table[known, : self.states] = logs
@@ -81,7 +81,7 @@ class Emission(Part):
 
     def table_statistics(self, values: Floats, counts: Floats) -> dict[str, Floats]:
         """`statistics` for the engine, whose table is padded."""
-        known = ~np.isnan(values).any(axis=1)
+        known = _known(values)
         return self.statistics(values[known], counts[known, : self.states])
 
     def __repr__(self) -> str:
@@ -113,6 +113,11 @@ class Compiled(Emission):
         if (refused := self.refused(values)).any():
             raise UndertileError(f"{values[refused][0]} is not {self.accepts}")
         return read_only(values)
+
+
+def _known(values: Floats) -> Any:
+    """An index of the rows with nothing missing, which copies nothing if that is all of them."""
+    return ~missing.any(axis=1) if (missing := np.isnan(values)).any() else slice(None)
 
 
 def by_state(name: str, values: Any) -> Floats:

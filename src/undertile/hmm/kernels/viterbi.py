@@ -26,7 +26,7 @@ from .jit import inline, kernel, unfixed
 from .tiles import WIDTH, column_of, filled, gather, if_greater, labelled, load, spread, store
 
 
-class Trellis(NamedTuple):
+class Climb(NamedTuple):
     pointers: Integers
     numbers: Integers
     predicted: Floats
@@ -47,7 +47,7 @@ def _step_in_tiles(lanes: int, span: int) -> Callable[..., int]:
     height = min(lanes, WIDTH)  # Each lane takes two registers, and without AVX-512 there are only sixteen.
 
     @inline
-    def step(work: Trellis, at: int, log_links: Floats, j: int) -> int:
+    def step(work: Climb, at: int, log_links: Floats, j: int) -> int:
         pointers, _, predicted, delta, bands = work
         while j + (span - 1) * WIDTH < len(log_links) - 2:
             first, stop = band(bands, j, unfixed(span))
@@ -68,7 +68,7 @@ def _recursion_for(lanes: int, span: int) -> Callable[..., None]:
     step_in_spans, step_in_vectors = _step_in_tiles(lanes, span), _step_in_tiles(lanes, 1)
 
     @inline
-    def run(work: Trellis, window: int, first: int, stop: int, log_links: Floats, log_rows: Floats) -> None:
+    def run(work: Climb, window: int, first: int, stop: int, log_links: Floats, log_rows: Floats) -> None:
         """delta = predicted + log row of step t, then predicted[j] = max over i of delta[i] + log transition[i, j]."""
         pointers, numbers, predicted, delta, _ = work
         states = len(log_links) - 2
@@ -99,9 +99,7 @@ _run_block, _run_alone = _recursion_for(LANES, 1), _recursion_for(1, LONE_SPAN)
 
 
 @inline
-def _climb(
-    block: Block, reading: Reading, log_links: Floats, seams: Crossings, decoded: Decoded, work: Trellis
-) -> None:
+def _climb(block: Block, reading: Reading, log_links: Floats, seams: Crossings, decoded: Decoded, work: Climb) -> None:
     """Fill a block's pointers, and note each piece's score and its last state or what it leaves."""
     (pieces, lanes), (_, _, _, log_rows), (entering, leaving), (scores, path, _) = block, reading, seams, decoded
     _, numbers, predicted, _, _ = work
@@ -159,7 +157,7 @@ def viterbi(
     states = len(log_links) - 2
     pointers = np.empty((pieces[0, LENGTH] * LANES, log_links.shape[1]), np.uint16)
     numbers = np.zeros(WINDOW * LANES, np.uint32)
-    work = Trellis(pointers, numbers, zero_table(LANES, states), zero_table(LANES, states), bands_of(links))
+    work = Climb(pointers, numbers, zero_table(LANES, states), zero_table(LANES, states), bands_of(links))
     first = unfixed(0)
     while first < len(pieces):
         stop, lanes = next_block(pieces, first)

@@ -95,6 +95,14 @@ class Run:
             self.point = self._step(self.point, final and not left)
             self.history.append(self.point.objective)
 
+    def settle(self, steps: int, change: float) -> None:
+        """For an M-step that need not climb: stop early when a step moves the log-likelihood by less than `change`."""
+        for _ in range(steps):
+            before = self.point.log_likelihood
+            self.climb(1, 0)
+            if abs(self.point.log_likelihood - before) < change:
+                break
+
     def _has_converged(self, tolerance: float) -> bool:
         history, tolerance = self.history, tolerance and max(tolerance, self.finest)
         if tolerance <= 0 or len(history) < 2:

@@ -20,7 +20,7 @@ from ..seeds import Seed, generator
 from .corpus import Corpus, LocalCorpus
 from .diagnosis import diagnose
 from .em import Problem, Run, frozen_parts
-from .measurements import NO_EXAMPLES, Examples, surveyed
+from .measurements import NO_EXAMPLES, Examples, prepare
 from .prior import Prior, Pseudocounts, as_prior, pseudocounts, weak_prior
 from .progress import Progress, reporting, within
 from .result import Candidate, Fit
@@ -81,16 +81,16 @@ def fit(
         _check_guess(init, states, symbols, end, kinds)
         shapes = [init]
 
-    first = surveyed(data, shapes[0], init is not None, frozen_parts(frozen, shapes[0]))
+    first = prepare(data, shapes[0], init is not None, frozen_parts(frozen, shapes[0]))
     # Labels alone make one shape's data differ from another's.
-    surveys = {
-        shape.states: first if shape is shapes[0] or data.labels is None else surveyed(data, shape, False, frozenset())
+    prepared = {
+        shape.states: first if shape is shapes[0] or data.labels is None else prepare(data, shape, False, frozenset())
         for shape in shapes
     }
     result = fit_corpus(
-        lambda shape: surveys[shape.states].corpus,
-        [surveys[shape.states].prepared(shape, init is not None) for shape in shapes],
-        examples_for=lambda shape: surveys[shape.states].examples,
+        lambda shape: prepared[shape.states].corpus,
+        [prepared[shape.states].fitted(shape, init is not None) for shape in shapes],
+        examples_for=lambda shape: prepared[shape.states].examples,
         stays=_stays(durations, pseudocount, init, frozen),
         is_guess=init is not None,
         is_labelled=bool(data.label_names),

@@ -52,12 +52,12 @@ class Examples(NamedTuple):
 NO_EXAMPLES = Examples({}, np.empty(0, np.int64))
 
 
-class Survey(NamedTuple):
+class Preparation(NamedTuple):
     corpus: LocalCorpus  # without the wild values
     examples: Examples
     warnings: list[str]
 
-    def prepared(self, shape: HMM, is_guess: bool) -> HMM:
+    def fitted(self, shape: HMM, is_guess: bool) -> HMM:
         """Calibrated, and if it is flat, with every state fitted to all the data."""
         shape, shares = calibrated(shape, self.corpus.binding), np.ones((len(self.examples.labels), len(shape.states)))
         for _ in range(0 if is_guess else 2):  # Variances are exact only once the means have come to the data.
@@ -65,10 +65,10 @@ class Survey(NamedTuple):
         return shape
 
 
-def surveyed(data: Sequences, shape: HMM, is_guess: bool, frozen: frozenset[str]) -> Survey:
+def prepare(data: Sequences, shape: HMM, is_guess: bool, frozen: frozenset[str]) -> Preparation:
     binding, warnings = _without_wild_values(shape._bind(data), shape, data, is_guess)
     _check_variation(binding, shape, frozen)
-    return Survey(LocalCorpus(binding, shape), Examples.of(binding, shape), warnings)
+    return Preparation(LocalCorpus(binding, shape), Examples.of(binding, shape), warnings)
 
 
 def measured(binding: Binding, model: HMM) -> dict[str, Floats]:

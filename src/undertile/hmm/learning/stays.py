@@ -22,14 +22,14 @@ LONGEST_STAY = 1000  # unless the caller says otherwise
 _ROOM = 1.5  # times the longest stay that was seen, for the longer ones that new data will have
 _ROUGH, _FINE = 1e-4, 1e-6  # tolerances
 
-Climb = Callable[[Problem, HMM, float], Run]  # from a start, to no finer than a tolerance
+Climber = Callable[[Problem, HMM, float], Run]  # from a start, to no finer than a tolerance
 
 
 class Stays(NamedTuple):
     longest: int | None  # None to follow the data
     pseudocount: Any  # None for the default
 
-    def learn(self, problem: Problem, shape: HMM, plain: HMM, climb: Climb) -> Run:
+    def learn(self, problem: Problem, shape: HMM, plain: HMM, climb: Climber) -> Run:
         longest = self.longest or min(int(_ROOM * _longest_seen(problem, plain)) + 1, LONGEST_STAY)
         model = _with_geometric_stays(plain, shape, longest)
         if self.pseudocount is not None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from undertile.errors import UndertileError
+from undertile.hmm.ranking import ranked
 
 from ..columns.copies import phrases, related
 from ..level import Level, listed
@@ -43,16 +44,4 @@ def compare(styles: Mapping[str, Fitted], levels: Sequence[Level]) -> list[Stand
         known[name] = tuple(
             level.label for level, own in zip(levels, given, strict=True) if any(related(own, o) for o in phrased)
         )
-    ranked = sorted(scores, key=lambda name: -scores[name].sum())
-    standings = []
-    for name in ranked:
-        gaps = scores[ranked[0]] - scores[name]
-        behind, total = float(gaps.sum() / widths.sum()), float(scores[name].sum())
-        # The standard error of a ratio of sums, with levels as the independent units.
-        error = np.std(gaps - behind * widths, ddof=1) * len(levels) ** 0.5 / widths.sum() if len(levels) > 1 else None
-        standings.append(
-            Standing(
-                name, total, total / int(widths.sum()), behind, None if error is None else float(error), known[name]
-            )
-        )
-    return standings
+    return [Standing(*rank, known[rank.model]) for rank in ranked(scores, widths)]

@@ -1,15 +1,20 @@
 """Find the sections of the approved levels by Baum-Welch."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from undertile.hmm import Chain, Likelihoods
+from undertile.hmm import HMM, Chain, Emission, Prior, Sequences
+from undertile.hmm.learning.corpus import LocalCorpus
+from undertile.hmm.learning.em import Problem
+from undertile.hmm.learning.prior import pseudocounts
 
 from ..arrays import Flags, Floats, Ints
 from ..columns.catalogue import Catalogue
 from ..model.emission import Smoothing
+from ..model.experts import scatter
 from ..model.profiles import Profiles
 from .folds import Part
 
@@ -50,19 +55,54 @@ class Trained(NamedTuple):
     choices: dict[int, float]
 
 
-def sticky_chain(may_follow: Flags, starts: Floats | float = 0.0, changes: Floats | float = 0.0) -> Chain:
-    """The M-step of the hidden chain."""
+def sticky_chain(may_follow: Flags) -> Chain:
+    """The chain that the prior alone gives."""
     count = len(may_follow)
-    start = np.full(count, 1 / count) + starts
-    transition = (changes + STAY * np.eye(count) + LEAVE / count) * may_follow
-    return Chain(start / start.sum(), transition / transition.sum(axis=1, keepdims=True))
+    transition = (STAY * np.eye(count) + LEAVE / count) * may_follow
+    return Chain(np.full(count, 1 / count), transition / transition.sum(axis=1, keepdims=True))
 
 
-def step(chain: Chain, log_rows: Floats, lengths: Ints, may_follow: Flags) -> Sections:
+class _Columns(Emission):
+    """What Baum-Welch observes is a column's place among all the columns. `score` makes memberships into log-odds."""
+
+    def __init__(self, memberships: Floats, score: Callable[[Floats], Floats]) -> None:
+        self.memberships, self._score = memberships, score
+
+    @property
+    def states(self) -> int:
+        return int(self.memberships.shape[1])
+
+    @cached_property
+    def _rows(self) -> Floats:
+        return self._score(self.memberships)
+
+    def log_likelihoods(self, values: Floats) -> Floats:
+        return self._rows.take(values[:, 0].astype(int), axis=0)
+
+    def statistics(self, values: Floats, posteriors: Floats) -> dict[str, Floats]:
+        return {"memberships": scatter(values[:, 0].astype(int), posteriors, len(self._rows))}
+
+    def maximised(self, statistics: dict[str, Floats], pseudocounts: Floats) -> "_Columns":
+        return _Columns(statistics["memberships"], self._score)
+
+    def sample(self, states: Any, rng: np.random.Generator) -> Ints:
+        """Members of those sections."""
+        return np.array([rng.choice(len(own), p=own / own.sum()) for own in self.memberships.T[states]])
+
+
+def _baum_welch(chain: Chain, columns: _Columns, lengths: Ints, iterations: int) -> Sections:
+    count, model = len(chain.states), HMM(chain.start, chain.transition, columns)
+    places = LocalCorpus.of(Sequences(np.arange(lengths.sum(), dtype=float), lengths=lengths), model)
+    problem = Problem(places, pseudocounts(Prior(start=1 / count, transition=LEAVE / count, sticky=STAY), model))
+    run = problem.run_from(model)
+    run.settle(iterations - 1, TOLERANCE * places.steps)
+    model = problem.maximise(run.point)
+    return Sections(Chain(model.start, model.transition), model.emission.memberships, run.point.log_likelihood)
+
+
+def step(chain: Chain, log_rows: Floats, lengths: Ints) -> Sections:
     """One step of Baum-Welch. The emissions' M-step is to count the columns by the memberships returned."""
-    counts = chain.expected_counts(Likelihoods.from_logs(log_rows, lengths=lengths))
-    chain = sticky_chain(may_follow, counts.start, counts.transition)
-    return Sections(chain, np.asarray(counts.rows), float(np.sum(counts.log_likelihoods)))
+    return _baum_welch(chain, _Columns(np.zeros_like(log_rows), lambda _: log_rows), lengths, 1)
 
 
 class SectionFinder:
@@ -83,14 +123,8 @@ class SectionFinder:
         return self.profiles.evidence(table, self.catalogue, np.concatenate(sequences))
 
     def _run(self, memberships: Floats, anchors: Floats, may_follow: Flags) -> Sections:
-        sections = Sections(sticky_chain(may_follow), memberships, -np.inf)
-        for _ in range(ITERATIONS):
-            before = sections.objective
-            rows = self.profiles.evidence(self.profiles.table(sections.memberships)) + anchors
-            sections = step(sections.chain, rows, self.lengths, may_follow)
-            if abs(sections.objective - before) < TOLERANCE * len(rows):
-                break
-        return sections
+        columns = _Columns(memberships, lambda shares: self.profiles.evidence(self.profiles.table(shares)) + anchors)
+        return _baum_welch(sticky_chain(may_follow), columns, self.lengths, ITERATIONS)
 
     def _seeded(self, guess: Floats, rng: np.random.Generator) -> Floats:
         memberships = guess.copy()

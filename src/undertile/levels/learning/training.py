@@ -11,7 +11,7 @@ from ..columns.approved import Approved
 from ..model.emission import Emission, Events, HeldOut, choose_smoothing
 from .folds import Fold, whole
 from .hints import Hints
-from .sections import Outline, Progress, SectionFinder, Sections, Trained, step
+from .sections import Progress, SectionFinder, Sections, Trained, step
 
 RESTARTS, FOLD_RESTARTS = 24, 3
 """For a few thousand columns. More columns get fewer, as each start then sees more."""
@@ -64,16 +64,16 @@ def train(
             emission = Emission(catalogue, known, sections.memberships[fold.training.chosen])
             emission.smooth(smoothing)
             rows[fold.held_out.chosen] += emission.log_rows(unknown)
-        sections = step(sections.chain, rows, approved.lengths, outline.may_follow)
-        sections = sections._replace(chain=_inland(sections.chain, rows, approved.lengths, outline))
+        sections = step(sections.chain, rows, approved.lengths)
+        sections = sections._replace(chain=_inland(sections.chain, rows, approved.lengths))
     return Trained(outline, sections, smoothing, np.array(scores), gains)
 
 
-def _inland(chain: Chain, rows: Floats, lengths: Ints, outline: Outline) -> Chain:
+def _inland(chain: Chain, rows: Floats, lengths: Ints) -> Chain:
     """The chain with changes counted away from the levels' ends: coming up out of a cave to finish is not a habit."""
     trims = np.minimum(lengths // 5, COAST)
     inner = np.concatenate([np.pad(np.ones(n - 2 * trim, bool), trim) for n, trim in zip(lengths, trims, strict=True)])
-    return Chain(chain.start, step(chain, rows[inner], lengths - 2 * trims, outline.may_follow).chain.transition)
+    return Chain(chain.start, step(chain, rows[inner], lengths - 2 * trims).chain.transition)
 
 
 def _gain(search: SectionFinder, sections: Sections, fold: Fold) -> float:
