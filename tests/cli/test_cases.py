@@ -59,3 +59,25 @@ def test_the_lines_that_fit_prints_mark_a_passage():
     with Path("ladder/game.toml").open("a") as rules:
         rules.write("\n" + said[said.index("[[passages]]") : said.index("Log-probability")])
     assert verdicts("ladder")["down.txt"]["completable"] is True
+
+
+def generated(case, length=60):
+    """Ten new levels as they are read back. They and the approved ones are all accepted."""
+    assert all(verdict["accepted"] for verdict in verdicts(case).values())
+    assert undertile(f"generate model.json -o new --length {length} --count 10").status == 0
+    assert all(verdict["accepted"] for verdict in json.loads(undertile("score model.json new --json").out))
+    return ut.read_levels("new")
+
+
+def test_one_layer_under_three_names_is_one_layer():
+    assert [level.layers for level in generated("layers")] == [("World",)] * 10
+    assert undertile("reroll model.json layers/l2.tmx --columns 10:40 -o again.tmx").status == 0
+    before, after = ut.read_levels(["layers/l2.tmx", "again.tmx"])
+    assert after.layers == ("Map",)
+    assert after != before
+
+
+def test_a_map_and_its_export_count_once():
+    ut.write_level(ut.read_level("layers/l0.tmx"), "layers/l0.json")
+    ut.write_level(ut.read_level("layers/l1.tmx"), "layers/other.json")
+    assert list(verdicts("layers")) == ["l0.tmx", "l1.tmx", "l2.tmx", "other.json"]

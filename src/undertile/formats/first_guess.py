@@ -15,6 +15,7 @@ from undertile.levels.game import Game
 from undertile.levels.guessing.game import guess_game
 from undertile.levels.guessing.names import short_name
 from undertile.levels.level import NOTHING, Level
+from undertile.levels.shipping.layers import with_common_layers
 
 MOST_LISTED = 60
 
@@ -29,7 +30,7 @@ def write_guess(folder: AnyPath, *, overwrite: bool = False) -> tuple[Path, str]
     folder = Path(folder)
     if not folder.is_dir():
         raise UndertileError(f"{folder} is not a folder")
-    levels = read_levels(folder)
+    levels = with_common_layers(read_levels(folder), Game())
     game, finished = guess_game(levels)
     outcome = f"With these guesses, the player can finish {finished} of the {len(levels)} levels."
     values = {

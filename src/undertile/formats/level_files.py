@@ -75,7 +75,7 @@ BY_SUFFIX = {suffix: format for format in FORMATS.values() for suffix in format.
 
 def read_levels(paths: AnyPath | Iterable[AnyPath]) -> list[Level]:
     """The levels in files and folders. A folder gives its level files in order of name, without its subfolders'.
-    A Tiled world or project gives its maps.
+    A Tiled world or project gives its maps. A map's JSON export beside it is skipped.
 
     A level is named after its file, or after its path where two files have one name. A level of an LDtk project
     is named `world.ldtk#Level_1`, and that is also a path to it alone.
@@ -143,7 +143,9 @@ def level_files(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:
     """The files that `read_levels` reads, each once."""
     files: dict[Path, Path] = {}
     for path in [Path(paths)] if isinstance(paths, str | os.PathLike) else map(Path, paths):
-        for file in _in_folder(path) if path.is_dir() else tiled_projects.maps_of(path):
+        for file in tiled_documents.without_exports(
+            _in_folder(path) if path.is_dir() else tiled_projects.maps_of(path)
+        ):
             files.setdefault(file.resolve(), file)
     return list(files.values())
 

@@ -40,6 +40,10 @@ class FileSource:
     def traits(self) -> dict[str, str]:
         return {"the file format": self.format, **self.identities}
 
+    @property
+    def object_layers(self) -> Sequence[str] | None:
+        return None
+
     def pooled(self, others: Sequence[Any]) -> Self:
         """The first to define a name decides."""
         alike = [self, *(other for other in others if type(other) is type(self))]

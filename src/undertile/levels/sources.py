@@ -1,10 +1,12 @@
 """All that the model may ask of where a level came from. What a source holds is its format's business."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Protocol, Self
 
 from undertile.errors import UndertileError
 
+from .direction import Direction
 from .level import Level
 
 
@@ -17,6 +19,10 @@ class Source(Protocol):
     def traits(self) -> Mapping[str, str]:
         """What must be alike in levels that are learned together, each under its name in a message."""
 
+    @property
+    def object_layers(self) -> Sequence[str] | None:
+        """In order, the empty ones too. None where a level cannot name its own layers."""
+
     def pooled(self, others: Sequence[Any]) -> Self:
         """A source with which the tiles and objects of these other sources can be written too."""
 
@@ -26,6 +32,12 @@ class Source(Protocol):
 
 def pooled(source: Source | None, others: Iterable[Source | None]) -> Source | None:
     return source and source.pooled([other for other in others if other])
+
+
+def typical(levels: Sequence[Level], direction: Direction) -> Level:
+    """The level whose file new ones copy: the first of the commonest height."""
+    heights = [direction.breadth(level) for level in levels]
+    return levels[heights.index(Counter(heights).most_common(1)[0][0])]
 
 
 def check_alike(levels: Sequence[Level]) -> None:

@@ -30,6 +30,7 @@ from .model.models import Model, PlainModel, SectionModel
 from .movement.routes import Route, route_of
 from .record import Position, StyleRecord, plain_data, table
 from .resuming import position_of
+from .shipping.layers import Layers
 from .sources import Source, pooled
 from .steering import Amounts, Plan, Steering, tags_of
 from .stream import Stream
@@ -114,9 +115,9 @@ class Style:
             temperature: Below 1, the commonest patterns. Above 1, rarer ones and new joins.
             copy_cap: The longest run of columns to take from an approved level.
         """
-        seed, pieces = whole_seed(seed, 64), listed((pins or {}).values())
+        seed, pieces = whole_seed(seed, 64), self._as_learned((pins or {}).values())
         steering = Steering.of(sections, more, less, tags, temperature)
-        request = Request(length, steering, tuple((pins or {}).items()), copy_cap, count)
+        request = Request(length, steering, tuple(zip(pins or {}, pieces, strict=True)), copy_cap, count)
         if isinstance(self.model, PlainModel) and request == Request(length, Steering(), count=count):
             catalogue, drafts = self.approved.catalogue, self._textbook_samples(self.model, request, seed)
         else:
@@ -158,8 +159,9 @@ class Style:
             around = np.pad(free, 1, mode="edge")
             free = inner if (inner := free & around[2:] & around[:-2]).any() else free
         request = Request(len(free), Steering.of(sections, more, less, tags, temperature), (), copy_cap)
-        level = replace(level, source=pooled(level.source, [self.approved.source]))
-        return rerolled(self.drawer, level, free, request, whole_seed(seed, 64))
+        renaming = self._layers.renaming(level)
+        level = replace(renaming(level), source=pooled(level.source, [self.approved.source]))
+        return renaming.undone()(rerolled(self.drawer, level, free, request, whole_seed(seed, 64)))
 
     def stream(self, seed: Seed = 0, *, chunk: int = 32, state: Mapping[str, Any] | None = None) -> Stream:
         """Endless chunks of one level. Given a stream's `state`, carry on from there, with its seed and chunk."""
@@ -173,11 +175,12 @@ class Style:
 
     def judge_all(self, levels: Sequence[Level], *, margin: float = 0.0) -> list[Verdict]:
         """Each level's verdict, faster than one at a time."""
-        batches = self.approved.batches(listed(levels))
+        batches = self.approved.batches(self._as_learned(levels))
         return [verdict for batch in batches for verdict in self._judge.verdicts(*batch, margin)]
 
     def explain(self, level: Level) -> Explanation:
-        catalogue, (sequence,) = self.approved.catalogue.encode(listed([level]))
+        (level,) = self._as_learned([level])
+        catalogue, (sequence,) = self.approved.catalogue.encode([level])
         route = route_of(self._judge.physics.course(level, sequence)) if self._judge.physics.decides else None
         return Explanation(self.model.sections(catalogue, sequence), self.model.surprise(catalogue, sequence), route)
 
@@ -218,6 +221,13 @@ class Style:
     @cached_property
     def _judge(self) -> Judge:
         return Judge(self.approved, self.model, self.record.standards)
+
+    @cached_property
+    def _layers(self) -> Layers:
+        return Layers(self.approved.levels, self.game)
+
+    def _as_learned(self, levels: Iterable[Level]) -> list[Level]:
+        return [self._layers.renaming(level)(level) for level in listed(levels)]
 
     def _like(self, source: Source | None, draft: Ints) -> Source | None:
         def most_alike() -> str:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from undertile.errors import UndertileError, about
@@ -44,6 +44,16 @@ def is_map(path: Path) -> bool:
     with path.open("rb") as file:
         content = file.read(LARGEST_FILE).replace(b"\0", b"")  # These words are then the same in UTF-16.
     return b'"layers"' in content and bool(re.search(rb'"(tilelayer|objectgroup|orientation)"\s*[,:}]', content))
+
+
+def without_exports(files: Iterable[Path]) -> list[Path]:
+    """Of maps that differ only in their suffix, the one that is edited."""
+    maps: dict[Path, Path] = {}
+    for file in (files := list(files)):
+        if file.suffix.lower() in SUFFIXES:
+            rivals = maps.get(file.with_suffix(""), file), file
+            maps[file.with_suffix("")] = min(rivals, key=lambda map: SUFFIXES.index(map.suffix.lower()))
+    return [file for file in files if file.suffix.lower() not in SUFFIXES or maps[file.with_suffix("")] == file]
 
 
 def paths_in(root: Node) -> Iterator[tuple[Node, str]]:

@@ -1,6 +1,5 @@
 """The approved levels, as columns."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
@@ -12,7 +11,7 @@ from undertile.errors import UndertileError
 from ..arrays import Flags, Ints, run_edges
 from ..game import Game, Role, Span, is_called
 from ..level import NOTHING, Level
-from ..sources import check_alike, pooled
+from ..sources import check_alike, pooled, typical
 from .catalogue import Catalogue, sky_of
 from .structure import Structure
 
@@ -42,9 +41,8 @@ class Approved:
         self.lengths = np.array([len(sequence) for sequence in self.sequences])
         self.offsets = self.lengths.cumsum() - self.lengths
         self.heights = np.array([game.direction.breadth(level) for level in levels])
-        usual_height = Counter(self.heights.tolist()).most_common(1)[0][0]
-        typical = levels[int((self.heights == usual_height).argmax())]
-        self.source = pooled(typical.source, (level.source for level in levels))
+        usual_height = game.direction.breadth(template := typical(levels, game.direction))
+        self.source = pooled(template.source, (level.source for level in levels))
         self.height = usual_height if self.catalogue.empty == NOTHING else self.catalogue.height
         """The least height of a new level. Where the sky is a tile, as in text, all are as high as the tallest."""
 
