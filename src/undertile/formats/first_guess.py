@@ -44,6 +44,7 @@ def write_guess(folder: AnyPath, *, overwrite: bool = False) -> tuple[Path, str]
     text = template.substitute(
         {key: _toml(value) for key, value in values.items()},
         outcome=outcome,
+        rules=_entries(vars(game.rules)),
         names=_names(levels, game),
         empty=_entries({"empty": game.tiles.empty}),
         tags=_entries(game.tags) or '# enemy = ["E"]\n',
@@ -74,4 +75,6 @@ def _entries(table: Mapping[str, object]) -> str:
 
 def _toml(value: object) -> str:
     """Strings, whole numbers and lists of them are spelt as in JSON."""
+    if isinstance(value, dict):
+        return f"{{ {', '.join(f'{_toml(key)} = {_toml(entry)}' for key, entry in value.items())} }}"
     return json.dumps(value, ensure_ascii=False)

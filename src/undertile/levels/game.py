@@ -25,7 +25,7 @@ GAP = "gap"
 """The one tag that every game has: a column with nothing to stand on at its foot."""
 
 LONGEST_JUMP = 64
-MOST_AIR_JUMPS = 8
+MOST_AIR_JUMPS, MOST_COUNTED = 8, 1_000_000
 ID_RANGE = re.compile(r"(.*:)(\d{1,9})-(\d{1,9})")
 
 
@@ -222,6 +222,41 @@ class Forbid(Table):
 
 
 @dataclass(frozen=True)
+class Rules(Table):
+    """What must hold of a whole level, by tag."""
+
+    count: dict[str, int | tuple[int, int]] = field(default_factory=dict)
+    """How many it has: exactly, or at least and at most."""
+    every: dict[str, tuple[int, int]] = field(default_factory=dict)
+    """The least and most columns from one to the next. The most also holds from each end of the level."""
+    before: dict[str, str] = field(default_factory=dict)
+    """Keys and their doors. Each door has a key of its own that the player can get first."""
+    reachable: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for key, spans in (("count", self.counts), ("every", self.every)):
+            for tag, (least, most) in spans.items():
+                if not 0 <= least <= most <= MOST_COUNTED or (key == "every" and not most):
+                    raise UndertileError(
+                        f"[rules] {key}: {tag!r} needs whole numbers from 0 to {MOST_COUNTED:,}, the lesser first"
+                    )
+
+    @property
+    def counts(self) -> dict[str, tuple[int, int]]:
+        return {tag: (n, n) if isinstance(n, int) else n for tag, n in self.count.items()}
+
+    @property
+    def to_reach(self) -> tuple[str, ...]:
+        return (*self.reachable, *self.before)
+
+    @property
+    def tallies(self) -> list[tuple[str, bool]]:
+        """What is counted along a level: each a tag, and whether its tiles that touch count as one."""
+        single, joined = [*self.count, *self.before], [*self.every, *self.before.values()]
+        return list(dict.fromkeys([*((tag, False) for tag in single), *((tag, True) for tag in joined)]))
+
+
+@dataclass(frozen=True)
 class Game(Table):
     """A game's rules. Without a player there are no physics, and completability is not checked."""
 
@@ -237,6 +272,7 @@ class Game(Table):
     levels: Levels = Levels()
     passages: tuple[Span, ...] = ()
     """Stretches that the designer vouches for, although the physics cannot get through them."""
+    rules: Rules = field(default_factory=Rules)
 
     def __post_init__(self) -> None:
         for name, hint in self.sections.items():

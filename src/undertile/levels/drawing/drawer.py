@@ -10,11 +10,12 @@ from undertile.errors import FewerLevelsWarning, UndertileError
 
 from ..arrays import Floats, Ints
 from ..columns.catalogue import Catalogue
-from ..game import Role
+from ..game import Role, Rules
 from ..judging.verdict import Judge
 from ..movement.lending import with_goals
-from ..movement.survey import Surveyor
+from ..rules.quotas import Quotas
 from ..steering import Steering
+from ..survey import Surveyor
 from .graph import Graph
 from .kernels import Checks
 from .pins import pinned
@@ -29,6 +30,7 @@ class Drawer:
     def __init__(self, judge: Judge, memberships: Floats, names: Sequence[str], cap: int) -> None:
         self.judge, self.approved, self.model, self.names, self.cap = judge, judge.approved, judge.model, names, cap
         self.surveyor, self._sections = Surveyor(self.approved, judge.physics), memberships.argmax(axis=1)
+        self.rules = self.approved.game.rules
 
     @cached_property
     def graph(self) -> Graph:
@@ -44,18 +46,13 @@ class Drawer:
         return Graph.of(approved, catalogue, states, self.model.chain.transition > 0, self.cap)
 
     def trellis(self, request: Request) -> Trellis:
-        (graph, demands), length, steering = (
-            pinned(self.graph, request, self.surveyor, self.judge),
-            request.length,
-            request.steering,
-        )
+        length, steering = request.length, request.steering
+        graph, pins = pinned(self.graph, request, self.surveyor, self.judge)
         graph = graph if steering.temperature == 1 else graph.tempered(steering.temperature)
-        demands = [
-            Demand(0, 1, graph.states.opens, "the opening"),
-            *demands,
-            *steered(steering, graph, self.names, length),
-        ]
-        return Trellis(graph, [*demands, Demand(length - 1, length, graph.states.finishes, "a finish")], length)
+        states, lean = graph.states, Quotas.of(self.rules, graph.states.marks).likelihoods(length)
+        ends = Demand(0, 1, states.opens, "the opening"), Demand(length - 1, length, states.finishes, "a finish")
+        demands = [ends[0], *pins, *steered(steering, graph, self.names, length), Demand(0, length, lean), ends[1]]
+        return Trellis(graph, demands, length)
 
     @cached_property
     def _may_surprise(self) -> bool:
@@ -63,9 +60,8 @@ class Drawer:
         trellis = self.trellis(request := Request(int(self.approved.lengths.min()), Steering()))
         checks, seeds = self.checks(self.graph, request, SHORTEST_SECTION), [(0, i) for i in range(PATIENCE)]
         paths = trellis.draw(checks, seeds, lambda paths: [None] * len(paths)) if trellis.possible else np.empty(0, int)
-        return not len(paths) or not self.judge.are_familiar(
-            self.graph.catalogue, list(self.graph.states.columns[paths])
-        )
+        drafts = list(self.graph.states.columns[paths])
+        return not drafts or not self.judge.are_familiar(self.graph.catalogue, drafts)
 
     def checks(self, graph: Graph, request: Request, shortest: int) -> Checks:
         parts = request.steering.parts(self.names, graph.affinity.may_follow, request.length)
@@ -77,10 +73,10 @@ class Drawer:
         if not (trellis := self.trellis(request)).possible:
             raise trellis.refusal((what, partial(self.trellis, other)) for what, other in request.others())
         catalogue, states = trellis.graph.catalogue, trellis.graph.states
-        checks, plain = (
-            self.checks(trellis.graph, request, SHORTEST_SECTION),
-            request == Request(request.length, Steering(), count=request.count),
+        checks = self.checks(trellis.graph, request, SHORTEST_SECTION)._replace(
+            quotas=Quotas.of(self.rules, states.marks)
         )
+        plain = request == Request(request.length, Steering(), count=request.count)
         scored = plain and (request.length < self.approved.lengths.min() or self._may_surprise)
         # What a door or a warp does depends on the others in the level.
         doors = self.surveyor.goal == Role.DOOR or (catalogue.column_roles & Role.WARP.value).any()
@@ -92,7 +88,7 @@ class Drawer:
             drafts = list(states.columns[paths])
             found = self.judge.overall(catalogue, drafts, scored) if plain else [[] for _ in drafts]
             for path, draft, reasons in zip(paths, drafts, found, strict=True):
-                if request.pins or doors or states.finishes[path[-1]] < 1:
+                if request.pins or doors or self.rules != Rules() or states.finishes[path[-1]] < 1:
                     reasons += self.judge.hindrances(catalogue.decode(draft, height=height(path)), draft)
                 yield next((f"at columns {why.columns[0]}:{why.columns[1]}, {why.message}" for why in reasons), None)
 

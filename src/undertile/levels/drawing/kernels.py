@@ -10,12 +10,13 @@ from undertile.hmm.kernels.jit import inline, kernel
 
 from ..arrays import Flags, Floats, Ints
 from ..columns.structure import Touching, fit
+from ..rules.quotas import Quotas, breaks_a_rule
 from .states import RARE, THEME_WIDTH, States
 
 MOST_CANDIDATES, FURTHEST_BACK = 4096, 64
 BASE = 0x01000193
 """Of the rolling hash of a run of columns."""
-COPY, SHORT_SECTION, MONOTONY = 1, 2, 4
+COPY, SHORT_SECTION, MONOTONY, RULE = 1, 2, 4, 8
 """The checks of a walk, as bits."""
 
 _mixed = inline(mixed)
@@ -94,6 +95,7 @@ class Checks(NamedTuple):
     patience: int
     memory: int
     stale: float
+    quotas: Quotas
 
 
 @inline
@@ -116,8 +118,8 @@ def walk(edges: Edges, ahead: Floats, rows: Ints, checks: Checks, given: int, co
     columns or more with a chance of 1/k, and in the end waive the check until it passes again.
     """
     (starts, targets, weights), length, power = edges, paths.shape[1], 1
-    tallies = np.zeros((4, length + 1), np.int64)
-    hashes, drawn, held, alike = tallies[0], tallies[1], tallies[2], tallies[3]
+    runs, tallies = np.zeros((4, length + 1), np.int64), np.zeros((length + 1, len(checks.quotas.limits), 2), np.int64)
+    hashes, drawn, held, alike = runs[0], runs[1], runs[2], runs[3]
     failures, seen, sums = np.full(len(paths), -1), np.zeros(ahead.shape[1], np.int64), np.empty(ahead.shape[1])
     for _ in range(checks.cap + 1):
         power = power * BASE & MASK
@@ -146,6 +148,7 @@ def walk(edges: Edges, ahead: Floats, rows: Ints, checks: Checks, given: int, co
             broken |= MONOTONY * (alike[t + 1] > checks.repeats[state]) | COPY * _copies(
                 checks, hashes, drawn, power, t, state
             )
+            broken |= RULE * breaks_a_rule(checks.quotas, tallies, t, length, state)
             waived &= broken if t >= furthest else -1
             if t < given or not broken & ~waived:
                 t, stalls, furthest = t + 1, stalls * (t < furthest), max(furthest, t + 1)

@@ -12,7 +12,7 @@ from ..columns.catalogue import Catalogue
 from ..columns.settings import SETTING, leading_to
 from ..game import Role
 from ..judging.verdict import Judge
-from ..movement.survey import Surveyor
+from ..survey import Surveyor
 from .graph import Graph
 from .requests import Demand, Request
 from .states import States

@@ -8,7 +8,10 @@ import numpy as np
 
 from ..arrays import Flags, Ints, run_edges, spans
 from ..columns.splicing import spliced
+from ..game import Rules
 from ..level import Level
+from ..rules.places import marks_of
+from ..rules.quotas import Quotas
 from .drawer import Drawer
 from .requests import ODDS, Demand, Request, steered
 from .states import RARE, States
@@ -25,6 +28,8 @@ def rerolled(drawer: Drawer, level: Level, free: Flags, request: Request, seed: 
     origin, extent, draft = spans(free)[0][0], spans(free)[-1][1], original.copy()
     sections = drawer.model.sections(catalogue, original)
     faults = [*drawer.judge.faults(catalogue, original, height), *drawer.judge.markers(catalogue, original)]
+    kept_rules, marks = drawer.rules != Rules(), marks_of(level, catalogue.game)
+    excused = drawer.judge.broken_rules(level, original) if kept_rules else {}
 
     def trellis(first: int, stop: int) -> Trellis:
         lead = min(first, 1)
@@ -55,16 +60,16 @@ def rerolled(drawer: Drawer, level: Level, free: Flags, request: Request, seed: 
         ]
         for a, b in pairwise([] if steering.plan else run_edges(states.section).tolist()):
             demands.append(Demand(a, b, np.where(graph.states.section == states.section[a], 1, ODDS**-2)))
-        last = (
-            (place == length - 1, f"column {stop}") if stop < len(free) else (graph.states.finishes * ends, "a finish")
-        )
-        return Trellis(
-            graph, [*(d for d in demands if d.stop > 0 and d.first < length), Demand(length - 1, length, *last)], length
-        )
+        last = Demand(length - 1, length, place == length - 1, f"column {stop}")
+        last = last if stop < len(free) else last._replace(likelihoods=graph.states.finishes * ends, name="a finish")
+        return Trellis(graph, [*(d for d in demands if d.stop > 0 and d.first < length), last], length)
 
-    def unchanged(columns: Ints, offset: int, paths: Ints) -> Iterator[str | None]:
-        same = np.array_equal(columns[paths[0]], original[offset:][: paths.shape[1]])
-        yield f"nothing else fits from column {offset} on: try a wider span" if same else None
+    def objections(columns: Ints, first: int, stop: int, paths: Ints) -> Iterator[str | None]:
+        draft[first:stop] = columns[paths[0, min(first, 1) :][: stop - first]]
+        if np.array_equal(draft[first:stop], original[first:stop]):
+            yield f"nothing else fits in columns {first}:{stop}: try a wider span"
+        broken = drawer.judge.broken_rules(spliced(level, catalogue, draft, free), draft) if kept_rules else {}
+        yield next((why for rule, why in broken.items() if rule not in excused), None)
 
     for first, stop in spans(free):
         found, offset = trellis(first, stop), max(first - 1, 0)
@@ -72,6 +77,6 @@ def rerolled(drawer: Drawer, level: Level, free: Flags, request: Request, seed: 
             wider = dict.fromkeys((max(first - more, 0), min(stop + more, len(free))) for more in range(1, 64))
             raise found.refusal(((f"columns {a}:{b}", partial(trellis, a, b)) for a, b in wider), offset)
         columns, checks = found.graph.states.columns, drawer.checks(found.graph, request, 1)
-        (path,) = found.draw(checks, [(seed, first)], partial(unchanged, columns, offset))
-        draft[first:stop] = columns[path[first - offset : stop - offset]]
+        quotas = Quotas.of(drawer.rules, found.graph.states.marks).for_stretch(marks, slice(offset, stop + 1))
+        found.draw(checks._replace(quotas=quotas), [(seed, first)], partial(objections, columns, first, stop))
     return spliced(level, catalogue, draft, free)

@@ -11,7 +11,7 @@ import numpy as np
 from ..arrays import Flags, Floats, Ints, run_edges
 from ..columns.catalogue import Catalogue
 from ..game import FOOTING
-from ..movement.survey import Survey
+from ..survey import Survey
 
 SHORTEST_SECTION = 16
 THEME_WIDTH = 50
@@ -31,11 +31,12 @@ class States(NamedTuple):
     theme: Floats
     opens: Floats
     finishes: Floats
-    leaving: Ints  # These five are as in a `Survey`.
+    leaving: Ints  # These six are as in a `Survey`.
     entering: Ints
     onward: Flags
     usable: Flags
     vouched: Flags
+    marks: Ints
 
     @classmethod
     def of(cls, survey: Survey, catalogue: Catalogue, sequence: Ints, sections: Ints, level: int = -1) -> States:
@@ -46,7 +47,7 @@ class States(NamedTuple):
         looks = np.concatenate([edge, edge, catalogue.look_keys[sequence], edge])[np.arange(length)[:, None] + range(4)]
         theme = _themes(catalogue.outlines[sequence] & FOOTING.value > 0)
         levels = np.full(length, level)
-        return cls(sequence, levels, sections, _lasting(sections), looks, theme, opens, finishes, *survey[:5])
+        return cls(sequence, levels, sections, _lasting(sections), looks, theme, opens, finishes, *survey[:6])
 
     @classmethod
     def joined(cls, parts: Sequence[Any]) -> States:

@@ -13,6 +13,8 @@ from undertile.hmm.engine.sparse import look_ahead
 from ..arrays import Floats, Ints
 from ..columns.approved import Approved
 from ..columns.copies import rolling_hashes
+from ..game import Rules
+from ..rules.quotas import Quotas
 from .graph import Graph
 from .kernels import BASE, Checks, walk
 from .requests import Demand
@@ -100,5 +102,8 @@ def checks_for(
 ) -> Checks:
     states, cap = graph.states, min(cap, int(approved.lengths.max()))
     looks, copies = states.looks[:, 2] & MASK, rolling_hashes(approved, cap + 1, BASE)
+    quotas = Quotas.of(Rules(), states.marks)  # Rules are for a whole level, which the caller may add.
     repeats = np.append(approved.repeats, 1).take(states.columns, mode="clip")
-    return Checks(looks, states.lasting, repeats, states.vouched, copies, cap, firm, shortest, PATIENCE, MEMORY, STALE)
+    return Checks(
+        looks, states.lasting, repeats, states.vouched, copies, cap, firm, shortest, PATIENCE, MEMORY, STALE, quotas
+    )

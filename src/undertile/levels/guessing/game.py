@@ -14,6 +14,7 @@ from ..game import Game, Levels, Role, Tiles
 from ..level import NOTHING, Level
 from .names import guess_by_names, short_name
 from .player import direction_of, with_player
+from .rules import proposed_rules
 
 COMMON = 0.1
 """A tile that fills this share of the levels is the sky, or else the ground."""
@@ -29,7 +30,8 @@ def guess_game(levels: Sequence[Level]) -> tuple[Game, int]:
     else:
         game = _by_shapes(Approved(levels, Game(Tiles(empty=_sky(levels)))))
         game = _with_markers(levels, game)
-    return with_player(levels, replace(game, levels=Levels(direction_of(levels, game))))
+    game, finished = with_player(levels, replace(game, levels=Levels(direction_of(levels, game))))
+    return replace(game, rules=proposed_rules(levels, game)), finished
 
 
 def _sky(levels: Sequence[Level]) -> str:

@@ -22,11 +22,14 @@ WORDS = {
     "one_way": "one ?way|solid top|semi ?solid|jump ?thr(u|ough)|ledge|platform",
     "deadly": "death|deadly|kill|killzone|spike|lava|hazard|danger",
     "solid": "solid|colli(sion|der?)|wall|ground|terrain|floor|dirt|stone|\\w*block|\\w*brick|slope",
+    "checkpoint": "check ?point|save ?point",
+    "key": "key",
     "start": "player|hero|start|spawn",
     "goal": "goal|finish|end|exit",
     "door": "door",
     "coin": "coin|gem|gemstone|diamond|collect[ai]ble|pick ?up",
 }
+TAGS = ("enemy", "coin", "checkpoint", "key")
 PLAIN_NAME = re.compile(r"[^=:]+")
 
 
@@ -53,7 +56,9 @@ def guess_by_names(levels: Sequence[Level]) -> Game:
         water_layers=layers("water"),
         type_property=type_property,
     )
-    tags = {tag: tuple(sorted(types[tag] | tiles[tag])) for tag in ("enemy", "coin") if types[tag] | tiles[tag]}
+    tags = {tag: tuple(sorted(types[tag] | tiles[tag])) for tag in TAGS if types[tag] | tiles[tag]}
+    if "key" in tags and (doors := types["door"] | tiles["door"]):
+        tags["door"] = tuple(sorted(doors))
     return Game(Tiles(**roles(tiles)), objects, tags)
 
 

@@ -19,6 +19,7 @@ from ..level import Level
 from ..model.models import Model
 from ..movement.physics import Physics
 from ..record import Standards
+from ..rules.faults import broken_rules
 
 SPREADS = 3.0
 """A level may lie this many standard deviations beyond the approved ones, before any margin."""
@@ -29,7 +30,7 @@ STRETCH = 16
 UPSIDE_DOWN = 0.15
 """Nats a column by which a level must gain from being turned over."""
 
-Kind = Literal["surprising", "dull", "stuck", "trap", "broken", "forbidden"]
+Kind = Literal["surprising", "dull", "stuck", "trap", "broken", "forbidden", "rule"]
 
 
 @dataclass(frozen=True)
@@ -80,15 +81,22 @@ class Judge:
             yield Verdict(level.name, len(sequence), score, score / len(sequence), not reasons, completable, reasons)
 
     def hindrances(self, level: Level, sequence: Ints) -> Iterator[Reason]:
-        """Where the player gets stuck, or can be trapped although the approved levels trap nobody."""
-        if not self.physics.decides:
-            return
-        course = self.physics.course(level, sequence)
-        if obstacle := course.obstacle():
+        """Where the player gets stuck, or can be trapped although the approved levels trap nobody, and broken rules."""
+        course = self.physics.course(level, sequence) if self.physics.decides else None
+        if course and (obstacle := course.obstacle()):
             yield Reason(*obstacle, "stuck")
-        for columns in course.traps():
+        for columns in course.traps() if course else ():
             if not self.physics.has_traps:
                 yield Reason(columns, "the player can be trapped here, with no way out and no way to die", "trap")
+        # What lies beyond a place where the player is stuck is out of reach for that reason alone.
+        for fault in broken_rules(level, self.approved.game, course if course and course.completable else None):
+            yield Reason(fault.columns, fault.message, "rule")
+
+    def broken_rules(self, level: Level, sequence: Ints) -> dict[tuple[str, str], str]:
+        """What is wrong, by each broken rule's kind and tag."""
+        course = self.physics.course(level, sequence) if self.physics.decides else None
+        faults = broken_rules(level, self.approved.game, course if course and course.completable else None)
+        return {fault.rule: f"at columns {fault.columns[0]}:{fault.columns[1]}, {fault.message}" for fault in faults}
 
     def faults(self, catalogue: Catalogue, sequence: Ints, height: int | None = None) -> Iterator[Reason]:
         """Broken structures, and what the game forbids."""

@@ -18,6 +18,11 @@ def unmatched_names(game: Game, levels: Sequence[Level]) -> dict[str, str | None
         *((f"[objects] {key}", getattr(game.objects, key), types) for key in ROLE_KEYS),
         *((f"[objects] {key}_layers", getattr(game.objects, f"{key}_layers", ()), layers) for key in ROLE_KEYS),
         *((f"[tags] {tag}", names, tiles | types) for tag, names in game.tags.items()),
+        (
+            "[rules]",
+            sorted({*(tag for tag, _ in game.rules.tallies), *game.rules.reachable}),
+            tiles | types | {*game.tags},
+        ),
     ]
     return {
         f"{key}: {name!r}": _nearest(name, known)

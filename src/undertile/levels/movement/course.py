@@ -15,7 +15,7 @@ from ..level import Level
 from .kernels import START, Tree, World, doomed, search
 from .moves import Move, moves_of
 from .roles import ground_of
-from .terrain import FREE, GOAL, HELD, STANDING, terrain_of
+from .terrain import FREE, GOAL, HELD, STANDING, WALL, terrain_of
 from .warps import warps
 
 FIRST_COLUMNS, MORE_COLUMNS = 3, 8
@@ -56,7 +56,7 @@ class Course:
         layers = 2 * self.player.air_jumps + 1 + (self.player.dash > 0)
         self.world = World(self.terrain, shortcuts, game.levels.wraps, table, steps, self.player.air_jumps, layers)
         for here, there in warps(level, game) if Role.WARP in self._present else ():
-            shortcuts[self._touching(here).ravel()] = np.flatnonzero(self._touching(there)).max(initial=-1)
+            shortcuts[self.touching(here).ravel()] = np.flatnonzero(self.touching(there)).max(initial=-1)
         for first, stop in sorted(passages, reverse=True):
             self._open_passage(first, stop)
 
@@ -97,6 +97,20 @@ class Course:
             if stop - first >= ROOF:
                 terrain[:rows, first:stop][tops[:, first:stop]] = 0
         return terrain
+
+    def reach(self, walls: Sequence[Flags] = ()) -> Flags:
+        """The cells of the terrain that the player can get to, if some more of the level's were walls."""
+        terrain, found = self.terrain.copy(), np.zeros(self.terrain.shape, bool)
+        for cells in walls:
+            terrain[self.touching(cells)] = WALL
+        tree = search(self.world._replace(terrain=terrain), self.starts, True) if walls else self.tree
+        found.flat[tree.reached % terrain.size] = True
+        return found
+
+    @property
+    def stride(self) -> int:
+        """How many columns a few moves can span."""
+        return 3 * max(len(move.cells) for move in self.moves)
 
     def furthest(self, tree: Tree) -> int | None:
         """The node that finishes, or else the footing that is nearest to doing so."""
@@ -153,7 +167,7 @@ class Course:
     def _columns_with(self, cells: Flags) -> Flags:
         return np.asarray(self.direction.turned_grid(cells[-self.roles.shape[0] :]).any(axis=0))
 
-    def _touching(self, cells: Flags) -> Flags:
+    def touching(self, cells: Flags) -> Flags:
         """Where the player touches some cells of the level: by being in them, or if they are solid, beside them."""
         grid = np.zeros(self.terrain.shape, bool)
         grid[self.sky :] = cells
@@ -200,7 +214,7 @@ class Course:
             if role in self._present:
                 cells, first = self._marked(role, -1)
                 if role == Role.GOAL or 2 * first > self._first + self.length:
-                    return role, self._touching(cells), first
+                    return role, self.touching(cells), first
         last, free = self.length - 1, self.terrain & FREE > 0
         if self.direction.vertical:  # Its floor or its ceiling is no place to get to.
             last -= int(self._columns_with(free)[::-1].argmax())

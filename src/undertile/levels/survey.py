@@ -4,17 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Flags, Ints, spans
-from ..columns.approved import Approved
-from ..columns.catalogue import Catalogue
-from ..columns.cuts import crossings, digest
-from ..columns.forbidden import forbidden
-from ..game import Role
-from ..level import Level
-from .junctions import Junctions, junctions_of
-from .moves import Cell
-from .physics import Physics
-from .routes import legs_of
+from .arrays import Flags, Ints, spans
+from .columns.approved import Approved
+from .columns.catalogue import Catalogue
+from .columns.cuts import crossings, digest
+from .columns.forbidden import forbidden
+from .game import Role
+from .level import Level
+from .movement.junctions import Junctions, junctions_of
+from .movement.moves import Cell
+from .movement.physics import Physics
+from .movement.routes import legs_of
+from .rules.detours import detours
+from .rules.places import marks_of
 
 
 class Survey(NamedTuple):
@@ -28,6 +30,8 @@ class Survey(NamedTuple):
     usable: Flags
     vouched: Flags
     """Whether it is part of a marked passage."""
+    marks: Ints
+    """How many it has of each thing that the rules count."""
     may_stop: Flags
     """Whether a level could end there and cut nothing. None can in a game with goals."""
     opens: bool
@@ -57,14 +61,15 @@ class Surveyor:
         approved, length, roles = self.approved, len(sequence), catalogue.column_roles[sequence]
         junctions, vouched = Junctions.everywhere(length), np.zeros(length, bool)
         has_start, has_goal = (not role or bool((roles & role.value).any()) for role in (self.start, self.goal))
+        usable, inner = np.ones(length, bool), np.ones(length, bool)
         if approved.game.player:
             course = self.physics.course(level, sequence)
-            junctions = junctions_of(course, legs_of(course, start=start), self.physics.has_traps, within)
+            junctions = junctions_of(course, legs := legs_of(course, start=start), self.physics.has_traps, within)
             has_goal = course.goal == self.goal
             for first, stop in course.passages:
                 vouched[first:stop] = True
+            usable, inner = (~found for found in detours(level, approved.game, course, legs, within))
 
-        usable, inner = np.ones(length, bool), np.ones(length, bool)
         for columns, width, _ in forbidden(catalogue, sequence):
             usable &= ~columns if width == 1 else True
         # A level has one start and one goal, and these come with all that belongs round them.
@@ -87,6 +92,7 @@ class Surveyor:
             junctions.onward,
             usable,
             vouched,
+            marks_of(level, approved.game),
             junctions.onward
             & (across == 0)
             & approved.structure.whole_at_the_end(catalogue, sequence)
