@@ -81,3 +81,35 @@ def test_a_map_and_its_export_count_once():
     ut.write_level(ut.read_level("layers/l0.tmx"), "layers/l0.json")
     ut.write_level(ut.read_level("layers/l1.tmx"), "layers/other.json")
     assert list(verdicts("layers")) == ["l0.tmx", "l1.tmx", "l2.tmx", "other.json"]
+
+
+def of_kind(level, kind):
+    return [item for item in level.objects if item.type.partition("|")[0] == kind]
+
+
+def test_each_new_level_has_one_exit():
+    verdicts("twogoals")
+    assert undertile("generate model.json -o new --length 60 --count 10").status == 0
+    assert [len(of_kind(level, "exit")) for level in ut.read_levels("new")] == [1] * 10
+    assert all(verdict["accepted"] for verdict in json.loads(undertile("score model.json new --json").out))
+
+
+def test_what_every_map_has_once_is_in_each_new_one():
+    for level in generated("settings"):
+        assert [(item.x, item.y, item.properties) for item in of_kind(level, "Data")] == [(0, 0, (("music", "a"),))]
+
+
+def test_no_two_files_are_the_same():
+    verdicts("dups")
+    said = undertile("generate model.json -o new --length 20 --count 10")
+    files = [path.read_bytes() for path in Path("new").iterdir()]
+    assert len(set(files)) == len(files) > 0
+    assert len(files) == 10 or f"only {len(files)} of the 10 levels differ" in said.err
+
+
+def test_a_position_moves_with_its_object():
+    levels = generated("xprop")
+    assert undertile("reroll model.json xprop/l0.tmx --columns 10:40 -o again.tmx").status == 0
+    triggers = [item for level in (*levels, ut.read_level("again.tmx")) for item in of_kind(level, "trigger")]
+    assert {int(dict(item.properties)["x"]) - 16 * item.x for item in triggers} == {32}
+    assert {item.x for item in triggers} - {item.x for level in ut.read_levels("xprop") for item in level.objects}

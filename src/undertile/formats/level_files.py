@@ -143,9 +143,7 @@ def level_files(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:
     """The files that `read_levels` reads, each once."""
     files: dict[Path, Path] = {}
     for path in [Path(paths)] if isinstance(paths, str | os.PathLike) else map(Path, paths):
-        for file in tiled_documents.without_exports(
-            _in_folder(path) if path.is_dir() else tiled_projects.maps_of(path)
-        ):
+        for file in _in_folder(path) if path.is_dir() else tiled_projects.maps_of(path):
             files.setdefault(file.resolve(), file)
     return list(files.values())
 
@@ -154,6 +152,7 @@ def _in_folder(folder: Path) -> list[Path]:
     visible = (path for path in sorted(folder.iterdir()) if not path.name.startswith("."))
     files = [path for path in visible if path.suffix.lower() in BY_SUFFIX and not path.is_dir()]
     files = [path for path in files if BY_SUFFIX[path.suffix.lower()].claims(path)]
+    files = tiled_documents.without_exports(files)
     if not files:
         raise UndertileError(f"{folder} holds no levels: no file in it ends in {' or '.join(BY_SUFFIX)}")
     # Beside an editor's files, a text file is a note or a licence.

@@ -1,6 +1,6 @@
 """What a level remembers of its file. Each format adds its own fields, and the model sees only the methods."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
@@ -8,6 +8,8 @@ from typing import Annotated, Any, ClassVar, Self
 from pydantic import Field
 
 from undertile.errors import UndertileError
+from undertile.levels.level import Level, LevelObject
+from undertile.levels.sources import Frame, Texts
 from undertile.validation import known_keys_only
 
 FileName = Annotated[str, Field(pattern=r"^[^\x00]*$")]
@@ -43,6 +45,22 @@ class FileSource:
     @property
     def object_layers(self) -> Sequence[str] | None:
         return None
+
+    @property
+    def settings(self) -> Texts:
+        return {}
+
+    def with_settings(self, settings: Mapping[str, str | None]) -> Self:
+        return self
+
+    def texts(self, item: LevelObject) -> Texts:
+        return {}
+
+    def with_values(self, item: LevelObject, changes: Mapping[str, str]) -> LevelObject:
+        return item
+
+    def frame(self, level: Level) -> Frame:
+        return Frame((1, 1))
 
     def pooled(self, others: Sequence[Any]) -> Self:
         """The first to define a name decides."""

@@ -91,6 +91,8 @@ class Levels(Table):
     """The player leaves one side of a vertical level and enters the other."""
     exclude: tuple[str, ...] = ()
     """Levels that are not learned from."""
+    keep: tuple[str, ...] = ()
+    """Objects and properties that new levels get although they belong to one level, such as a sign or a warp."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "direction", Direction(self.direction))

@@ -15,6 +15,7 @@ from .arrays import Floats
 from .columns.pieces import is_divisible
 from .game import Game, Role, Table
 from .level import Level, LevelObject, Shape
+from .shipping.conventions import Conventions
 
 Matrix = list[list[float]]
 Shapes = tuple[Shape, ...]
@@ -147,6 +148,8 @@ class StyleRecord(Table):
     """A plain model's table, over the columns in order of first appearance and one more for all others."""
     tile_weights: Matrix | None = None
     column_weights: Matrix | None = None
+    conventions: Conventions = field(default_factory=Conventions)
+    """What was taken out of `levels`."""
     favour: Annotated[Any, Field(exclude=True)] = None
     """Written by the first release, and not needed."""
 

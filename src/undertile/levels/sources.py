@@ -2,12 +2,26 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 from undertile.errors import UndertileError
 
 from .direction import Direction
-from .level import Level
+from .level import Level, LevelObject
+
+Texts = Mapping[str, Sequence[str]]
+"""The properties that hold text or name a file, each with its values that are not empty."""
+ELSEWHERE = "#elsewhere"
+"""The text of a link to an object in another level."""
+
+
+class Frame(NamedTuple):
+    """How a level lies in its file."""
+
+    cell: tuple[int, int]
+    """In pixels."""
+    corner: tuple[int, int] = (0, 0)
+    """The file's numbers for the level's top left cell."""
 
 
 class Source(Protocol):
@@ -22,6 +36,20 @@ class Source(Protocol):
     @property
     def object_layers(self) -> Sequence[str] | None:
         """In order, the empty ones too. None where a level cannot name its own layers."""
+
+    @property
+    def settings(self) -> Texts:
+        """Those of the level itself."""
+
+    def with_settings(self, settings: Mapping[str, str | None]) -> Self:
+        """A source that gives new levels these settings in their place. None removes one."""
+
+    def texts(self, item: LevelObject) -> Texts: ...
+
+    def with_values(self, item: LevelObject, changes: Mapping[str, str]) -> LevelObject:
+        """The object with other values in some of its properties."""
+
+    def frame(self, level: Level) -> Frame: ...
 
     def pooled(self, others: Sequence[Any]) -> Self:
         """A source with which the tiles and objects of these other sources can be written too."""

@@ -57,4 +57,5 @@ class Stream:
         self._at = replace(at, column=at.column + at.chunk, path=path, pending=columns[at.chunk :])
         name, source = f"columns {at.column}:{self.column}", self._endless.drawer.approved.source
         chunk = np.array(columns[: at.chunk])
-        return graph.catalogue.decode(chunk, height=self._endless.height, name=name, source=source, ends=False)
+        level = graph.catalogue.decode(chunk, height=self._endless.height, name=name, source=source, ends=False)
+        return self._endless.drawer.conventions.streamed(level, graph.catalogue.game)

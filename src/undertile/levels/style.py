@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -124,7 +124,7 @@ class Style:
             catalogue, drafts = self.drawer.generate(request, seed)
         source = pooled(self.approved.source, (piece.source for piece in pieces))
         return [
-            catalogue.decode(draft, height=height, name=f"level-{seed}-{i:04}", source=self._like(source, draft))
+            self._shipped(catalogue.decode(draft, height=height, name=f"level-{seed}-{i:04}", source=source), draft)
             for i, (draft, height) in enumerate(drafts)
         ]
 
@@ -161,7 +161,9 @@ class Style:
         request = Request(len(free), Steering.of(sections, more, less, tags, temperature), (), copy_cap)
         renaming = self._layers.renaming(level)
         level = replace(renaming(level), source=pooled(level.source, [self.approved.source]))
-        return renaming.undone()(rerolled(self.drawer, level, free, request, whole_seed(seed, 64)))
+        conventions = self.record.conventions
+        new = rerolled(self.drawer, conventions.learned(level, self.game), free, request, whole_seed(seed, 64))
+        return renaming.undone()(conventions.redrawn(new, level, self.game))
 
     def stream(self, seed: Seed = 0, *, chunk: int = 32, state: Mapping[str, Any] | None = None) -> Stream:
         """Endless chunks of one level. Given a stream's `state`, carry on from there, with its seed and chunk."""
@@ -212,7 +214,7 @@ class Style:
             raise UndertileError(
                 "a plain model draws columns blindly: it cannot be steered, pinned, re-rolled or streamed"
             )
-        return Drawer(self._judge, self.memberships, self.names, self.copy_cap)
+        return Drawer(self._judge, self.memberships, self.names, self.copy_cap, self.record.conventions)
 
     @cached_property
     def endless(self) -> Endless:
@@ -227,13 +229,15 @@ class Style:
         return Layers(self.approved.levels, self.game)
 
     def _as_learned(self, levels: Iterable[Level]) -> list[Level]:
-        return [self._layers.renaming(level)(level) for level in listed(levels)]
+        return [self.record.conventions.learned(self._layers.renaming(own)(own), self.game) for own in listed(levels)]
 
-    def _like(self, source: Source | None, draft: Ints) -> Source | None:
+    def _shipped(self, level: Level, draft: Ints) -> Level:
+        @cache
         def most_alike() -> str:
             return self.levels[np.argmax([np.isin(draft, sequence).sum() for sequence in self.approved.sequences])].name
 
-        return source and source.for_new_level(most_alike)
+        level = replace(level, source=level.source.for_new_level(most_alike)) if level.source else level
+        return self.record.conventions.shipped(level, self.game, most_alike)
 
     def _textbook_samples(self, model: PlainModel, request: Request, seed: int) -> list[tuple[Ints, int]]:
         seen = model.emission[:, :-1]

@@ -17,6 +17,7 @@ from .movement.physics import Physics
 from .movement.routes import legs_of
 from .rules.detours import detours
 from .rules.places import marks_of
+from .shipping.ties import Ties
 
 
 class Survey(NamedTuple):
@@ -39,8 +40,8 @@ class Survey(NamedTuple):
 
 
 class Surveyor:
-    def __init__(self, approved: Approved, physics: Physics) -> None:
-        self.approved, self.physics = approved, physics
+    def __init__(self, approved: Approved, physics: Physics, ties: Ties) -> None:
+        self.approved, self.physics, self._ties = approved, physics, ties
         roles = [approved.catalogue.column_roles[sequence] for sequence in approved.sequences]
         places = {role: [len(spans(own & role.value > 0)) for own in roles] for role in Role}
         self.several = {role for role in Role if np.median(places[role]) > 1}
@@ -70,6 +71,7 @@ class Surveyor:
                 vouched[first:stop] = True
             usable, inner = (~found for found in detours(level, approved.game, course, legs, within))
 
+        inner &= (untied := ~self._ties(level, within))
         for columns, width, _ in forbidden(catalogue, sequence):
             usable &= ~columns if width == 1 else True
         # A level has one start and one goal, and these come with all that belongs round them.
@@ -94,6 +96,7 @@ class Surveyor:
             vouched,
             marks_of(level, approved.game),
             junctions.onward
+            & untied
             & (across == 0)
             & approved.structure.whole_at_the_end(catalogue, sequence)
             & (not self.goal),

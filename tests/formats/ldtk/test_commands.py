@@ -18,7 +18,7 @@ def test_every_level_command_takes_a_project(project, monkeypatch):
     run("init . --force")
     run("fit . -o a.json --states 2")
     run("fit game.ldtk#Stage_0 game.ldtk#Stage_1 game.ldtk#Stage_2 -o b.json --states 1")
-    assert "links in Lever.opens" in run("generate a.json -o out --count 20 --length 80").err
+    assert "points in Crab.patrol" in run("generate a.json -o out --count 20 --length 80").err
     assert len(check_sound(Path("out/level-0.ldtk"))[1]) == 20
     assert json.loads(run("score a.json out --json").out)[1]["level"] == "level-0.ldtk#Level_0_0001"
     assert "b.json" in run("compare a.json b.json --on game.ldtk#Stage_5").out

@@ -69,12 +69,11 @@ def test_the_art_is_what_the_rules_would_bake(style, tmp_path):
         assert all(tile["d"][0] == TREES for tile in tiles) and layer["optionalRules"] == [34]
 
 
-def test_links_and_patrols_are_carried_or_reported(style, tmp_path):
-    with pytest.warns(NotCarriedWarning) as caught:
+def test_links_and_patrols_are_carried(style, tmp_path):
+    with pytest.warns(NotCarriedWarning, match="points in Crab.patrol"):
         _, made = load(ut.write_levels(style.generate(20, 120), tmp_path)[0])
     levers = [lever["fieldInstances"][0]["__value"] for data in made for lever in things(data, "Lever")]
-    cleared = f"links in Lever.opens that were cleared, as their targets did not come along: {levers.count(None)}"
-    assert any(levers) and cleared in [str(warning.message) for warning in caught]
+    assert levers and all(levers)
     for data in made:
         rows = rows_of(layer_of(data, "Ground"))
         for crab in things(data, "Crab"):

@@ -2,20 +2,21 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from undertile.errors import UndertileError
-from undertile.formats.ldtk import fields
+from undertile.formats.ldtk import fields, values
 from undertile.formats.ldtk.auto_layers import baked_art
 from undertile.formats.ldtk.definitions import Definitions
 from undertile.formats.ldtk.json_text import compact
 from undertile.formats.ldtk.project import Entry, Project
 from undertile.formats.ldtk.shapes import DefinitionsJson, Json, Layers, LevelJson, Settings
 from undertile.formats.source import DAMAGED, VERSION, FileSource
-from undertile.levels.level import Level
+from undertile.levels.level import Level, LevelObject
+from undertile.levels.sources import Frame, Texts
 from undertile.validation import validated
 
 PROJECT_FILE = ":project"
@@ -39,6 +40,23 @@ class LdtkSource(FileSource):
     def __post_init__(self) -> None:
         if PROJECT_FILE not in self.files or not all(isinstance(text, str) for text in self.definitions.values()):
             raise UndertileError("it lacks its project, or holds something that did not come from one")
+
+    @property
+    def settings(self) -> Texts:
+        return values.texts_in(self.level)
+
+    def with_settings(self, settings: Mapping[str, str | None]) -> Self:
+        return replace(self, level=values.changed(self.level, settings))
+
+    def texts(self, item: LevelObject) -> Texts:
+        return values.texts_in(item.data)
+
+    def with_values(self, item: LevelObject, changes: Mapping[str, str]) -> LevelObject:
+        return values.with_values(item, changes)
+
+    def frame(self, level: Level) -> Frame:
+        cell = _definitions(next(iter(_texts(level, DEFINITIONS)), "")).cell
+        return Frame((cell, cell))
 
 
 class Template(NamedTuple):

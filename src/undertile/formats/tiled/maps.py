@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,11 +20,13 @@ from undertile.formats.tiled.layer_data import Box, Gids
 from undertile.formats.tiled.layers import Definition, Layer, add_layer, layers_of
 from undertile.formats.tiled.objects import level_objects
 from undertile.formats.tiled.shapes import in_cells, shifted, tile_shapes
-from undertile.formats.tiled.source import TiledSource
 from undertile.formats.tiled.tilesets import NUMBER_MASK, Tile
 from undertile.formats.tiled.tree import Node, unpacked
 from undertile.levels.level import LevelObject, Shape
 from undertile.validation import validated
+
+if TYPE_CHECKING:
+    from undertile.formats.tiled.source import TiledSource
 
 MOST_CELLS = 20_000_000
 """In all of a map's tile layers together."""
@@ -138,6 +140,11 @@ class Map:
         width, height = math.ceil(max(rights)) - left, max(math.ceil(max(bottoms)) - top, 1)
         _check(width * height * max(len(self.layers_tagged("layer")), 1), MOST_CELLS, "cells in its layers")
         return left, top, width, height
+
+    def corner(self, height: int) -> tuple[int, int]:
+        """The top left cell of a level of this height. An infinite map keeps its floor."""
+        left, top, _, own = self.bounds
+        return (left, top + own - height) if self.infinite else (left, top)
 
     def filled(self, layer: Layer) -> list[tuple[float, float, float, float]]:
         """The left, top, right and bottom of the tiles in each of a layer's blocks, where its offset takes them."""

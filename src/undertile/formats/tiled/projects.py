@@ -13,7 +13,16 @@ from undertile.formats.files import read_text
 from undertile.formats.paths import absolute
 from undertile.formats.source import FileName
 from undertile.formats.tiled import json_syntax
-from undertile.formats.tiled.documents import LARGEST_FILE, SUFFIXES, is_json, is_map, load, paths_in, stamp
+from undertile.formats.tiled.documents import (
+    LARGEST_FILE,
+    SUFFIXES,
+    is_json,
+    is_map,
+    load,
+    paths_in,
+    stamp,
+    without_exports,
+)
 from undertile.formats.tiled.tree import Node
 from undertile.validation import validated
 
@@ -54,7 +63,7 @@ def maps_of(path: Path) -> list[Path]:
     """The maps of a project or a world. Any other file stands for itself."""
     if path.suffix.lower() == PROJECT:
         folders = _project(path, stamp(path)).get("folders", ["."])
-        maps = [file for folder in folders for file in _maps_under(path.parent / folder, "**/*")]
+        maps = without_exports(file for folder in folders for file in _maps_under(path.parent / folder, "**/*"))
     elif path.suffix.lower() == WORLD:
         world = validated(World, _data(path), path)
         maps = [path.parent / member["fileName"].replace("\\", "/") for member in world.get("maps", ())]

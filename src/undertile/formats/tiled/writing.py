@@ -37,8 +37,7 @@ def encode(level: Level, path: Path) -> dict[Path, bytes]:
         source: TiledSource = level.source
         map = Map.of(source)
         _check_assets(level, map.assets)
-        left, top, _, height = map.bounds
-        corner = (left, top + height - level.height) if map.infinite else (left, top)
+        corner = map.corner(level.height)
         _fill_objects(map, level, corner)
         fill_tiles(map, level, corner)
         if Path(level.name).stem != Path(source.name).stem:

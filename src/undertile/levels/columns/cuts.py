@@ -39,7 +39,9 @@ def _reaches(catalogue: Catalogue, symbol: Symbol) -> list[tuple[int, object]]:
     """The cuts that a cell's content goes across, from 0 for the one after its own column, each with that content."""
     if symbol.layer is None:
         going_on = tuple((piece.item, piece.right, piece.down) for piece in symbol.pieces if piece.continues)
-        return [(0, going_on)] if going_on else []
+        # A zone over or under the level, such as one that kills, must not break off at a join.
+        zones = tuple((piece.item.layer, piece.item.type) for piece in symbol.pieces if piece.is_zone)
+        return [(0, (*going_on, *zones))] if going_on or zones else []
     shapes, direction = catalogue.tile_shapes.get((symbol.layer, symbol.tile)), catalogue.game.direction
     if not shapes or not catalogue.game.tile_role(symbol.layer, symbol.tile):
         return []

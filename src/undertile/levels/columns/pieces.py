@@ -40,6 +40,11 @@ class Piece(NamedTuple):
         """-1 if it lies beyond the level's left side, 1 if beyond its right, and otherwise 0."""
         return _beyond(self.item.x, self.item.width)
 
+    @property
+    def is_zone(self) -> bool:
+        """Whether it is part of an area that lies over or under the level."""
+        return self.item.area and not self.side and bool(_beyond(self.item.y, self.item.height))
+
     def role(self, game: Game) -> Role:
         """What it makes its cell do. A start or a goal counts even from outside the level."""
         item = self.item

@@ -14,6 +14,9 @@ from ..game import Role, Rules
 from ..judging.verdict import Judge
 from ..movement.lending import with_goals
 from ..rules.quotas import Quotas
+from ..shipping.conventions import Conventions
+from ..shipping.preparing import without_own_things
+from ..shipping.ties import Ties
 from ..steering import Steering
 from ..survey import Surveyor
 from .graph import Graph
@@ -27,15 +30,18 @@ BATCH_COLUMNS = 50_000
 
 
 class Drawer:
-    def __init__(self, judge: Judge, memberships: Floats, names: Sequence[str], cap: int) -> None:
+    def __init__(
+        self, judge: Judge, memberships: Floats, names: Sequence[str], cap: int, conventions: Conventions
+    ) -> None:
         self.judge, self.approved, self.model, self.names, self.cap = judge, judge.approved, judge.model, names, cap
-        self.surveyor, self._sections = Surveyor(self.approved, judge.physics), memberships.argmax(axis=1)
+        self.conventions, ties = conventions, Ties(self.approved.levels, self.approved.game, conventions)
+        self.surveyor, self._sections = Surveyor(self.approved, judge.physics, ties), memberships.argmax(axis=1)
         self.rules = self.approved.game.rules
 
     @cached_property
     def graph(self) -> Graph:
         approved, parts = self.approved, []
-        levels, catalogue, sequences = with_goals(approved, self.judge.physics)
+        levels, catalogue, sequences = with_goals(without_own_things(approved), approved, self.judge.physics)
         for i, sections in enumerate(np.split(self._sections, approved.offsets[1:])):
             survey = self.surveyor.survey(levels[i], catalogue, sequences[i])
             parts.append(States.of(survey, catalogue, sequences[i], sections, i))

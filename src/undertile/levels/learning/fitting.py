@@ -17,7 +17,7 @@ from ..model.emission import Smoothing
 from ..movement.physics import Physics
 from ..movement.routes import missing_passages
 from ..record import FitReport, LevelRecord, StyleRecord
-from ..shipping.layers import with_common_layers
+from ..shipping.preparing import prepared
 from ..style import Style
 from .folds import folds_of
 from .hints import Hints, unfound_levels
@@ -56,7 +56,7 @@ def fit_levels(
     if not isinstance(game, Game | None) or not isinstance(init, Style | None):
         raise UndertileError("game must come from read_game, and init from fit_levels or load")
     game = game or (init.game if init else Game())
-    levels = with_common_layers([level for level in listed(levels) if not game.levels.excludes(level.name)], game)
+    levels, conventions = prepared([level for level in listed(levels) if not game.levels.excludes(level.name)], game)
     approved = Approved(levels, game)
     hints = Hints(approved, init.names, _memberships_under(init, approved)) if init else Hints(approved)
     counts = _section_counts(states, len(hints.names), init is not None)
@@ -83,6 +83,7 @@ def fit_levels(
         copy_cap=natural_copy_cap(approved, family),
         game=approved.game,
         source=approved.source,
+        conventions=conventions,
         levels=[
             LevelRecord.of(level, shares)
             for level, shares in zip(approved.levels, np.split(memberships, approved.offsets[1:]), strict=True)

@@ -4,6 +4,7 @@ A new level needs a goal, and a cave's tiles may never touch those of the levels
 own, such a theme could not be drawn at all.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -22,9 +23,14 @@ CLEARANCE = 5
 """The columns left after a lent goal, for a closing wall and a door."""
 
 
-def with_goals(approved: Approved, physics: Physics) -> tuple[list[Level], Catalogue, list[Ints]]:
-    """The approved levels and their columns, with another's goal object near the end of each that lacks one."""
-    game, levels = approved.game, list(approved.levels)
+def with_goals(
+    levels: Sequence[Level], approved: Approved, physics: Physics
+) -> tuple[list[Level], Catalogue, list[Ints]]:
+    """The levels and their columns, with another's goal object near the end of each that lacks one.
+
+    There is one for each approved level, and it may have lost some of its objects.
+    """
+    game, levels = approved.game, list(levels)
     goals = [item for level in levels for item in level.objects if Role.GOAL in game.object_role(item.layer, item.type)]
     for i, sequence in enumerate(approved.sequences if goals and game.player else ()):
         if not (approved.catalogue.column_roles[sequence] & Role.GOAL).any():

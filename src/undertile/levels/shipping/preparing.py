@@ -1,0 +1,32 @@
+"""The approved levels as they are learned, and as the graph has them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..columns.approved import Approved
+from ..game import Game
+from ..level import Level
+from ..sources import check_alike
+from .conventions import Conventions
+from .fixtures import Fixture
+from .layers import with_common_layers
+from .leaving_out import OwnThings, with_common_settings
+
+
+def prepared(levels: Sequence[Level], game: Game) -> tuple[list[Level], Conventions]:
+    """The levels to learn from, and what was taken out of them."""
+    check_alike(levels)
+    levels = with_common_layers(levels, game)
+    conventions, own = Conventions.of(levels, game), OwnThings(levels, game)
+    named = {level.name: level for level in levels}
+
+    def cleared(fixture: Fixture) -> Fixture:
+        examples = {name: it._replace(item=own.cleared(it.item, named[name])) for name, it in fixture.examples.items()}
+        return replace(fixture, examples=examples)
+
+    levels = [conventions.learned(level, game) for level in with_common_settings(levels, own)]
+    return levels, replace(conventions, fixtures=tuple(map(cleared, conventions.fixtures)))
+
+
+def without_own_things(approved: Approved) -> list[Level]:
+    return list(map(OwnThings(approved.levels, approved.game).without, approved.levels))
