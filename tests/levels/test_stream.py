@@ -72,3 +72,31 @@ def test_a_stream_of_the_first_release_goes_on_without_a_seam(corpora):
         assert touching([level]) <= touching(style.levels)
         assert style.judge(level).completable
         assert [why for why in style.judge(level).reasons if why.columns[1] < level.width] == []
+
+
+def test_the_size_of_chunks_changes_no_column(style):
+    def columns(chunk):
+        stream = style.stream(seed=5, chunk=chunk)
+        before = joined(stream, 120 // chunk)
+        stream.steer(tags={"coin": 2})
+        return before + joined(stream, 240 // chunk)
+
+    assert columns(8) == columns(24) == columns(120)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_stream_that_is_asked_to_finish_is_a_whole_level(style, seed):
+    stream = style.stream(seed, chunk=8)
+    stream.steer(sections={"caves": 9, "meadow": 0}, temperature=0.3)
+    before = joined(stream, 3 * seed)
+    stream.finish()
+    before += joined(stream, 1)
+    resumed = style.stream(state=json.loads(json.dumps(stream.state)))
+    after = joined(stream, 12)
+    assert stream.finished
+    assert joined(resumed, 99) == after
+    assert list(style.stream(state=stream.state)) == []
+    level = level_of(before + after)
+    assert "".join(level.rows()).count("F") == 1
+    assert touching([level]) <= touching(style.levels)
+    assert style.judge(level).completable

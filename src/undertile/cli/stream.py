@@ -21,7 +21,7 @@ def stream(
     less: options.Less = None,
     temperature: Annotated[float | None, Option(metavar="T", help="Below 1 is safer, and above 1 is wilder.")] = None,
     interactive: Annotated[
-        bool, Option("--interactive", help="Print a chunk for each line of stdin: empty, or JSON that steers.")
+        bool, Option("--interactive", help="A chunk for each line of stdin: empty, or JSON that steers or finishes.")
     ] = False,
     assets: options.Assets = None,
 ) -> None:
@@ -38,7 +38,10 @@ def stream(
     )
     if not style.checks_completability:
         note(assurance(style))
+    if chunks.finished:
+        return
     for number, request in enumerate(islice(sys.stdin if interactive else repeat(""), count), 1):
         steer(chunks, request.removeprefix("\ufeff"), f"stdin, line {number}")
-        if not send(next_line(chunks) + "\n", sys.stdout):  # Closing the pipe is how a reader says it has had enough.
+        # Closing the pipe is how a reader says it has had enough.
+        if not send(next_line(chunks) + "\n", sys.stdout) or chunks.finished:
             break

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import deque
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from io import TextIOWrapper
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,7 +16,7 @@ from undertile.levels.game import Table
 from undertile.validation import validated
 
 if TYPE_CHECKING:
-    from undertile.levels.stream import Stream
+    from undertile.levels.streaming.stream import Stream
 
 
 @dataclass(frozen=True)
@@ -24,13 +24,15 @@ class Steer(Table):
     sections: dict[str, float] | None = None
     tags: dict[str, float] | None = None
     temperature: float | None = None
+    finish: bool = False
 
 
 def next_line(stream: Stream) -> str:
     column, chunk = stream.column, next(stream)
     # The state is text, so that it survives a reader whose numbers are all doubles.
     state = json.dumps(stream.state, separators=(",", ":"))
-    return json.dumps({"column": column, **format_of(chunk).chunk(chunk), "state": state})
+    last = {"finished": True} if stream.finished else {}
+    return json.dumps({"column": column, **format_of(chunk).chunk(chunk), **last, "state": state})
 
 
 def read_state(path: Path) -> Any:
@@ -50,4 +52,7 @@ def steer(stream: Stream, line: str, place: str) -> None:
             request = json.loads(line)
         except ValueError as error:
             raise UndertileError(f"{place} is not JSON: {error}") from error
-        stream.steer(**asdict(validated(Steer, request, place)))
+        asked = validated(Steer, request, place)
+        stream.steer(sections=asked.sections, tags=asked.tags, temperature=asked.temperature)
+        if asked.finish:
+            stream.finish()

@@ -164,11 +164,14 @@ class Position(Table):
     column: int = 0
     path: tuple[int, ...] = ()
     """The last states of its walk."""
+    unused: int = 0
+    """How many of those are still to be given out."""
     pending: tuple[int, ...] = ()
-    """Columns that were drawn, and come next."""
+    """Columns that come first, and are on no path of this graph."""
     weights: dict[str, float] = field(default_factory=dict)
     tags: dict[str, float] = field(default_factory=dict)
     temperature: float = 1.0
+    finishing: bool = False
 
     def __post_init__(self) -> None:
         if self.chunk not in CHUNKS:

@@ -20,7 +20,6 @@ from .arrays import Floats, Ints
 from .columns.approved import Approved
 from .columns.examples import typical_stretches
 from .drawing.drawer import Drawer
-from .drawing.endless import Endless
 from .drawing.requests import Request
 from .drawing.reroll import rerolled
 from .judging.verdict import Judge, Verdict
@@ -29,11 +28,12 @@ from .model.emission import COLUMN_EXPERTS, TILE_EXPERTS, Smoothing
 from .model.models import Model, PlainModel, SectionModel
 from .movement.routes import Route, route_of
 from .record import Position, StyleRecord, plain_data, table
-from .resuming import position_of
 from .shipping.layers import Layers
 from .sources import Source, pooled
 from .steering import Amounts, Plan, Steering, tags_of
-from .stream import Stream
+from .streaming.endless import Endless
+from .streaming.resuming import position_of
+from .streaming.stream import Stream
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ import numpy as np
 from undertile.errors import UndertileError
 from undertile.validation import validated
 
-from .drawing.endless import Endless
-from .drawing.requests import Demand
-from .drawing.states import States
-from .drawing.walks import Trellis, checks_for
-from .record import KEPT_STATES, Position
+from ..drawing.requests import Demand
+from ..drawing.states import States
+from ..drawing.walks import Trellis, checks_for
+from ..record import KEPT_STATES, Position
+from .endless import Endless
 
 DAMAGED = "the stream's state is damaged"
 
@@ -42,17 +42,25 @@ def position_of(state: Any, identity: str, endless: Endless) -> Position:
         raise UndertileError("this stream was saved from another model")
     if isinstance(saved, FirstFormat):
         return _migrated(saved, endless)
-    states, columns = range(len(endless.live)), range(len(endless.graph.catalogue))
-    if not (all(state in states for state in saved.path) and all(column in columns for column in saved.pending)):
-        raise UndertileError(DAMAGED)
-    if saved.path and not endless.live[saved.path[-1]]:
+    if not _is_sound(saved, endless):
         raise UndertileError(DAMAGED)
     return saved
 
 
+def _is_sound(at: Position, endless: Endless) -> bool:
+    """Whether a walk can go on from there, both as it is and after it is steered."""
+    tables, given, columns = endless.tables, len(at.path) - at.unused, range(len(endless.graph.catalogue))
+    if not (0 <= given <= len(at.path) and all(0 <= state <= endless.end for state in at.path)):
+        return False
+    goes_on = (np.diff(tables.starts) > 0) * endless.can_finish if at.finishing else tables.live
+    ends = list(at.path[max(given - 1, 0) :])
+    return bool(goes_on[ends].all()) and endless.start not in ends and all(column in columns for column in at.pending)
+
+
 def _migrated(old: FirstFormat, endless: Endless) -> Position:
     """The old columns join the graph as a further level, and a walk from the last one given out finds the way in."""
-    position = Position(old.style, old.seed, old.chunk, old.column, (), (), old.weights, old.tags, old.temperature)
+    position = Position(old.style, old.seed, old.chunk, old.column)
+    position = replace(position, weights=old.weights, tags=old.tags, temperature=old.temperature)
     if not old.tail:
         return position
     drawer, catalogue, known = endless.drawer, endless.graph.catalogue, len(endless.live)

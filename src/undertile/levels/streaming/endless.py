@@ -1,0 +1,155 @@
+"""The part of the level graph on which a walk can go on for ever, as tables of small whole numbers."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from undertile.errors import UndertileError
+
+from ..arrays import Flags, Floats, Ints
+from ..drawing.drawer import Drawer
+from ..drawing.graph import Graph
+from ..drawing.requests import LONGEST_LEVEL, ODDS, rarity, tagged
+from ..drawing.states import SHORTEST_SECTION
+from ..drawing.walks import MEMORY, checks_for
+from ..level import Level
+from ..steering import tags_of
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+HALVING = 8
+"""The cost that halves a weight. Costs are whole numbers, so that every language finds the same weights."""
+MOST_COST = 255
+CHANGE_COST = 61
+"""The most that a change to a section costs if that is wanted more. No steering could make much of a rarer one."""
+FADING = 1 - 4 / SHORTEST_SECTION
+"""How much less each further column counts, in what lies ahead of a state."""
+TAG_STEPS = 4
+"""Tags are kept this much finer than costs, because an amount multiplies them."""
+
+
+class Tables(NamedTuple):
+    """What a walk needs. After the graph's states come two more: one before any opening, and one after a finish."""
+
+    starts: Ints
+    targets: Ints
+    costs: Ints
+    live: Ints
+    """1 for the states from which a walk can go on for ever."""
+    section: Ints
+    near_sections: Ints
+    """For each section and state, half the cost of the section's share in the columns ahead."""
+    near_tags: Ints
+    """For each tag and state, what an amount of 1 takes off the cost. The last row is for rare columns."""
+    to_finish: Ints
+    """The cost of all ways to a finish together."""
+
+
+class Endless:
+    """The graph of a stream. In place of a backward pass, each state knows what lies a few columns ahead of it."""
+
+    def __init__(self, drawer: Drawer) -> None:
+        graph, approved, states = drawer.graph, drawer.approved, drawer.graph.states
+        self.drawer, self.tags = drawer, tags_of(approved.game)
+        self.start, self.end = len(states.columns), len(states.columns) + 1
+        self.height, levels = approved.endless_height
+        allowed = levels[states.level] & (graph.catalogue.tops[states.columns] <= self.height)
+        graph = graph.only(allowed[graph.sources] & allowed[graph.targets])
+        finishable = graph.only(_to_finish(graph.tempered(1))[graph.targets] > 0)
+        self.can_finish = bool(_lasting(finishable)[0] @ states.opens)
+        graph = finishable if self.can_finish else graph
+        self.live, loops = _lasting(graph)
+        if not self.live @ states.opens:
+            raise UndertileError("no stream can be made: the approved levels have no opening that leads on for ever")
+        graph = graph.balanced(loops).tempered(1)
+        self.graph = graph.only(self.live[graph.targets]).tempered(1)
+        self.tables = self._tables(graph if self.can_finish else self.graph)
+
+        checks = checks_for(graph, approved, drawer.cap)
+        self.checks = checks._replace(
+            looks=np.append(checks.looks, [0, 0]),
+            sections=np.append(checks.sections, [0, 0]),
+            repeats=np.append(checks.repeats, [1, 1]),
+            vouched=np.append(checks.vouched, [True, True]),
+            memory=LONGEST_LEVEL,  # A block is given only the last of the path.
+        )
+
+    def chunk(self, columns: Ints, name: str = "", last: bool = False) -> Level:
+        """Only the last one has what lies beyond a level's side."""
+        catalogue, source = self.graph.catalogue, self.drawer.approved.source
+        level = catalogue.decode(columns, height=self.height, name=name, source=source, ends=last)
+        return self.drawer.conventions.streamed(level, catalogue.game)
+
+    def _tables(self, graph: Graph) -> Tables:
+        states, sections = graph.states, len(self.drawer.names)
+        graph = graph._replace(weights=graph.weights.clip(weight_of(MOST_COST)))
+        openings, finishes = np.flatnonzero(states.opens * self.live), np.flatnonzero(states.finishes)
+        sources = np.concatenate([graph.sources, finishes, np.full(len(openings), self.start), [self.end]])
+        targets = np.concatenate([graph.targets, np.full(len(finishes), self.end), openings, [self.end]])
+        weights = np.concatenate([graph.weights, states.finishes[finishes], states.opens[openings], [1]])
+        order = np.argsort(sources, kind="stable")
+
+        now = np.vstack(
+            [np.eye(sections)[:, states.section], *(tagged(graph, tag) for tag in self.tags), rarity(graph)]
+        )
+        soon = np.pad(_ahead(self.graph, now), ((0, 0), (0, 2)))
+        to_finish = np.append(_to_finish(graph), [1, 1])
+        return Tables(
+            np.append(0, np.bincount(sources).cumsum()),
+            targets[order],
+            cost_of(weights[order]).clip(0, MOST_COST),
+            np.append(self.live, [0, 0]),
+            np.append(states.section, [0, 0]),
+            (cost_of(soon[:sections] * (1 - FADING)) // 2).clip(0, MOST_COST),
+            np.round(soon[sections:] * np.log2(ODDS) * HALVING * TAG_STEPS).astype(np.int64),
+            cost_of(to_finish / to_finish.max()) * self.can_finish,
+        )
+
+
+def cost_of(weights: Floats) -> Ints:
+    return np.asarray(np.round(-HALVING * np.log2(weights.clip(np.finfo(float).tiny))), np.int64)
+
+
+def weight_of(costs: Ints | int) -> Floats:
+    return np.asarray(0.5 ** (costs / HALVING))
+
+
+def _links(graph: Graph) -> csr_array:
+    from scipy.sparse import csr_array
+
+    return csr_array((graph.weights, (graph.sources, graph.targets)), (len(graph.states.columns),) * 2)
+
+
+def _lasting(graph: Graph) -> tuple[Flags, Flags]:
+    """The states that lead to a part of the graph with room to go round in, and the edges on their loops."""
+    from scipy.sparse import csgraph
+
+    links = _links(graph)
+    parts = csgraph.connected_components(links, connection="strong")[1]
+    sizes = np.bincount(parts)[parts]
+    roomy = np.flatnonzero(sizes >= max(min(sizes.max(), MEMORY), 2))
+    live = np.isfinite(csgraph.dijkstra(links.T, indices=roomy, unweighted=True, min_only=True))
+    return live, live[graph.sources] & (parts[graph.sources] == parts[graph.targets])
+
+
+def _ahead(graph: Graph, now: Floats) -> Floats:
+    """For each row of what states have, how much of it a walk from each state meets."""
+    changes = graph.states.section[graph.sources] != graph.states.section[graph.targets]
+    links = _links(graph._replace(weights=np.maximum(graph.weights, weight_of(CHANGE_COST) * changes)).tempered(1))
+    soon = now.T
+    for _ in range(2 * SHORTEST_SECTION):
+        soon = now.T + FADING * (links @ soon)
+    return soon.T
+
+
+def _to_finish(graph: Graph) -> Floats:
+    """The backward pass of a walk that must finish, and would rather do so soon. It is 0 where there is no way."""
+    links, finishes = _links(graph), graph.states.finishes
+    chances, settled = finishes, 0
+    while settled < MEMORY:
+        before, chances = chances, finishes + FADING * (links @ chances)
+        settled = settled + 1 if np.count_nonzero(chances) == np.count_nonzero(before) else 0
+    return chances
