@@ -48,12 +48,19 @@ def describe(style: "Style", model: Path) -> None:
     say(f"Fitted {counted(len(style.levels), 'level')} ({counted(columns, 'column')}) and wrote {model}.")
     say()
     rows = [
-        (name, f"{style.shares[name]:.0%}", ", ".join(example.name for example in examples))
+        (
+            name,
+            f"{share:.0%}" if (share := style.shares[name]) > 0.005 else "<1%",
+            ", ".join(example.name for example in examples),
+        )
         for name, examples in style.examples(count=2).items()
     ]
     for line in table(("section", "share", "for example"), rows, "<><"):
         say(line)
     say()
+    if report.left_out:
+        say(f"New levels leave out what belongs to one level alone: {', '.join(report.left_out)}.")
+        say("To have one of these as it is, list it in game.toml under [levels] keep.")
     if report.unfound:
         say(f"game.toml marks stretches in levels that were not given: {', '.join(report.unfound)}")
     for name, nearest in report.unmatched.items():

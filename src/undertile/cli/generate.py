@@ -16,7 +16,9 @@ def generate(
     model: options.Model,
     folder: Annotated[Path, options.output("DIR", "The folder to write into.")],
     count: Annotated[int, Option(metavar="C", help="How many levels.")] = 1,
-    length: Annotated[int, Option(metavar="L", help="Columns in each.")] = 200,
+    length: Annotated[
+        int | None, Option(metavar="L", help="Columns in each. [default: as in the approved levels]")
+    ] = None,
     seed: options.Seed = 0,
     pin: Annotated[
         list[str] | None,
@@ -40,6 +42,7 @@ def generate(
         count, length, seed=seed, pins=_pins(pin or [], style), temperature=temperature, copy_cap=copy_cap, **steering
     )
     files = write_levels(levels, folder, overwrite=force)
+    length = style.game.direction.length(levels[0])
     where = f"{files[0]} to {files[-1].name}" if len(files) > 1 else files[0]
     say(f"Wrote {counted(len(levels), 'level')} of {counted(length, 'column')}: {where}. {assurance(style)}")
 

@@ -8,10 +8,11 @@ from string import Template
 from textwrap import fill
 
 from undertile.errors import UndertileError
+from undertile.formats import tile_sheet
 from undertile.formats.files import AnyPath, write_files
-from undertile.formats.game_file import NAME, game_files
-from undertile.formats.level_files import read_levels
-from undertile.levels.game import Game
+from undertile.formats.game_file import NAME, game_files, read_game
+from undertile.formats.level_files import format_of, read_levels
+from undertile.levels.game import Game, Levels
 from undertile.levels.guessing.game import guess_game
 from undertile.levels.guessing.names import short_name
 from undertile.levels.level import NOTHING, Level
@@ -21,7 +22,7 @@ MOST_LISTED = 60
 
 
 def init_game(folder: AnyPath, *, overwrite: bool = False) -> Path:
-    """Write a game.toml that is guessed from the levels in a folder. Returns its path."""
+    """Write a game.toml that is guessed from the levels in a folder, and a sheet of their tiles. Returns its path."""
     return write_guess(folder, overwrite=overwrite)[0]
 
 
@@ -30,13 +31,17 @@ def write_guess(folder: AnyPath, *, overwrite: bool = False) -> tuple[Path, str]
     folder = Path(folder)
     if not folder.is_dir():
         raise UndertileError(f"{folder} is not a folder")
-    levels = with_common_layers(read_levels(folder), Game())
+    path = next(iter(game_files(folder)), folder / NAME)
+    chosen = _choices(path)
+    levels = with_common_layers([level for level in read_levels(folder) if not chosen.excludes(level.name)], Game())
     game, finished = guess_game(levels)
     outcome = f"With these guesses, the player can finish {finished} of the {len(levels)} levels."
     values = {
         **vars(game.tiles),
         **vars(game.player),
         **vars(game.levels),
+        "exclude": chosen.exclude,
+        "keep": chosen.keep,
         "level": levels[0].name,
         "columns": [0, min(40, game.direction.length(levels[0]))],
     }
@@ -50,9 +55,21 @@ def write_guess(folder: AnyPath, *, overwrite: bool = False) -> tuple[Path, str]
         tags=_entries(game.tags) or '# enemy = ["E"]\n',
         objects=f"\n[objects]\n{objects}" if (objects := _entries(vars(game.objects))) else "",
     )
-    path = next(iter(game_files(folder)), folder / NAME)
-    write_files({path: text.encode(errors="replace")}, overwrite=overwrite)
+    files = {path: text.encode(errors="replace")}
+    sheet, format = folder / tile_sheet.NAME, format_of(levels[0])
+    if (overwrite or not sheet.exists()) and (swatches := format.swatches(levels)):
+        files[sheet] = tile_sheet.tile_sheet(swatches)
+        outcome = f"{sheet.name} shows each tile's number. {outcome}"
+    write_files(files, overwrite=overwrite)
     return path, outcome
+
+
+def _choices(path: Path) -> Levels:
+    """What to leave out and what to keep cannot be guessed, so an earlier file's word stands."""
+    try:
+        return read_game(path).levels
+    except (UndertileError, OSError):
+        return Levels()
 
 
 def _names(levels: Sequence[Level], game: Game) -> str:

@@ -15,7 +15,7 @@ from undertile.formats.ldtk import showing as ldtk_showing
 from undertile.formats.ldtk import writing as ldtk_writing
 from undertile.formats.ldtk.source import LdtkSource
 from undertile.formats.paths import shared
-from undertile.formats.scene import Scene
+from undertile.formats.scene import Scene, Swatches
 from undertile.formats.source import FileSource
 from undertile.formats.tiled import changes as tiled_changes
 from undertile.formats.tiled import documents as tiled_documents
@@ -44,6 +44,8 @@ class Format:
     """Whether a file in a folder is a level, where its suffix does not settle that."""
     change: Callable[[Sequence[Level]], str | None] = lambda _: None
     """What has changed in the files that a model's levels name, so that it needs to be fitted again."""
+    swatches: Callable[[Sequence[Level]], Swatches] = lambda _: {}
+    """The art of the tiles that some levels use."""
 
 
 FORMATS = {
@@ -58,6 +60,7 @@ FORMATS = {
         tiled_drawing.scene,
         tiled_documents.is_map,
         tiled_changes.change,
+        tiled_drawing.swatches,
     ),
     "ldtk": Format(
         LdtkSource,
@@ -67,6 +70,7 @@ FORMATS = {
         ldtk_writing.encode_all,
         ldtk_showing.chunk,
         ldtk_showing.scene,
+        swatches=ldtk_showing.swatches,
     ),
 }
 

@@ -22,6 +22,10 @@ class Sprite(NamedTuple):
     """A colour that stands for no colour."""
 
 
+Swatches = dict[tuple[str, int, str], Sprite]
+"""Tiles' art, by their tileset, their number in it and their name in game.toml."""
+
+
 class Stamp(NamedTuple):
     """A sprite in its place. Sizes are in cells, from the level's top left corner."""
 

@@ -46,6 +46,8 @@ class FitReport(Table):
     """For each level that cannot be finished, the spans of columns that the designer could vouch for."""
     unmatched: dict[str, str | None] = field(default_factory=dict)
     """The names in game.toml that match nothing in the levels, each with the nearest that exists."""
+    left_out: tuple[str, ...] = ()
+    """The kinds of object, and the properties, that new levels do not get, as they belong to one level alone."""
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,8 @@ Texts = Mapping[str, Sequence[str]]
 """The properties that hold text or name a file, each with its values that are not empty."""
 ELSEWHERE = "#elsewhere"
 """The text of a link to an object in another level."""
+OBJECT_NAME = "#name"
+"""Stands among an object's properties for the name that its editor gives it."""
 
 
 class Frame(NamedTuple):

@@ -17,7 +17,7 @@ from undertile.hmm.seeds import Seed, whole_seed
 from undertile.validation import validated
 
 from .arrays import Floats, Ints
-from .columns.approved import Approved
+from .columns.approved import NEAR_AN_END, Approved
 from .columns.examples import typical_stretches
 from .drawing.drawer import Drawer
 from .drawing.requests import Request
@@ -90,7 +90,7 @@ class Style:
     def generate(
         self,
         count: int = 1,
-        length: int = 200,
+        length: int | None = None,
         *,
         seed: Seed = 0,
         pins: Mapping[int, Level] | None = None,
@@ -107,6 +107,7 @@ class Style:
         Steered or pinned levels are whole and completable, but may be more surprising or duller than `judge` likes.
 
         Args:
+            length: By default `usual_length`, or more if a pin needs it.
             pins: Pieces by the column at which they begin. A negative column counts from the right end.
             sections: A plan, such as `["caves", "treetops"]`, or with shares, `{"caves": 2, "treetops": 1}`
                 or `[("caves", 2), ("treetops", 1), ("caves", 1)]`.
@@ -117,6 +118,9 @@ class Style:
         """
         seed, pieces = whole_seed(seed, 64), self._as_learned((pins or {}).values())
         steering = Steering.of(sections, more, less, tags, temperature)
+        if length is None:
+            ends = (at + self.game.direction.length(piece) for at, piece in (pins or {}).items() if at > 0)
+            length = max([self.usual_length, *(end + 2 * NEAR_AN_END for end in ends)])
         request = Request(length, steering, tuple(zip(pins or {}, pieces, strict=True)), copy_cap, count)
         if isinstance(self.model, PlainModel) and request == Request(length, Steering(), count=count):
             catalogue, drafts = self.approved.catalogue, self._textbook_samples(self.model, request, seed)
@@ -192,6 +196,11 @@ class Style:
             name: typical_stretches(self.approved, self.memberships[:, section], count, width)
             for section, name in enumerate(self.names)
         }
+
+    @property
+    def usual_length(self) -> int:
+        """That of the median approved level."""
+        return int(np.quantile(self.approved.lengths, 0.5, method="higher"))
 
     @property
     def shares(self) -> dict[str, float]:

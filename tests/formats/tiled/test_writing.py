@@ -162,7 +162,7 @@ def test_a_model_that_is_moved_alone_is_told_where_its_art_is(model, tmp_path):
         with pytest.raises(ut.UndertileError, match=r"land\.tsx is missing: .* --assets"):
             use(ut.load(alone).generate()[0])
     style = ut.load(alone, assets=tmp_path / "game")
-    assert ut.draw_level(style.generate()[0]).size == (3200, 96)
+    assert ut.draw_level(style.generate(1, 200)[0]).size == (3200, 96)
     line = json.loads(next_line(style.stream()))
     assert line["layers"]["ground"][5][0] in ("land:1", "land:2")
     assert {"layer": "things", "type": "hero", "x": 16, "y": 64}.items() <= line["objects"][0].items()

@@ -103,6 +103,6 @@ def test_new_towers_can_be_climbed(corpora):
     assert all(verdict.accepted and verdict.completable for verdict in style.judge_all(levels))
     assert style.judge(style.reroll(levels[0], (40, 70))).accepted
     assert (
-        style.generate(pins={50: Direction.UP.crop(style.levels[1], 60, 80)})[0].rows()[130:150]
+        style.generate(1, 200, pins={50: Direction.UP.crop(style.levels[1], 60, 80)})[0].rows()[130:150]
         == style.levels[1].rows()[-80:-60]
     )

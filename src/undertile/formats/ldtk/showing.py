@@ -1,17 +1,18 @@
 """A level as a game or the editor gets it: its layers for a stream, and its scene for a picture."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
 
 from undertile.errors import about
 from undertile.formats.images import read_image
 from undertile.formats.ldtk.building import Builder
+from undertile.formats.ldtk.definitions import value_names
 from undertile.formats.ldtk.offsets import Offsets
 from undertile.formats.ldtk.shapes import Json
 from undertile.formats.ldtk.source import Template, template_of
 from undertile.formats.ldtk.worlds import background_place
-from undertile.formats.scene import Scene, Sprite, Stamp
+from undertile.formats.scene import Scene, Sprite, Stamp, Swatches
 from undertile.levels.level import Level
 
 ENTITY_OPACITY = 0.6
@@ -38,6 +39,26 @@ def scene(level: Level) -> Scene:
                 for sprite, (x, y, width, height) in draw(instance, template)
             ]
     return Scene(stamps, data["__bgColor"])
+
+
+def swatches(levels: Sequence[Level]) -> Swatches:
+    """The art of each painted tile, and the colour of each IntGrid value."""
+    found = {}
+    for level in levels:
+        template = template_of(level)
+        for instance in _built(level, template)["layerInstances"]:
+            layer, tileset = (
+                template.definitions.layers[instance["layerDefUid"]],
+                template.definitions.tileset_of(instance),
+            )
+            for value in layer["intGridValues"] if layer["__type"] == "IntGrid" else ():
+                number = value["value"]
+                found[layer["identifier"], number, value_names(layer)[number]] = _plain(value["color"], 1)
+            painted = _tiles(instance | {"autoLayerTiles": []}, template)
+            for tile, (sprite, _) in zip(instance["gridTiles"], painted, strict=False):
+                name = (tileset or {})["identifier"]
+                found[name, tile["t"], f"{name}:{tile['t']}"] = sprite
+    return found
 
 
 def _built(level: Level, template: Template) -> Json:

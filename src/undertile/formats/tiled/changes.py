@@ -18,6 +18,7 @@ from undertile.formats.tiled.shapes import rectangle
 from undertile.formats.tiled.source import TiledSource
 from undertile.formats.tiled.tilesets import Tile
 from undertile.formats.tiled.tree import Node, unpacked
+from undertile.formats.tiled.values import own_names
 from undertile.levels.level import Level, Shape
 
 DEFINING = (".tsx", ".tsj", ".tx", ".tj", ".json", ".xml", ".tiled-project")
@@ -57,9 +58,11 @@ def _differences(levels: Sequence[Level]) -> Iterator[str]:
             yield f"the tile that the model knows as {name!r} is now {now!r}"
         yield from _reshaped(map, tile)
     for _, type, data in sorted(objects) if source.version > 1 else ():
-        form = form_of(unpacked(data), assets)
+        form = form_of(node := unpacked(data), assets)
         now = joined(labels_of(form, assets.classes)[0])
-        if set(type.split("|")) != set(now.split("|")):
+        # No file decides the object's own properties, which may have been moved or emptied since it was read.
+        differing = set(type.split("|")) ^ set(now.split("|"))
+        if {label.partition("=")[0] for label in differing} - {"", *own_names(node)}:
             yield f"the object that the model knows as {type!r} is now {now!r}"
         yield from _reshaped(map, form.tile[1]) if form.tile else ()
         yield from _reshaped(map, form.node.get("template"))

@@ -3,14 +3,15 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from undertile.errors import about
-from undertile.formats.scene import Scene, Sprite, Stamp
+from undertile.formats.scene import Scene, Sprite, Stamp, Swatches
+from undertile.formats.tiled.assets import Assets
 from undertile.formats.tiled.layers import Layer
 from undertile.formats.tiled.maps import Map
 from undertile.formats.tiled.objects import Form, form_of
@@ -49,6 +50,20 @@ def scene(level: Level) -> Scene:
         background = _colour(map.root.get("backgroundcolor"))
         bare = tuple(place for place, item in enumerate(level.objects) if not form(item.data).tile)
     return Scene(stamps, f"#{bytes(background[:3]).hex()}" if background and background[3] else None, bare)
+
+
+def swatches(levels: Sequence[Level]) -> Swatches:
+    """The art of each tile that their layers or their objects use."""
+    found = {}
+    for level in levels:
+        assets = Assets(level.source)
+        tiles = [(assets.tileset((tile := Tile.named(name)).tileset), tile) for name in level.tiles if name]
+        forms = (form_of(unpacked(data), assets) for data in {item.data for item in level.objects})
+        for tileset, tile in [*tiles, *(form.tile for form in forms if form.tile)]:
+            key = tile.tileset, tile.id, f"{tile.tileset}:{tile.id}"
+            if key not in found and (sprite := _sprite(tileset, tile, (255, 255, 255, 255))):
+                found[key] = sprite
+    return found
 
 
 def _tile_stamps(map: Map, layer: Layer, level: Level, number: int) -> Iterator[Stamp]:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from undertile.formats.tiled.objects import INHERITED
 from undertile.formats.tiled.tree import Node, unpacked
 from undertile.levels.level import LevelObject
-from undertile.levels.sources import Texts
+from undertile.levels.sources import OBJECT_NAME, Texts
 
 
 @lru_cache(maxsize=4096)
@@ -34,6 +34,8 @@ def changed(packed: str, values: Mapping[str, str | None]) -> tuple[str, set[str
                 group.children.remove(node)
             elif node.get("type") != "list":
                 node.attributes["value"] = value
+    if root.get("name") and OBJECT_NAME in values:
+        root.attributes["name"] = values[OBJECT_NAME] or ""
     if (shown := root.find("text")) and "text" in values:
         shown.text = values["text"] or ""
     return root.packed(), found
@@ -41,13 +43,21 @@ def changed(packed: str, values: Mapping[str, str | None]) -> tuple[str, set[str
 
 def with_values(item: LevelObject, values: Mapping[str, str]) -> LevelObject:
     data, found = changed(item.data, values) if item.data else ("", set())
-    labels = {f"{name}={text}": f"{name}={values[name]}" for name, text in item.properties if name in found}
+    labels = {
+        f"{name}={text}": f"{name}={values[name]}".removesuffix("=") for name, text in item.properties if name in found
+    }
+    if OBJECT_NAME in values and item.data:
+        labels[unpacked(item.data).get("name")] = values[OBJECT_NAME]
     return replace(
         item,
         type="|".join(labels.get(label, label) for label in item.type.split("|")),
         data=data,
         properties=tuple((name, values[name] if name in found else text) for name, text in item.properties),
     )
+
+
+def own_names(holder: Node) -> list[str]:
+    return [name for name, _, _ in _values(holder)]
 
 
 def _values(holder: Node, prefix: str = "") -> Iterator[tuple[str, Node, Node]]:

@@ -56,7 +56,8 @@ def fit_levels(
     if not isinstance(game, Game | None) or not isinstance(init, Style | None):
         raise UndertileError("game must come from read_game, and init from fit_levels or load")
     game = game or (init.game if init else Game())
-    levels, conventions = prepared([level for level in listed(levels) if not game.levels.excludes(level.name)], game)
+    levels = [level for level in listed(levels) if not game.levels.excludes(level.name)]
+    levels, conventions, left_out = prepared(levels, game)
     approved = Approved(levels, game)
     hints = Hints(approved, init.names, _memberships_under(init, approved)) if init else Hints(approved)
     counts = _section_counts(states, len(hints.names), init is not None)
@@ -78,7 +79,7 @@ def fit_levels(
         sections=tuple(named(trained.outline.names, approved, memberships)),
         start=chain.start[order].tolist(),
         transition=chain.transition[np.ix_(order, order)].tolist(),
-        report=_report(approved, held_out, trained.choices),
+        report=replace(_report(approved, held_out, trained.choices), left_out=left_out),
         standards=standards_of(approved, folds, scores),
         copy_cap=natural_copy_cap(approved, family),
         game=approved.game,

@@ -11,7 +11,7 @@ from ..columns.approved import Approved
 from ..model.emission import Emission, Events, HeldOut, choose_smoothing
 from .folds import Fold, whole
 from .hints import Hints
-from .sections import Progress, SectionFinder, Sections, Trained, step
+from .sections import Outline, Progress, SectionFinder, Sections, Trained, step, sticky_chain
 
 RESTARTS, FOLD_RESTARTS = 24, 3
 """For a few thousand columns. More columns get fewer, as each start then sees more."""
@@ -19,6 +19,8 @@ SLACK, NAMED_SLACK = 0.05, 0.15
 """The share of the best held-out gain that is given up for fewer sections: more, to keep to the designer's own."""
 LEFT_OUT_STEPS = 2
 COAST = 32
+LEAST_SHARE = 0.006
+"""Less would be shown as 0%."""
 
 
 def train(
@@ -66,7 +68,24 @@ def train(
             rows[fold.held_out.chosen] += emission.log_rows(unknown)
         sections = step(sections.chain, rows, approved.lengths)
         sections = sections._replace(chain=_inland(sections.chain, rows, approved.lengths))
-    return Trained(outline, sections, smoothing, np.array(scores), gains)
+    return Trained(*_without_empty(outline, sections, approved.lengths), smoothing, np.array(scores), gains)
+
+
+def _without_empty(outline: Outline, sections: Sections, lengths: Ints) -> tuple[Outline, Sections]:
+    """A section that nobody named and that has next to no columns gives them to the others."""
+    named = np.array([name is not None for name in outline.names])
+    kept = np.flatnonzero(named | (sections.memberships.mean(axis=0) > LEAST_SHARE))
+    if len(kept) == len(named):
+        return outline, sections
+    outline = Outline(
+        [outline.names[section] for section in kept],
+        outline.anchors[:, kept],
+        outline.first_guess[:, kept],
+        outline.may_follow[np.ix_(kept, kept)],
+    )
+    rows = np.log(sections.memberships[:, kept] + 1e-12)
+    sections = step(sticky_chain(outline.may_follow), rows, lengths)
+    return outline, sections._replace(chain=_inland(sections.chain, rows, lengths))
 
 
 def _inland(chain: Chain, rows: Floats, lengths: Ints) -> Chain:

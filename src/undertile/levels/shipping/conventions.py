@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from ..game import Game, Table
 from ..level import Level, LevelObject
 from .fixtures import Fixture, fixtures_of
 from .kinds import kind_of
+from .names import Ways, linking_names, with_distinct_names
 from .positions import Position, positions_of
 
 
@@ -16,12 +17,14 @@ from .positions import Position, positions_of
 class Conventions(Table):
     fixtures: tuple[Fixture, ...] = ()
     positions: tuple[Position, ...] = ()
+    names: dict[str, Ways] = field(default_factory=dict)
+    """Those by which one object points to another."""
 
     @classmethod
     def of(cls, levels: Sequence[Level], game: Game) -> Conventions:
         fixtures = cls(tuple(fixtures_of(levels, game)))
         positions = positions_of([fixtures.learned(level, game) for level in levels], game)
-        return replace(fixtures, positions=tuple(positions))
+        return replace(fixtures, positions=tuple(positions), names=linking_names(levels, game))
 
     def learned(self, level: Level, game: Game) -> Level:
         """The level without its fixtures, and with distances for its positions."""
@@ -35,7 +38,7 @@ class Conventions(Table):
         if self == Conventions():
             return level
         fixtures = [fixture.placed(level, like()) for fixture in self.fixtures]
-        return replace(level, objects=(*fixtures, *self._placed(level, game)))
+        return with_distinct_names(replace(level, objects=(*fixtures, *self._placed(level, game))), self.names)
 
     def streamed(self, chunk: Level, game: Game) -> Level:
         """An endless level has no corners, so its only fixtures are the zones that run along over or under it."""

@@ -43,15 +43,18 @@ class Layers:
     def __init__(self, levels: Sequence[Level], game: Game) -> None:
         self._game = game
         self._known = _contents(typical(levels, game.direction), game)
-        self._counts = [len(layers) for layers in self._known]
+        self._orders = [{len(layers): list(layers)} for layers in self._known]
+        """For each number of layers, the names in the first level that has so many."""
         for level in levels:
             self.add(level)
 
     def add(self, level: Level) -> None:
-        for known, own in zip(self._known, _contents(level, self._game), strict=True):
+        for known, orders, own in zip(self._known, self._orders, _contents(level, self._game), strict=True):
             for name, held in own.items():
                 if held:
                     known.setdefault(name, Counter()).update(held)
+            if own.keys() <= known.keys():
+                orders.setdefault(len(own), list(own))
 
     def renaming(self, level: Level) -> Renaming:
         used = (level.layers, {item.layer for item in level.objects})
@@ -59,13 +62,13 @@ class Layers:
             return Renaming({}, {})
         if not level.source or level.source.object_layers is None:
             return Renaming({}, {})
-        return Renaming(*map(self._matched, _contents(level, self._game), self._known, self._counts))
+        return Renaming(*map(self._matched, _contents(level, self._game), self._known, self._orders))
 
-    def _matched(self, own: Contents, known: Contents, count: int) -> dict[str, str]:
+    def _matched(self, own: Contents, known: Contents, orders: dict[int, list[str]]) -> dict[str, str]:
         """A layer is known by its name, or else by its place, or else by what it holds."""
         if own.keys() <= known.keys():
             return {}
-        placed = dict(zip(own, known, strict=False)) if len(own) == count else {}
+        placed = dict(zip(own, orders.get(len(own), ()), strict=False))
         ranks: dict[tuple[str, str], float] = {}
         for name, held in own.items():
             for other, others in known.items():

@@ -9,7 +9,8 @@ from ..game import TERRAIN, Game, Role, is_called, labels, matches
 from ..level import Level, LevelObject
 from ..sources import ELSEWHERE, Texts
 from .kinds import kind_of, words
-from .ties import column_of, is_identity, is_name, links_of
+from .links import is_identity, is_name, links_of
+from .ties import column_of
 
 LEVEL_FILE = re.compile(r"\.(tm[xj]|ldtkl?)\b", re.IGNORECASE)
 SCRIPT = re.compile(r"\.(json|lua|js|ts|gd|py|cs|nut|txt|xml|ya?ml|ink|yarn|dialogue)$", re.IGNORECASE)
@@ -91,6 +92,24 @@ class OwnThings:
         own = [] if self._is_asked_for(item) else self.among(_texts(item, level), level)
         return level.source.with_values(item, dict.fromkeys(own, "")) if own else item
 
+    def losses(self, level: Level) -> set[str]:
+        """What a level loses, in words."""
+        game, left = self._game, self.without(level).objects
+        places = {(item.layer, item.x, item.y, kind_of(item, game)): item for item in left}
+        found = {f"the setting {name!r}" for name in self.settings(level)}
+        for item in set(level.objects) - set(left):
+            kind = kind_of(item, game)
+            if emptied := places.get((item.layer, item.x, item.y, kind)):
+                names = _texts(item, level).keys() - _texts(emptied, level).keys()
+                found |= {f"the {name!r} of {kind}" for name in names}
+            else:
+                found.add(kind)
+        return found
+
+    def settings(self, level: Level) -> list[str]:
+        """A level's name is its own, even if it is one word."""
+        return self.among(texts := _settings(level), level, also=[name for name in texts if name.lower() == "name"])
+
     def _is_asked_for(self, item: LevelObject) -> bool:
         names = (*labels(item.type), kind_of(item, self._game), item.layer, *dict(item.properties))
         return any(matches(name, self._game.levels.keep) for name in names)
@@ -118,10 +137,8 @@ class OwnThings:
 def with_common_settings(levels: Sequence[Level], own: OwnThings) -> list[Level]:
     """Without the settings, such as a title or a cut scene, that are their own. One that all have stays, but empty."""
     settings, found = [_settings(level) for level in levels], []
-    for level, texts in zip(levels, settings, strict=True):
-        # A level's name is its own, even if it is one word.
-        names = own.among(texts, level, also=[name for name in texts if name.lower() == "name"])
-        values = {name: "" if all(name in others for others in settings) else None for name in names}
+    for level in levels:
+        values = {name: "" if all(name in others for others in settings) else None for name in own.settings(level)}
         found.append(replace(level, source=level.source.with_settings(values)) if values else level)
     return found
 

@@ -13,8 +13,8 @@ from .layers import with_common_layers
 from .leaving_out import OwnThings, with_common_settings
 
 
-def prepared(levels: Sequence[Level], game: Game) -> tuple[list[Level], Conventions]:
-    """The levels to learn from, and what was taken out of them."""
+def prepared(levels: Sequence[Level], game: Game) -> tuple[list[Level], Conventions, tuple[str, ...]]:
+    """The levels to learn from, what new ones get back, and in words what they do not."""
     check_alike(levels)
     levels = with_common_layers(levels, game)
     conventions, own = Conventions.of(levels, game), OwnThings(levels, game)
@@ -24,8 +24,9 @@ def prepared(levels: Sequence[Level], game: Game) -> tuple[list[Level], Conventi
         examples = {name: it._replace(item=own.cleared(it.item, named[name])) for name, it in fixture.examples.items()}
         return replace(fixture, examples=examples)
 
+    left_out = tuple(sorted({loss for level in levels for loss in own.losses(level)}))
     levels = [conventions.learned(level, game) for level in with_common_settings(levels, own)]
-    return levels, replace(conventions, fixtures=tuple(map(cleared, conventions.fixtures)))
+    return levels, replace(conventions, fixtures=tuple(map(cleared, conventions.fixtures))), left_out
 
 
 def without_own_things(approved: Approved) -> list[Level]:

@@ -1,22 +1,19 @@
 """What must not be parted: two linked objects, or an object and a place that it depends on."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from ..arrays import Flags
 from ..columns.approved import NEAR_AN_END
-from ..game import Game, Role, is_called, labels
+from ..game import Game
 from ..level import Level, LevelObject
 from .conventions import Conventions
 from .fixtures import singles
-from .kinds import kind_of, words
+from .kinds import kind_of
+from .links import links_of
 from .positions import NEAR
-
-IDENTITIES = {"id", "name", "targetname"}
-"""A property that ends in such a word says what its object is called."""
 
 
 class Ties:
@@ -58,32 +55,3 @@ def column_of(item: LevelObject, level: Level, game: Game) -> int:
     length = game.direction.length(level)
     middle = math.floor(item.x + item.width / 2), math.floor(item.y + item.height / 2)
     return int(min(max(game.direction.place(*middle, length)[0], 0), length - 1))
-
-
-def links_of(level: Level, game: Game) -> Iterator[tuple[LevelObject, LevelObject]]:
-    """Each object with one that it points to, by its editor's link or by a name that only that one has."""
-    keyed = {item.key: item for item in level.objects}
-    yield from ((item, keyed[key]) for item in level.objects for key in item.links if key in keyed)
-    naming = [(item, name, text) for item in level.objects for name, text in item.properties if is_name(text)]
-    called: defaultdict[str, list[LevelObject]] = defaultdict(list)
-    for item in level.objects if naming else ():
-        # Every new level has its start and its goal.
-        if not game.object_role(item.layer, item.type) & (Role.START | Role.GOAL):
-            own = (text for name, text in item.properties if is_identity(name))
-            for name in {*labels(item.type)[:2], *own}:
-                called[name].append(item)
-    for item, name, text in naming:
-        where, _, text = text.rpartition(":")
-        others = [other for other in called.get(text, ()) if other is not item]
-        # Two that only bear one name are linked if they differ in kind, as a key and its door do.
-        twins = is_identity(name) and any(kind_of(item, game) == kind_of(other, game) for other in others)
-        if len(others) == 1 and not twins and (not where or is_called(level.name, where)):
-            yield item, others[0]
-
-
-def is_identity(name: str) -> bool:
-    return not IDENTITIES.isdisjoint(words(name)[-1:])
-
-
-def is_name(text: str) -> bool:
-    return any(map(str.isalpha, text)) and text not in ("true", "false")
