@@ -1,6 +1,7 @@
 """Fit a large simulated Parquet log, and report the time, how it divides, and the peak memory.
 
 python benchmarks/play.py [--events 100000000] [--workers 2] [--folder DIR]
+python benchmarks/play.py --verdicts [--logs 100]    how often the verdict is right, on seeded logs
 """
 
 import argparse
@@ -9,6 +10,7 @@ import resource
 import sys
 import tempfile
 import time
+from collections import Counter
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -75,6 +77,32 @@ def measure(folder: Path, workers: int) -> None:
     print(f"director in Python: {each * 1e6:.1f} µs an event")
 
 
+def random_source(rng: np.random.Generator, has_modes: bool) -> tuple[ut.HMM, int]:
+    """A first-order chain of 2 to 8 events, or 2 or 3 lasting modes that each favour an event; and the modes to fit."""
+    modes = int(rng.integers(2, 4))
+    events = int(rng.integers(modes, 9))
+    if not has_modes:
+        return ut.HMM(np.full(events, 1 / events), rng.dirichlet(np.ones(events), events), np.eye(events)), modes
+    staying = rng.uniform(0.9, 0.97)
+    transition = staying * np.eye(modes) + (1 - staying) / modes
+    emission = 0.5 * np.eye(modes, events) + 0.5 * rng.dirichlet(np.full(events, 5), modes)
+    return ut.HMM(np.full(modes, 1 / modes), transition, emission), modes
+
+
+def verdicts(logs: int) -> None:
+    """Each log has 20 to 60 sessions of 50 to 150 events."""
+    for title, has_modes in ("a first-order chain", False), ("clear modes", True):
+        found: Counter[str] = Counter()
+        for seed in range(logs):
+            rng = np.random.default_rng([seed, has_modes])
+            source, modes = random_source(rng, has_modes)
+            lengths = rng.integers(50, 151, rng.integers(20, 61))
+            events = [event for length in lengths for event in source.sample(int(length), seed=rng).symbols]
+            rows = pl.DataFrame({"session": np.repeat(np.arange(len(lengths)), lengths), "event": events})
+            found[ut.fit_play(ut.read_log(rows, session="session", event="event"), modes).report.verdict] += 1
+        print(f"{logs} logs from {title}:", ", ".join(f"{found[word]} {word}" for word in ("better", "tie", "worse")))
+
+
 def cluster(workers: int):
     if not workers:
         return nullcontext()
@@ -88,7 +116,12 @@ def main() -> None:
     parser.add_argument("--events", type=int, default=100_000_000)
     parser.add_argument("--workers", type=int, default=0, help="fit on a local Dask cluster of this many processes")
     parser.add_argument("--folder", type=Path, help="keep the log here, and use it again if it is there")
+    parser.add_argument("--verdicts", action="store_true")
+    parser.add_argument("--logs", type=int, default=100)
     arguments = parser.parse_args()
+    if arguments.verdicts:
+        verdicts(arguments.logs)
+        return
     with tempfile.TemporaryDirectory() as temporary:
         folder = arguments.folder or Path(temporary)
         folder.mkdir(parents=True, exist_ok=True)

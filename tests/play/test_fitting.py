@@ -1,7 +1,6 @@
 import math
-from collections import Counter
 from dataclasses import replace
-from itertools import pairwise, permutations
+from itertools import permutations
 
 import numpy as np
 import polars as pl
@@ -49,29 +48,6 @@ def test_each_mode_is_described(rows):
     np.testing.assert_allclose(
         [mode.share for mode in modes], [(rows["mode"] == m).mean() for m in PLAYER.states], atol=0.02
     )
-
-
-def test_the_baselines_score_the_fold_that_the_model_is_scored_on():
-    rows = simulated(10, 50)
-    plays = [play["event"].to_list() for _, play in sorted(rows.group_by("player", maintain_order=True))]
-    training = [play for number, play in enumerate(plays) if number % 5]
-    pairs = Counter(pair for play in training for pair in pairwise([None, *play]))
-    seen, kinds = Counter(event for play in training for event in play), rows["event"].n_unique()
-    alone, chained = [], []
-    for before, event in (pair for play in plays[::5] for pair in pairwise([None, *play])):
-        alone.append((seen[event] + 0.5) / (seen.total() + kinds / 2))
-        after = [count for (first, _), count in pairs.items() if first == before]
-        chained.append((pairs[before, event] + len(after) * alone[-1]) / (sum(after) + len(after)))
-
-    scores = ut.fit_play(ut.read_log(rows, GUESS.log), 1).report.held_out
-    assert scores.no_states == pytest.approx(np.log(alone).mean())
-    assert scores.first_order == pytest.approx(np.log(chained).mean())
-    assert scores.modes == pytest.approx(scores.no_states, abs=0.01)
-
-
-def test_modes_that_are_not_there_are_said_not_to_be(rows):
-    shuffled = rows.with_columns(pl.col("event").shuffle(seed=0))
-    assert "may not be real" in ut.fit_play(ut.read_log(shuffled, GUESS.log), init=GUESS).report.held_out.verdict
 
 
 def test_regimes_come_back_from_counts():

@@ -1,11 +1,14 @@
 """Fitting makes its steps from whole columns, and the director from one event at a time. They must agree."""
 
+from collections import Counter
+
 import numpy as np
 import polars as pl
 import pytest
 
 import undertile as ut
-from tests.runtimes.cases import ACTIONS, EVENTS, random_model
+from tests.runtimes.cases import ACTIONS, BINS, EVENTS, random_model
+from undertile.play.contexts import Context
 from undertile.play.log import Rows
 from undertile.play.plays import plays_of
 from undertile.play.timeline import timeline_of
@@ -15,7 +18,7 @@ NAMES = {"session": "who", "event": "what", "time": "when"}
 
 def steps_of(rules, actions, *rows):
     log = ut.read_log(pl.DataFrame(rows, ["who", "what", "when"], orient="row"), **NAMES)
-    plays = plays_of(rules, actions, (), Rows.read(log.sources[0]).batches)
+    plays = plays_of(rules, actions, {}, Rows.read(log.sources[0]).batches)
     return [
         steps.squeeze(axis=1).tolist() if len(steps.T) == 1 else steps.tolist()
         for steps in np.split(plays.steps, np.cumsum(plays.lengths)[:-1])
@@ -45,15 +48,61 @@ def test_only_a_star_is_special_in_a_pattern_and_the_first_match_wins():
     assert [rules.action(event) for event in events] == ["one", "a.b!", "one", "two", None, "Xz"]
 
 
-@pytest.mark.parametrize("ticks", [{}, {"tick": 0.3}, {"tick": 1.1, "counts": {"move": (1, 2), "jump": (1,)}}])
-def test_the_director_sees_the_steps_that_fitting_does(ticks):
-    rng = np.random.default_rng(1)
-    model = random_model(rng, ut.Rules(ACTIONS, ("ping*",), 5, **ticks), ["attack", "idle", "jump", "move"])
+@pytest.mark.parametrize("has_memory", [False, True])
+@pytest.mark.parametrize(
+    "rules",
+    [
+        {},
+        {"bins": BINS, "gaps": (0.1, 1)},
+        {"tick": 0.3},
+        {"tick": 1.1, "counts": {"move": (1, 2), "jump": (1,)}},
+        {"tick": 1.1, "bins": BINS},
+    ],
+)
+def test_the_director_sees_the_steps_that_fitting_does(rules, has_memory):
+    rng, rules = np.random.default_rng(1), ut.Rules(ACTIONS, ("ping*",), 5, **rules)
+    contexts = [Context(0), Context(0, before=False), Context(2), Context(0)] * has_memory
+    model = random_model(rng, rules, ["attack", "idle", "jump", "move"], contexts, durations=has_memory)
     times = 1.7e9 + np.cumsum(rng.choice([0, 0.1, 0.3, 1, 5, 5.1], 2000, p=[0.3, 0.3, 0.2, 0.18, 0.01, 0.01]))
-    log = ut.read_log(pl.DataFrame({"who": "p", "what": rng.choice(EVENTS, 2000), "when": times}), **NAMES)
+    rows = {"who": "p", "what": rng.choice(EVENTS, 2000), "when": times, "id": rng.integers(1000, size=2000)}
+    numbers = {name: rng.choice([-1, 0, 0.5, 2, np.nan], 2000) for name in rules.bins}
+    log = ut.read_log(pl.DataFrame(rows | numbers), **NAMES, id="id", numbers=list(numbers))
     timeline, readings = timeline_of(model, log), [tracked.reading for tracked in ut.Tracking(model, log)]
 
     assert sorted(name for reading in readings for name in reading.triggers) == sorted(n for _, n in timeline.triggers)
     np.testing.assert_allclose(readings[-1].belief, timeline.beliefs[-1], atol=1e-12)
     possible = np.vstack([model.hmm.start, timeline.beliefs])
     assert max(np.abs(possible - reading.belief).sum(axis=1).min() for reading in readings) < 1e-12
+
+
+def read(text, tmp_path, **names):
+    (tmp_path / "log.csv").write_text(text)
+    return pl.concat(ut.read_log(tmp_path / "log.csv", **names).batches(Counter()))
+
+
+def test_a_session_and_an_event_may_be_several_columns(tmp_path):
+    text = "user,n,name,passed\na:b,c,level_end,false\na,b:c,jump,\na,,jump,\na,1,,true\n"
+    rows = read(text, tmp_path, session=["user", "n"], event=["name", "passed"])
+    assert rows.rows() == [(r"a\:b:c", "level_end:false"), (r"a:b\:c", "jump")]
+
+
+def test_only_the_same_event_with_the_same_id_in_the_same_session_is_a_repeat():
+    rows = pl.DataFrame({"s": [*"pppppq"], "e": [*"aabaaa"], "id": [1, 1, 1, None, None, 1]})
+    log = ut.read_log(rows, session="s", event="e", id="id")
+    model = ut.fit_play(log, 1)
+    tracking = ut.Tracking(model, log)
+    assert (model.report.steps, len(list(tracking))) == (5, 5)
+    assert model.report.dropped == tracking.dropped == {"repeating an id": 1}
+
+
+def test_numbers_are_read_as_people_write_them_or_refused(tmp_path):
+    names = {"session": "s", "event": "e", "numbers": "hp"}
+    assert read("s;e;hp\np;a;3,25\np;a;\np;a;NaN\np;a;True\n", tmp_path, **names)["number"].to_list() == [
+        3.25,
+        None,
+        None,
+        1,
+    ]
+    for value, message in ("1,250", "ambiguous"), ("12 kg", "should hold numbers"):
+        with pytest.raises(ut.UndertileError, match=message):
+            read(f"s;e;hp\np;a;{value}\n", tmp_path, **names)

@@ -6,6 +6,7 @@ using System.Linq;
 using Undertile;
 
 static double[] Numbers(string text) => text.Split(',').Select(double.Parse).ToArray();
+static double[] Rest(string[] call) => call.Skip(3).Select(double.Parse).ToArray();
 
 foreach (string name in args)
 {
@@ -24,7 +25,7 @@ foreach (string name in args)
         switch (call[0])
         {
             case "save": return $"saved\t{string.Join(",", director.Save().Concat(regimes.Save()))}";
-            case "observe": count = director.Observe(call[1], double.Parse(call[2])); break;
+            case "observe": count = director.Observe(call[1], double.Parse(call[2]), Rest(call)); break;
             case "advance": count = director.Advance(double.Parse(call[1])); break;
             case "finish": count = director.Finish(); break;
             case "reset": director.Reset(); break;
@@ -39,13 +40,13 @@ foreach (string name in args)
     }
     File.WriteAllText($"{name}.answers", string.Join("\n", script.Select(Answer)));
 
-    var calls = script.Where(call => call[0] == "observe").Select(call => (call[1], double.Parse(call[2]))).ToArray();
+    var calls = script.Where(call => call[0] == "observe").Select(call => (call[1], double.Parse(call[2]), Rest(call))).ToArray();
     director.Reset();
     long before = GC.GetAllocatedBytesForCurrentThread();
-    foreach (var (rawEvent, time) in calls)
+    foreach (var (rawEvent, time, numbers) in calls)
     {
         fired.Clear();
-        director.Observe(rawEvent, time);
+        director.Observe(rawEvent, time, numbers);
         director.Advance(time);
         regimes.Step();
     }

@@ -10,6 +10,7 @@ from functools import cache
 import numpy as np
 
 import undertile as ut
+from undertile.play.contexts import Context, Dependence
 
 STEPS = 100_000
 NAMES = ["calm", 'ra"id \\ */', "störm 🌩", "__proto__"]  # They must stay text in generated code.
@@ -27,6 +28,8 @@ EVENTS = [
     "💥x",
     "move",
 ]
+VALUES = -3.5, 0, 0.5, 2, 1e9, "NaN"
+BINS = {"health": (0.5, 2), "__proto__": (0,)}
 ACTIONS = {"move": ("walk_*", "run"), "attack": ("s*_*_b", "a?[c]", "💥*"), "absent": ("abc",)}
 TRIGGERS = {
     "hint": ut.Trigger(NAMES[0], above=0.6, steps=3, release=0.3, cooldown=25, nudge=NAMES[2], strength=0.7),
@@ -42,20 +45,30 @@ class Case:
     answers: list[str]
 
 
-def random_model(rng, rules, actions):
+def random_model(rng, rules, actions, contexts=(), durations=False):
     alphabets, count = rules.alphabets(actions), len(NAMES)
     transition = 0.9 * np.eye(count) + 0.1 * rng.dirichlet(np.ones(count), count)
     emission = [rng.dirichlet(np.ones(len(symbols)), count) for symbols in alphabets]
-    hmm = ut.HMM(rng.dirichlet(np.ones(count)), transition, emission, NAMES, alphabets)
-    return ut.PlayModel(hmm, rules, TRIGGERS, {NAMES[1]: {"caves": 2.0, "__proto__": 0.0}})
+    stays = None
+    if durations:  # One state never lasts a single step, and another never long.
+        stays = rng.random((count, 12))
+        stays[0, 0] = stays[1, 7:] = 0
+        np.fill_diagonal(transition, 0)
+        stays, transition = (table / table.sum(axis=1, keepdims=True) for table in (stays, transition))
+    hmm = ut.HMM(rng.dirichlet(np.ones(count)), transition, emission, NAMES, alphabets, durations=stays)
+    dependences = tuple(
+        Dependence(context, rng.dirichlet(np.ones(len(own)), (len(alphabets[context.channel]) + 1, count)).tolist())
+        for context, own in zip(contexts, alphabets, strict=False)
+    )
+    return ut.PlayModel(hmm, rules, TRIGGERS, {NAMES[1]: {"caves": 2.0, "__proto__": 0.0}}, dependences=dependences)
 
 
-def random_calls(rng, count):
+def random_calls(rng, count, numbers):
     """Time runs on, now and then backwards or after a long pause, and often lands on the edge of a tick."""
     gaps = rng.choice([0, 0.1, 0.25, 1.3, 6, -0.7, 45], count, p=[0.2, 0.3, 0.25, 0.18, 0.04, 0.028, 0.002])
     times, events = (1.7e9 + np.cumsum(gaps)).tolist(), rng.choice(EVENTS, count).tolist()
     for event, time, chance in zip(events, times, rng.random(count).tolist(), strict=True):
-        yield "observe", event, time
+        yield "observe", event, time, *(VALUES[k] for k in rng.integers(len(VALUES), size=numbers))
         if chance < 0.2:
             yield ("step",)
         elif chance < 0.25:
@@ -92,6 +105,8 @@ def answered(model, calls):
             answers.append(f"saved\t{','.join(map(repr, saved[0] + saved[1]))}")
             continue
         fired, unknown = (), False
+        if name == "observe":
+            arguments[2:] = [dict(zip(model.rules.bins, map(float, arguments[2:]), strict=True))]
         if name in ("observe", "advance", "finish"):
             reading = getattr(director, name)(*arguments)
             fired, unknown = reading.triggers, reading.unknown
@@ -106,16 +121,17 @@ def answered(model, calls):
 def cases():
     rng, actions = np.random.default_rng(0), ["attack", "idle", "jump", "move"]
     common = {"actions": ACTIONS, "ignore": ("ping*",), "pause": 30}
+    counts, few = {"move": (1, 3), "attack": (1,), "jump": (1, 2, 4)}, STEPS // 5
+    nearby = Context(0), Context(0, before=False), Context(2), Context(0)
     kinds = {
         "events": (ut.Rules(**common), STEPS * 11 // 10),  # A twelfth of the events is ignored.
-        "ticks": (ut.Rules(**common, tick=0.5), STEPS // 5),
-        "counts": (
-            ut.Rules(**common, tick=1.1, counts={"move": (1, 3), "attack": (1,), "jump": (1, 2, 4)}),
-            STEPS // 5,
-        ),
+        "ticks": (ut.Rules(**common, tick=0.5), few),
+        "counts": (ut.Rules(**common, tick=1.1, counts=counts), few),
+        "numbers": (ut.Rules(ACTIONS, ("ping*",), bins=BINS, gaps=(0.1, 1.3)), few, nearby),
+        "stays": (ut.Rules(**common, tick=1.1, counts=counts, bins=BINS), few, [*map(Context, range(5))], True),
     }
     random = {
-        name: answered(random_model(rng, rules, actions), random_calls(rng, count))
-        for name, (rules, count) in kinds.items()
+        name: answered(random_model(rng, rules, actions, *parts), random_calls(rng, count, len(rules.bins)))
+        for name, (rules, count, *parts) in kinds.items()
     }
     return random | {"underflow": underflow_case()}

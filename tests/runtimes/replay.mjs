@@ -12,11 +12,11 @@ for (const name of process.argv.slice(2)) {
   let fired = [];
   director.onTrigger = (trigger) => fired.push(trigger);
 
-  const answers = script.map(([call, a, b]) => {
+  const answers = script.map(([call, a, b, ...rest]) => {
     let count = null;
     fired = [];
     if (call === "save") return `saved\t${[...director.save(), ...regimes.save()]}`;
-    if (call === "observe") count = director.observe(a, Number(b));
+    if (call === "observe") count = director.observe(a, Number(b), rest.map(Number));
     if (call === "advance") count = director.advance(Number(a));
     if (call === "finish") count = director.finish();
     if (call === "reset") director.reset();
@@ -30,12 +30,13 @@ for (const name of process.argv.slice(2)) {
   writeFileSync(`${name}.answers`, answers.join("\n"));
 
   // The times are boxed beforehand, as the elements of a mixed array, so that only the runtime can allocate.
-  const calls = script.filter(([call]) => call === "observe").flatMap(([, event, time]) => [event, Number(time)]);
+  const calls = script.filter(([call]) => call === "observe")
+    .flatMap(([, event, time, ...rest]) => [event, Number(time), Float64Array.from(rest)]);
   director.onTrigger = () => {};
   const run = () => {
     director.reset();
-    for (let k = 0; k < calls.length; k += 2) {
-      director.observe(calls[k], calls[k + 1]);
+    for (let k = 0; k < calls.length; k += 3) {
+      director.observe(calls[k], calls[k + 1], calls[k + 2]);
       director.advance(calls[k + 1]);
       regimes.step();
     }
@@ -49,5 +50,5 @@ for (const name of process.argv.slice(2)) {
     const grown = getHeapStatistics().used_heap_size - before;
     if (!profiler.stop().statistics.length) least = Math.min(least, grown);
   }
-  writeFileSync(`${name}.bytes`, String(least / (calls.length / 2)));
+  writeFileSync(`${name}.bytes`, String(least / (calls.length / 3)));
 }

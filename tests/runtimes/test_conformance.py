@@ -9,7 +9,7 @@ from tests.runtimes.cases import NAMES, STEPS, cases
 from tests.runtimes.tools import need, run, run_csharp
 
 HERE = Path(__file__).parent
-CASES = "events", "ticks", "counts", "underflow"
+CASES = "events", "ticks", "counts", "numbers", "stays", "underflow"
 
 
 @pytest.fixture(scope="module", params=["js", "csharp"])
@@ -42,7 +42,7 @@ def test_a_runtime_answers_as_python_does(replayed, name):
     np.testing.assert_allclose(numbers, wanted_numbers, rtol=0, atol=1e-9)
 
 
-@pytest.mark.parametrize("name", CASES[:3])
+@pytest.mark.parametrize("name", CASES[:-1])
 def test_a_step_allocates_nothing(replayed, name):
     # The smallest object takes 12 bytes or more. Measuring itself takes a few hundred in all.
     assert float((replayed / f"{name}.bytes").read_text()) < 0.1
@@ -50,7 +50,7 @@ def test_a_step_allocates_nothing(replayed, name):
 
 def test_the_cases_cover_what_they_claim():
     assert sum(line.startswith("observe") and "ping" not in line for line in cases()["events"].script) >= STEPS
-    for name in CASES[:3]:
+    for name in CASES[:-1]:
         answers = "\n".join(cases()[name].answers)
         for word in ("hint", "at once", "</quiet>", " 1 ", "saved", *NAMES):
             assert answers.count(word) > 5, (name, word)
@@ -65,7 +65,8 @@ def test_the_types_accept_a_game_and_catch_a_misspelt_mode(tmp_path):
         import { Director, RegimeChain, Tracker } from "./undertile.mjs";
         const regimes = new RegimeChain(modes, 1), director = new Director(modes, regimes);
         director.onTrigger = (name) => name === "hint" && regimes.nudge("calm");
-        const share: number = director.observe("a", 1.5) + director.probability("calm") + regimes.sections["caves"];
+        const share: number = director.observe("a", 1.5, [2, null])
+            + director.probability("calm") + regimes.sections["caves"];
         director.restore(director.save());
         new Tracker(modes).step([0]);
         // @ts-expect-error

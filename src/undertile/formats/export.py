@@ -20,11 +20,12 @@ RUNTIMES = Path(__file__).parents[1] / "runtimes"
 _NOTICE = "// Written by `undertile play export`{}, which will replace any change.\n"
 _WORD = re.compile(r"[^\W_\U00010000-\U0010ffff]+")  # the letters and digits that C# takes in a name
 _CSHARP_TYPES = {
-    **dict.fromkeys(("states", "actions", "patterns"), "string[]"),
-    **dict.fromkeys(("start", "transition", "emission"), "double[]"),
+    **dict.fromkeys(("states", "actions", "numbers", "patterns"), "string[]"),
+    **dict.fromkeys(("start", "transition", "ending", "emission"), "double[]"),
+    **dict.fromkeys(("widths", "offsets", "contexts", "patternCodes"), "int[]"),
     "triggers": "Trigger[]",
     "levels": "int[][]",
-    "patternCodes": "int[]",
+    "bins": "double[][]",
     "sectionNames": "string[][]",
     "sectionWeights": "double[][]",
 }
@@ -77,14 +78,23 @@ def _tables(model: PlayModel) -> dict[str, Any]:
         }
         for name, trigger in model.triggers.items()
     ]
+    # A context is a place among the last step's symbols and then this one's.
+    contexts = [context.channel + len(model.widths) * (not context.before) for context in model.contexts]
+    rows = model.positional.emissions
     return {
         "fingerprint": model.fingerprint,
         "states": list(model.states),
         "actions": list(model.actions),
+        "numbers": list(rules.bins),
         "triggers": triggers,
         "start": hmm.start.tolist(),
         "transition": hmm.transition.ravel().tolist(),
-        "emission": np.hstack(hmm.emissions).T.ravel().tolist(),
+        "ending": model.ending.ravel().tolist(),
+        "emission": np.hstack(rows).T.ravel().tolist(),
+        "widths": model.widths,
+        "offsets": np.cumsum([0, *(table.shape[1] for table in rows[:-1])]).tolist(),
+        "contexts": contexts,
+        "bins": [list(map(float, edges)) for _, edges in rules.measures],
         "levels": [list(edges) for edges in rules.counts.values()],
         "patterns": [pattern for pattern, _ in patterns],
         "patternCodes": [codes.get(action, UNKNOWN) for _, action in patterns],

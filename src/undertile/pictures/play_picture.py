@@ -34,7 +34,7 @@ def _modes_picture(model: PlayModel) -> Image.Image:
     if report and (scores := report.held_out):
         figures = f"{scores.modes:.3f} with modes, {scores.first_order:.3f} for a first-order chain"
         parts.append(line(f"Held-out log-probability a step: {figures}, {scores.no_states:.3f} without states."))
-        parts.append(line(scores.verdict, colour=FAINT))
+        parts.append(line(scores.summary, colour=FAINT))
     profiles = stack([line("What each mode does", size=17, bold=True), _profiles(model)])
     graph = stack([line("What follows what", size=17, bold=True), state_graph(model.hmm)])
     return stack([stack(parts, gap=2), beside([profiles, graph], gap=MARGIN)], gap=14, margin=MARGIN)
@@ -44,7 +44,7 @@ def _timeline_picture(model: PlayModel, timeline: Timeline) -> Image.Image:
     length = len(timeline.steps)
     if model.rules.counts:
         names = list(model.actions)
-        marks = timeline.steps.T / np.array([[len(edges)] for edges in model.rules.counts.values()])
+        marks = timeline.steps.T[: len(names)] / np.array([[len(edges)] for edges in model.rules.counts.values()])
     else:
         symbols, counts = np.unique(timeline.steps[:, 0], return_counts=True)
         shown = _by_mode(model, symbols[np.argsort(-counts, kind="stable")[:_MOST_SYMBOLS]])
@@ -103,7 +103,7 @@ def _profiles(model: PlayModel) -> Image.Image:
 
 def _by_mode(model: PlayModel, symbols: Any) -> list[int]:
     """Symbols that are typical of the same mode stand together."""
-    return sorted(symbols.tolist(), key=lambda symbol: (symbol < 0, model.hmm.emission[:, symbol].argmax()))
+    return sorted(symbols.tolist(), key=lambda symbol: (symbol < 0, np.hstack(model.hmm.emissions)[:, symbol].argmax()))
 
 
 def _name_rows(axes: Axes, names: list[str]) -> None:

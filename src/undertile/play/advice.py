@@ -17,7 +17,10 @@ _BRIEF = 2.0  # steps
 
 def advice(model: PlayModel, report: Report, guess: Guess, tally: Tally) -> Iterator[str]:
     yield from _misspellings(model, guess, tally)
-    yield from diagnose(model.hmm, np.array(report.shares) * report.steps, 0, None)
+    if not model.dependences:  # Else states that are alike on average may still differ.
+        yield from diagnose(model.hmm, np.array(report.shares) * report.steps, 0, None)
+    if kinds := model.kinds_of_player:
+        yield kinds_warning(kinds, model.rules.duration(report.steps / report.sequences))
     if report.choices and len(model.states) == max(report.choices):
         yield "The most modes that were tried did best, so more may do better still: widen the range with --states."
     if brief := [mode.name for mode in model.modes if mode.dwell < _BRIEF]:
@@ -30,6 +33,13 @@ def advice(model: PlayModel, report: Report, guess: Guess, tally: Tally) -> Iter
             f"Unlike the guess: {listed(drifted)}. None of the guessed events is typical of it, so the name may "
             "mislead. Read the typical events before you hang a trigger on it."
         )
+
+
+def kinds_warning(kinds: list[str], length: str) -> str:
+    return (
+        f"Kinds of player, not passing modes: {listed(kinds)}. A session lasts {length} on average, and one that "
+        "begins in such a state seldom leaves it. A trigger on it tells who is playing, not what has just gone wrong."
+    )
 
 
 def _drifted(model: PlayModel, guess: Guess) -> Iterator[str]:

@@ -10,7 +10,7 @@ from undertile.errors import UndertileError
 from undertile.hmm.ranking import ranked
 
 from .guess import expect
-from .log import Log, Rows, Tally, check_log
+from .log import REPEATED, Log, Rows, Tally, check_log
 from .model import PlayModel
 from .plays import plays_of
 from .rules import UNKNOWN
@@ -51,8 +51,9 @@ def compare_play(models: Mapping[str, PlayModel], log: Log) -> Comparison:
     tally = Tally.of(source.tally for source in sources)
     shared = [action for action in reference.actions if all(action in model.actions for _, model in others)]
     unknown = Counter({action: count for action, count in tally.actions(rules).items() if action not in shared})
-    plays = plays_of(rules, shared, (), *(source.batches for source in sources))
-    known = np.add.reduceat(plays.steps[:, 0] != UNKNOWN, np.cumsum(plays.lengths) - plays.lengths, dtype=np.int64)
+    plays = plays_of(rules, shared, {}, *(source.batches for source in sources))
+    tally.dropped += Counter({REPEATED: plays.repeats})
+    known = np.add.reduceat(plays.steps[:, 0] != UNKNOWN, plays.firsts, dtype=np.int64)
     if not known.any():
         raise UndertileError("none of the log's events is known to all of the models")
 
@@ -60,6 +61,7 @@ def compare_play(models: Mapping[str, PlayModel], log: Log) -> Comparison:
     steps, scores = np.bincount(sessions, known), {}
     for name, model in models.items():
         codes = np.array([*map(model.actions.index, shared), UNKNOWN], np.int32)
-        own = plays if rules.counts else replace(plays, steps=codes[plays.steps])
-        scores[name] = np.bincount(sessions, model.positional.log_likelihoods(own.sequences()))
+        own_steps = np.column_stack([codes[plays.steps[:, 0]], plays.steps[:, 1:]])
+        own = (plays if rules.counts else replace(plays, steps=own_steps)).sequences(model.contexts, model.widths)
+        scores[name] = np.bincount(sessions, model.positional.log_likelihoods(own))
     return Comparison([PlayStanding(*rank) for rank in ranked(scores, steps)], tally.dropped, unknown)

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from operator import attrgetter, methodcaller
 from typing import TypeVar
 
-from undertile.hmm import HMM
+from undertile.hmm import HMM, Sequences
 from undertile.hmm.learning.corpus import LocalCorpus
 from undertile.hmm.parts import Statistics
 
@@ -15,20 +15,19 @@ from .workers import Held, Workers
 
 Result = TypeVar("Result")
 
-_FEW_STEPS = 250_000  # A pass over fewer takes less time than a round trip.
-
 
 @dataclass(frozen=True)
 class SpreadCorpus:
-    """A `Corpus` whose parts are `LocalCorpus`es."""
+    """A `Corpus` to train on, whose parts are `LocalCorpus`es."""
 
     workers: Workers
     parts: list[Held]
 
     @classmethod
-    def of(cls, workers: Workers, plays: list[Held], shape: HMM) -> "SpreadCorpus":
-        corpus = cls(workers, [workers.hold(partial(_bound, shape), part) for part in plays])
-        return corpus if corpus.steps > _FEW_STEPS else cls(Workers(), [LocalCorpus.joined(corpus.ask(_compact))])
+    def of(
+        cls, workers: Workers, plays: list[Held], sequences: Callable[[Plays], Sequences], shape: HMM
+    ) -> "SpreadCorpus":
+        return cls(workers, [workers.hold(partial(_bound, sequences, shape), part) for part in plays])
 
     def ask(self, job: Callable[[LocalCorpus], Result]) -> list[Result]:
         return self.workers.ask(job, self.parts)
@@ -54,30 +53,10 @@ class SpreadCorpus:
         """The search makes thousands of passes over this sample, so it is brought to where the search runs."""
         return LocalCorpus.joined(self.ask(partial(_sample, share)))
 
-    def split(self, fold: int, folds: int) -> tuple["SpreadCorpus", "SpreadCorpus"]:
-        training, held_out = (
-            SpreadCorpus(self.workers, [self.workers.hold(partial(side, fold, folds), part) for part in self.parts])
-            for side in (_training, _held_out)
-        )
-        return training, held_out
 
-
-def _bound(shape: HMM, plays: Plays) -> LocalCorpus:
-    return LocalCorpus.of(plays.sequences(), shape)
-
-
-def _compact(part: LocalCorpus) -> LocalCorpus:
-    return LocalCorpus.joined([part])
+def _bound(sequences: Callable[[Plays], Sequences], shape: HMM, plays: Plays) -> LocalCorpus:
+    return LocalCorpus.of(sequences(plays), shape)
 
 
 def _sample(share: float, part: LocalCorpus) -> LocalCorpus:
-    return _compact(part.thinned(share))
-
-
-def _training(fold: int, folds: int, part: LocalCorpus) -> LocalCorpus:
-    return part.split(fold, folds)[0]
-
-
-def _held_out(fold: int, folds: int, part: LocalCorpus) -> LocalCorpus:
-    """Without labels: the score must be of the events alone, as the baselines' are."""
-    return part.split(fold, folds)[1].unlabelled()
+    return LocalCorpus.joined([part.thinned(share)])

@@ -2,8 +2,9 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,11 @@ from numpy.typing import NDArray
 
 from undertile.errors import UndertileError
 
+from .contexts import row_number
 from .guess import Trigger, expect, position
 from .live_model import LiveModel
 from .regimes import RegimeChain
-from .rules import IDLE, IGNORED, UNKNOWN, microseconds
+from .rules import IDLE, IGNORED, SECOND, UNKNOWN, microseconds
 from .saving import LOG_ZERO, saved_numbers
 
 
@@ -60,9 +62,10 @@ class Director:
         for name, trigger in model.triggers.items():
             if regimes and trigger.nudge is not None:
                 position(trigger.nudge, regimes.model.states, f"triggers.{name}: there is no regime")
-        self._rules, self._tracker = model.rules, model.hmm.tracker()
+        self._rules, self._tracker = model.rules, model.positional.tracker()
         self._fired: list[str] = []
         self._counts: list[int] = []
+        self._bins: list[int] = []
         self._unknown = False
         self.reset()
 
@@ -73,26 +76,30 @@ class Director:
         self.belief = model.hmm.start
         self._watches = [(name, model.states.index(rule.mode), Watch(rule)) for name, rule in model.triggers.items()]
         self._started = self._origin = self._latest = self._tick = 0
+        self._before = [UNKNOWN] * len(model.dependences)  # the last step's symbols
         self._empty_tick()
 
-    def observe(self, event: object, time: float | None = None) -> Reading:
-        """Take in a raw event. With ticks, it counts once its tick is over."""
+    def observe(self, event: object, time: float | None = None, numbers: Mapping[str, Any] | None = None) -> Reading:
+        """Take in a raw event, with any numbers by their columns' names. With ticks, it counts when its tick ends."""
         rules, code = self._rules, UNKNOWN if event is None else self.model.code(str(event))
         if code == IGNORED:
             return self._reading()
-        if rules.pause_length and (now := self._microseconds(time)) is not None:
-            if self._started and now - self._latest > rules.pause_length:
+        bins, gap = self._binned(numbers or {}) if numbers or rules.bins else [], UNKNOWN
+        if (rules.pause_length or rules.gaps) and (now := self._microseconds(time)) is not None:
+            if self._started and 0 < rules.pause_length < now - self._latest:
                 self._close_if_heard()
                 self.reset()
             if not self._started:
                 self._started, self._origin, self._latest = 1, now, now
+            elif rules.gaps:
+                gap = bisect_right(rules.measures[-1][1], max(now - self._latest, 0) / SECOND)
             self._latest = max(self._latest, now)
         self._unknown |= code == UNKNOWN
         if rules.tick_length:
             self._close_before(self._latest)
-            self._hear(code)
+            self._hear(code, bins)
         else:
-            self._step(self._symbol(code))
+            self._step([code, *bins, gap] if rules.gaps else [code, *bins])
         return self._reading()
 
     def advance(self, time: float) -> Reading:
@@ -113,22 +120,39 @@ class Director:
         """Plain numbers, which `restore` takes here or in a runtime. The regime chain is saved on its own."""
         clock = self._started, self._origin, self._latest, self._tick, self._heard, self._leader
         watches = [number for _, _, watch in self._watches for number in (watch.run, watch.spent, watch.wait)]
-        logs = [LOG_ZERO if log is None else log for row in self._tracker.save()["logs"][0] for log in row]
-        return [self.model.fingerprint, *clock, *self._counts, *watches, *logs]
+        logs = np.full((2, *self.model.lasting.shape), LOG_ZERO)  # The tracker has no place for an age never reached.
+        logs[:, self.model.lasting > 0] = np.fmax(np.array(self._tracker.save()["logs"][0], float), LOG_ZERO)
+        memory = *clock, *self._counts, *watches, *self._bins, *self._before
+        return [self.model.fingerprint, *memory, *logs.ravel().tolist()]
 
     def restore(self, saved: Sequence[float]) -> None:
-        numbers, states = saved_numbers(saved, self.save(), "director"), len(self.model.states)
-        logs = np.reshape([None if log <= LOG_ZERO else log for log in numbers[-2 * states :]], (1, 2, states))
-        whole = map(int, numbers[: -2 * states])
+        numbers, model = saved_numbers(saved, self.save(), "director"), self.model
+        logs = np.reshape(numbers[-2 * model.lasting.size :], (2, *model.lasting.shape))[:, model.lasting > 0]
+        whole = map(int, numbers)
         *clock, leader = (next(whole) for _ in range(6))
-        if not UNKNOWN <= leader < len(self.model.actions):
+        counts, watches = [next(whole) for _ in self._counts], [[*islice(whole, 3)] for _ in self._watches]
+        bins, before = [next(whole) for _ in self._bins], [next(whole) for _ in self._before]
+        widths = len(model.actions), *model.widths[len(model.widths) - len(bins) :], *model.widths
+        if not all(UNKNOWN <= symbol < width for symbol, width in zip((leader, *bins, *before), widths, strict=False)):
             raise UndertileError("this is not a saved director of this model")
-        self._tracker.restore({"steps": 0, "log_likelihood": 0, "logs": logs})
+        self._tracker.restore({"steps": 0, "log_likelihood": 0, "logs": [np.where(logs > LOG_ZERO, logs, np.nan)]})
         self.belief, self._leader = self._tracker.belief, leader
         self._started, self._origin, self._latest, self._tick, self._heard = clock
-        self._counts = [next(whole) for _ in self._counts]
-        for _, _, watch in self._watches:
-            watch.run, watch.spent, watch.wait = next(whole), next(whole), next(whole)
+        self._counts, self._bins, self._before = counts, bins, before
+        for (_, _, watch), memory in zip(self._watches, watches, strict=True):
+            watch.run, watch.spent, watch.wait = memory
+
+    def _binned(self, numbers: Mapping[str, Any]) -> list[int]:
+        expect(numbers, Mapping, "the numbers by name")
+        for name in numbers.keys() - self._rules.bins.keys():
+            position(name, self._rules.bins, "the model has no number")
+        try:
+            return [
+                UNKNOWN if (value := numbers.get(name)) is None or math.isnan(value) else bisect_right(edges, value)
+                for name, edges in self._rules.bins.items()
+            ]
+        except (TypeError, OverflowError):
+            raise UndertileError(f"each of {numbers!r:.80} must be a number or None") from None
 
     def _microseconds(self, time: float | None) -> int | None:
         try:
@@ -143,9 +167,11 @@ class Director:
     def _empty_tick(self) -> None:
         self._heard, self._leader = 0, UNKNOWN
         self._counts = [0] * len(self.model.actions) if self._rules.tick_length else []
+        self._bins = [UNKNOWN] * len(self._rules.bins) if self._rules.tick_length else []
 
-    def _hear(self, code: int) -> None:
+    def _hear(self, code: int, bins: list[int]) -> None:
         self._heard = 1
+        self._bins = [old if new == UNKNOWN else new for old, new in zip(self._bins, bins, strict=True)]
         if code != UNKNOWN:
             self._counts[code] += 1
             if self._leader == UNKNOWN or self._counts[code] > self._counts[self._leader]:
@@ -161,19 +187,25 @@ class Director:
 
     def _close(self) -> None:
         if self._rules.counts:
-            levels = map(bisect_right, self._rules.counts.values(), self._counts)
-            self._step(tuple(names[level] for names, level in zip(self.model.hmm.alphabets, levels, strict=True)))
+            self._step([*map(bisect_right, self._rules.counts.values(), self._counts), *self._bins])
         else:
-            self._step(self._symbol(self._leader) if self._heard else IDLE)
+            self._step([self._leader if self._heard else self.model.actions.index(IDLE), *self._bins])
         self._tick += 1
         self._empty_tick()
 
-    def _symbol(self, code: int) -> str | None:
-        return None if code == UNKNOWN else self.model.actions[code]
+    def _rows(self, symbols: list[int]) -> Any:
+        """The step as the tracker takes it."""
+        rows = [None if symbol == UNKNOWN else symbol for symbol in symbols]
+        for channel, context in enumerate(self.model.contexts):
+            if rows[channel] is not None:
+                given = (self._before if context.before else symbols)[context.channel]
+                rows[channel] = row_number(given, symbols[channel], self.model.widths[channel])
+        self._before = symbols[: len(self._before)]
+        return tuple(rows) if len(rows) > 1 else rows[0]
 
-    def _step(self, symbol: Any) -> None:
+    def _step(self, symbols: list[int]) -> None:
         try:
-            self.belief = self._tracker.step(symbol)
+            self.belief = self._tracker.step(self._rows(symbols))
         except UndertileError:  # The model rules it out, but the game goes on.
             self.belief, self._unknown = self._tracker.step(None), True
         for name, mode, watch in self._watches:

@@ -1,37 +1,36 @@
 """Fitting modes or regimes to a log."""
 
-import math
-from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
-from operator import attrgetter, methodcaller
+from functools import partial
+from itertools import count as counting
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
 
 from undertile.errors import UndertileError
-from undertile.hmm import HMM, Fit
-from undertile.hmm.learning.fit import fit_corpus
-from undertile.hmm.learning.selection import FOLDS
+from undertile.hmm import HMM
 from undertile.hmm.learning.shapes import flat_model, state_names
 from undertile.hmm.seeds import Seed, generator, whole_seed
 
 from .advice import advice
-from .baselines import baseline_scores, pair_counts
-from .corpus import SpreadCorpus
+from .contexts import Context, Dependence, Floats
+from .dealing import Dealt, dealt
 from .guess import Guess, check_reactions, expect, listed, position
-from .log import BUCKETS, Log, Rows, Tally, check_actions, check_log
+from .judging import MOST_ROWS, Trial, stretches
+from .log import Log, check_log
 from .model import PlayModel
-from .plays import Plays, plays_of
+from .plays import Plays
 from .report import Report, Scores
-from .rules import IDLE
 from .starts import guessed_model, labelled_model
-from .workers import Held, StageProgress, Workers, run
+from .training import Training
+from .workers import StageProgress, Workers, run
 
-MOST_ACTIONS = 20_000
 MOST_MODES = 100
 DEFAULT_STATES = range(2, 7)
-FEWEST_CHECKED_STEPS = 200  # With fewer, modes beat the baselines on pure noise as often as not.
+FEWEST_JUDGED_STEPS, MOST_JUDGED_STEPS = 200, 300_000
+MOST_SEEN = 1000  # sessions that a model knows again
 
 
 def fit_play(
@@ -39,6 +38,8 @@ def fit_play(
     states: int | range | None = None,
     *,
     init: Guess | None = None,
+    previous: bool | None = None,
+    durations: bool = False,
     seed: Seed = 0,
     client: Any = None,
     progress: StageProgress | None = None,
@@ -46,119 +47,127 @@ def fit_play(
     """Find the modes in a log.
 
     They are those that `init` guesses, or that the log's labels name, or else as many as `states` says: a number, or a
-    range to choose from on held-out play. `init` also brings the event rules and the triggers. With a Dask `client`,
-    or a scheduler's address, the cluster reads the log and fits it. `progress` is given a stage and the share done.
+    range to choose from on held-out play. `init` also brings the event rules and the triggers. `previous` says whether
+    a mode's events depend on the event before; by default they do where that predicts better. `durations` learns how
+    long each mode lasts. With a Dask `client`, or a scheduler's address, the cluster reads the log and fits it.
+    `progress` is given a stage and the share done.
     """
     guess = init or Guess()
     expect(guess, Guess, "a guess from read_guess")
-    check_log(log, guess.events)
+    check_log(log, guess.events, is_fitted=False)
     _names(guess, [], states)  # What can be refused before reading should be.
-    return run(partial(_fit, log, guess, states, whole_seed(seed, 64)), client, progress or (lambda stage, share: None))
+    job = partial(_fit, log, _Request(guess, states, previous, durations, whole_seed(seed, 64)))
+    return run(job, client, progress or (lambda stage, share: None))
 
 
 @dataclass(frozen=True)
-class _Data:
-    plays: list[Held]
-    tally: Tally
-    rows: int
-    sizes: list[int]  # as `Plays.sizes`
-    actions: tuple[str, ...]
-    widths: list[int]  # the number of symbols in each channel
-    names: list[tuple[str, ...]]  # the states of each model to try
+class _Request:
+    guess: Guess
+    states: int | range | None
+    previous: bool | None
+    durations: bool
+    seed: int
 
 
-def _fit(
-    log: Log, guess: Guess, states: int | range | None, seed: int, workers: Workers, progress: StageProgress
-) -> PlayModel:
+@dataclass(frozen=True)
+class _Choice:
+    """The model to fit, and how it did on held-out play."""
+
+    names: tuple[str, ...]
+    contexts: Sequence[Context]
+    scores: Scores | None
+    by_states: dict[int, float]
+
+
+def _fit(log: Log, request: _Request, workers: Workers, progress: StageProgress) -> PlayModel:
     progress("Reading", 0)
-    data, rules = _read(log, guess, states, workers), guess.events
+    guess = request.guess
+    data = dealt(log, guess.events, partial(_labelled_names, request), workers)
     progress("Fitting", 0)
+    reordered, sessions, sequences, steps = data.sizes
+    share = min(MOST_JUDGED_STEPS / steps, 1)
+    sample = Plays.joined(workers.ask(methodcaller("sample", share), data.parts)).sample(1)
+    choice = _choose(request, data, sample, lambda done: progress("Fitting", 0.8 * done))
 
-    # States and symbols are positions until the end.
-    symbols = [tuple(range(width)) for width in data.widths]
-    shapes = [flat_model(tuple(range(len(names))), symbols) for names in data.names]
-    corpus_for = lru_cache(1)(partial(SpreadCorpus.of, workers, data.plays))
-    if named := len(guess.modes or data.tally.labels):
-        shapes = _starts(data, guess, corpus_for(shapes[0]), workers, seed)
-    fit = fit_corpus(
-        corpus_for,
-        shapes,
-        is_guess=bool(named),
-        is_labelled=bool(data.tally.labels),
-        pseudocount=None,
-        frozen=(),
-        # A random start may score higher, but its states would not be the ones that were named.
-        restarts=0 if named == len(data.names[-1]) else None,
-        iterations=1000,
-        tolerance=1e-8,
-        held_out=True,
-        seed=seed,
-        progress=partial(progress, "Fitting"),
-    )
-
-    found, chosen = fit.model, [len(names) for names in data.names].index(len(fit.model.states))
-    hmm = HMM(found.start, found.transition, list(found.emissions), data.names[chosen], rules.alphabets(data.actions))
-    report = _report(data, fit, corpus_for(shapes[chosen]))
-    model = PlayModel(hmm, rules, guess.triggers, guess.sections, replace(log.columns, label=None), report)
+    # A pass over a small log takes less time than a round trip.
+    where, parts = (workers, data.parts) if share < 1 else (Workers(), [sample])
+    training = Training(where, parts, data.widths, choice.contexts, request.seed, quick=False)
+    training = replace(training, progress=lambda done: progress("Fitting", 0.8 + 0.2 * done))
+    hmm, dependences, shares = _named(_modes(request, data, len(choice.names), training), training, choice, data)
+    seen = tuple(np.unique(np.concatenate(workers.ask(Plays.signatures, data.parts)))[:MOST_SEEN].tolist())
+    sizes = reordered, sessions, sequences, steps
+    report = Report(data.rows, dict(data.tally.dropped), *sizes, shares, choice.scores, choice.by_states, (), seen)
+    columns = replace(log.columns, label=None, by=None)
+    model = PlayModel(hmm, data.rules, guess.triggers, guess.sections, columns, report, dependences=dependences)
     return replace(model, report=replace(report, warnings=tuple(advice(model, report, guess, data.tally))))
 
 
-def _starts(data: _Data, guess: Guess, corpus: SpreadCorpus, workers: Workers, seed: int) -> list[HMM]:
-    seen = [pairs.sum(axis=0) + 0.5 for pairs in pair_counts(corpus, data.widths)]
-    frequencies = [counts / counts.sum() for counts in seen]
-    if guess.modes:
-        return [guessed_model(guess.modes, guess.events, data.actions, frequencies)]
-    by_part = workers.ask(methodcaller("label_counts", len(data.tally.labels), data.widths), data.plays)
-    counts, rng = [np.sum(tables, axis=0) for tables in zip(*by_part, strict=True)], generator(seed)
-    return [labelled_model(counts, len(names), frequencies, rng) for names in data.names]
-
-
-def _report(data: _Data, fit: Fit, corpus: SpreadCorpus) -> Report:
-    is_choice, scores = len(fit.candidates) > 1, None
-    if fit.held_out is not None and corpus.steps >= FEWEST_CHECKED_STEPS:
-        scores = Scores(fit.held_out, *baseline_scores(corpus, data.widths, FOLDS if is_choice else 1))
-    visits = fit.model._visits(corpus.counts(fit.model)[0])
-    choices = {row.states: row.held_out for row in fit.candidates if scores and is_choice and row.held_out is not None}
-    shares, dropped = tuple((visits / visits.sum()).tolist()), dict(data.tally.dropped)
-    reordered, sessions, sequences, steps = data.sizes
-    return Report(data.rows, dropped, reordered, sessions, sequences, steps, shares, scores, choices, ())
-
-
-def _read(log: Log, guess: Guess, states: int | range | None, workers: Workers) -> _Data:
-    """Read each source where it can be, and deal its sessions out into parts whose number depends on the log alone."""
-    rules, sources = guess.events, [workers.hold(partial(Rows.read, source)) for source in log.sources]
-    tally = Tally.of(workers.ask(attrgetter("tally"), sources))
-    rows = tally.events.total() + tally.dropped.total()
-    actions = _actions(guess, tally.actions(rules))
-    labels = sorted(tally.labels)
-    if log.columns.label is not None and not labels:
-        raise UndertileError(f"no row has a label in {log.columns.label!r}")
-    names = _names(guess, labels, states)
-    check_reactions(guess.triggers, guess.sections, names[0])
-
-    parts = min(math.ceil(math.sqrt(tally.events.total() / 100_000)), BUCKETS - 1)
-    make = partial(plays_of, rules, actions, names[0] if labels else ())
-    plays = [
-        workers.hold(make, *(workers.hold(methodcaller("part", part, parts), source) for source in sources))
-        for part in range(parts)
-    ]
-    sizes = np.array(workers.ask(Plays.sizes, plays))
-    plays = [part for part, size in zip(plays, sizes, strict=True) if size.any()]
-    widths = [len(alphabet) for alphabet in rules.alphabets(actions)]
-    return _Data(plays, tally, rows, sizes.sum(axis=0).tolist(), actions, widths, names)
-
-
-def _actions(guess: Guess, seen: Counter[str]) -> tuple[str, ...]:
-    rules = guess.events
-    for action in rules.counts:
-        position(action, sorted(seen), "cannot count what is not in the log:")
-    check_actions(seen)
-    if not rules.counts and len(seen) > MOST_ACTIONS:
+def _choose(request: _Request, data: Dealt, sample: Plays, progress: Callable[[float], object]) -> _Choice:
+    names = _names(request.guess, sorted(data.tally.labels), request.states)
+    if len(sample.steps) < FEWEST_JUDGED_STEPS:
+        return _Choice(names[0], [*map(Context, range(len(data.widths)))] if request.previous else [], None, {})
+    trial, done = Trial(*stretches(sample), data.rules, data.widths, request.seed), counting(1)
+    if request.previous and not trial.has_room_for_contexts:
         raise UndertileError(
-            f"the log has {len(seen):,} different events, such as {listed(sorted(seen), 3)}, and the limit is "
-            f"{MOST_ACTIONS:,}: bucket them under [events.actions]"
+            f"{len(data.actions):,} actions make over {MOST_ROWS:,} pairs, too many to depend on the one before: "
+            "bucket them under [events.actions]"
         )
-    return tuple(rules.counts or sorted({*seen, *([IDLE] if rules.tick else [])}))
+
+    def scores(contexts: Sequence[Context], states: int, durations: bool = False) -> Floats:
+        found = trial.scores(contexts, partial(_modes, replace(request, durations=durations), data, states))
+        progress(next(done) / (2 * len(names) + 1))
+        return found
+
+    contexts = trial.chain[0] if request.previous else []
+    tried = [scores(contexts, len(each)) for each in names]
+    chosen = trial.simplest_of_the_best(tried)
+    if request.previous is None and trial.has_room_for_contexts and len(names[-1]) > 1:
+        others = [scores(trial.chain[0], len(each)) for each in names]
+        if trial.simplest_of_the_best([tried[chosen], others[other := trial.simplest_of_the_best(others)]]):
+            contexts, tried, chosen = trial.chain[0], others, other
+    if request.durations:
+        tried[chosen] = scores(contexts, len(names[chosen]), True)
+    by_states = {len(each): trial.a_step(own).value for each, own in zip(names, tried, strict=True) if names[1:]}
+    return _Choice(names[chosen], contexts, trial.summed_up(tried[chosen]), by_states)
+
+
+def _modes(request: _Request, data: Dealt, states: int, training: Training) -> HMM:
+    guess, labels = request.guess, len(data.tally.labels)
+    frequencies = [baseline.overall for baseline in training.baselines]
+    if guess.modes:
+        start = guessed_model(guess.modes, data.rules, data.actions, frequencies)
+    elif labels:
+        by_part = training.workers.ask(methodcaller("label_counts", labels, data.widths), training.parts)
+        counts = [np.sum(tables, axis=0) for tables in zip(*by_part, strict=True)]
+        start = labelled_model(counts, states, frequencies, generator(request.seed))
+    else:
+        start = flat_model(tuple(range(states)), [tuple(range(width)) for width in data.widths])
+    # A random start may score higher, but its states would not be the ones that were named.
+    named, is_labelled = len(guess.modes) or labels, bool(labels)
+    found = training.fit(training.in_context(start), is_guess=named > 0, search=named < states, is_labelled=is_labelled)
+    return training.with_durations(found, is_labelled) if request.durations else found
+
+
+def _named(
+    found: HMM, training: Training, choice: _Choice, data: Dealt
+) -> tuple[HMM, tuple[Dependence, ...], tuple[float, ...]]:
+    """A fitted HMM with its names, its dependences, and each state's share of the steps."""
+    statistics, states = training.corpus(found).counts(found)[0], len(found.states)
+    emissions, dependences = list(found.emissions), []
+    for channel, (context, name) in enumerate(zip(choice.contexts, found._emissions, strict=False)):
+        table = emissions[channel].reshape(states, -1, data.widths[channel]).swapaxes(0, 1)
+        met = statistics[name]["counts"][:-1, :states].reshape(len(table), -1, states).sum(axis=1) + 1e-9
+        emissions[channel] = np.einsum("cs,csk->sk", met / met.sum(axis=0), table)
+        dependences.append(Dependence(context, table.tolist()))
+    alphabets, visits = data.rules.alphabets(data.actions), found._visits(statistics)
+    hmm = HMM(found.start, found.transition, emissions, choice.names, alphabets, durations=found.durations)
+    return hmm, tuple(dependences), tuple((visits / visits.sum()).tolist())
+
+
+def _labelled_names(request: _Request, labels: list[str]) -> tuple[str, ...]:
+    names = _names(request.guess, labels, request.states)[0]
+    check_reactions(request.guess.triggers, request.guess.sections, names)
+    return names
 
 
 def _names(guess: Guess, labels: list[str], states: int | range | None) -> list[tuple[str, ...]]:

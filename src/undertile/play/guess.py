@@ -19,21 +19,47 @@ TIME_UNITS = {"days": 86_400e6, "s": 1e6, "ms": 1e3, "us": 1.0, "100ns": 0.1, "n
 class LogColumns:
     """The `[log]` table. A name such as `data.action` is a field inside a JSON column."""
 
-    session: str | None = None
-    event: str | None = None
+    session: str | tuple[str, ...] | None = None
+    event: str | tuple[str, ...] | None = None
+    """Either may be several columns, whose values are joined by colons."""
     time: str | None = None
     label: str | None = None
     time_format: str | None = None
     time_unit: str | None = None
+    id: str | None = None
+    """An event that comes again in its session with the same id is left out."""
+    numbers: tuple[str, ...] = ()
+    by: str | None = None
+    """What a report groups play by."""
 
     def __post_init__(self) -> None:
+        for role in "session", "event", "numbers":  # One column or a list of them may be given for each.
+            names = _several(getattr(self, role))
+            object.__setattr__(self, role, names if role == "numbers" or names[1:] else next(iter(names), None))
         if self.time_unit not in (None, *TIME_UNITS):
             raise UndertileError(f"the time unit must be one of {', '.join(TIME_UNITS)}, not {self.time_unit!r}")
 
     @property
     def names(self) -> dict[str, str]:
-        """The name of each role's column, where one is given."""
-        return {role: name for role in ("session", "event", "time", "label") if (name := getattr(self, role))}
+        """The name of each role's column, where one is given. A second event column has the role `event 2`."""
+        given = {role: getattr(self, role) for role in ("session", "event", "time", "label", "id", "by")}
+        return {
+            role + f" {count}" * (count > 1): name
+            for role, names in (given | {"number": self.numbers}).items()
+            for count, name in enumerate(_several(names), 1)
+        }
+
+    def roles(self, *kinds: str) -> list[str]:
+        return [role for role in self.names if role.split()[0] in kinds]
+
+    @property
+    def required(self) -> list[str]:
+        """The roles in which a row must have a value."""
+        return list(dict.fromkeys(["session", *self.roles("session"), "event", *self.roles("time")]))
+
+
+def _several(names: str | Iterable[str] | None) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([names] if names and isinstance(names, str) else names or ()))
 
 
 @known_keys_only

@@ -3,18 +3,21 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import polars as pl
 
 from undertile.errors import UndertileError
 
-from .guess import LogColumns, expect, listed
+from .guess import LogColumns, expect, listed, position
 from .rules import Rules
 
+REPEATED = "repeating an id"
 BUCKETS = 256  # A session's rows all fall in one bucket, whichever files they are in.
 
 LogSource = Callable[[Counter[str]], Iterator[pl.DataFrame]]
-"""Yields batches with the text columns session, event and perhaps label, and perhaps a time in microseconds.
+"""Yields batches with the text columns session, event and perhaps label and by; and perhaps a time in microseconds,
+an id's hash, and a float in each of the roles of numbers.
 
 It counts each row that it leaves out, by reason.
 """
@@ -34,10 +37,38 @@ class Log:
             yield from source(dropped)
 
 
-def check_log(log: Log, rules: Rules) -> None:
+def check_log(log: Log, rules: Rules, *, is_fitted: bool = True) -> None:
     expect(log, Log, "a log from read_log or live_log")
     if rules.needs_time and log.columns.time is None:
-        raise UndertileError("ticks and pauses need a time column: name it with --time")
+        raise UndertileError("ticks, pauses and gaps need a time column: name it with --time")
+    for name in rules.bins:
+        position(name, log.columns.numbers, "there are bins, but the log is read without the number")
+    if is_fitted and tuple(rules.bins) != log.columns.numbers:
+        raise UndertileError(f"the model's numbers are {listed(rules.bins)}: read the log with those, in that order")
+
+
+def assembled(batch: pl.DataFrame, columns: LogColumns) -> pl.DataFrame:
+    """From a column for each role to the batch that a `LogSource` yields."""
+    sessions, events = columns.roles("session"), columns.roles("event")
+    made: list[Any] = [_numbers(batch[role], columns.names[role]) for role in columns.roles("number")]
+    if sessions[1:]:  # Two sessions must not come to one name.
+        made.append(pl.concat_str(pl.col(sessions).str.replace_all(r"[:\\]", r"\$0"), separator=":"))
+    if events[1:]:
+        made.append(pl.concat_str(events, separator=":", ignore_nulls=True))
+    if columns.id:
+        made.append(pl.when(pl.col("id").is_not_null()).then(pl.col("id").hash(seed=0)))
+    return batch.with_columns(made).drop(*sessions[1:], *events[1:])
+
+
+def _numbers(text: pl.Series, name: str) -> pl.Series:
+    commas = text.filter(text.str.contains(",", literal=True))
+    if len(commas) and commas.str.contains(r"^-?[1-9]\d{0,2},\d{3}$").all():
+        raise UndertileError(f"{commas[0]!r} in {name!r} is ambiguous, as its comma may set off thousands")
+    plain = text.str.to_lowercase().replace({"true": "1", "false": "0", "none": None})
+    numbers = plain.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    for value in text.filter(numbers.is_null() & plain.is_not_null()):
+        raise UndertileError(f"{name!r} should hold numbers, such as 1234.5, but has {value!r:.60}")
+    return numbers
 
 
 def check_actions(actions: Collection[str]) -> None:

@@ -10,7 +10,7 @@ from .director import Director
 from .guess import Guess, LogColumns
 from .live_model import LiveModel
 from .regimes import RegimeChain
-from .report import Mode, Report, describe
+from .report import Mode, Report, describe, kinds_of_player
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,13 @@ class PlayModel(LiveModel):
         """Each state's share of play, dwell time and typical events."""
         shares = np.array(self.report.shares) if self.report else self.hmm.stationary()
         return describe(self.hmm, self.rules, shares)
+
+    @property
+    def kinds_of_player(self) -> list[str]:
+        """The states that outlast the fitted sessions, and so tell players apart rather than moments."""
+        if not (report := self.report):
+            return []
+        return kinds_of_player(self.hmm, np.array(report.shares), report.steps / report.sequences)
 
     def director(self, regimes: RegimeChain | None = None) -> Director:
         """Follow one player. Triggers with a `nudge` act on `regimes`, if it is given."""

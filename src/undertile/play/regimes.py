@@ -17,6 +17,7 @@ class RegimeChain:
 
     def __init__(self, model: LiveModel, seed: Seed = 0) -> None:
         self.model, self._transition = model, model.hmm.transition.tolist()
+        self._ending, self._age = model.ending.tolist(), 0
         self._counter = mixed(whole_seed(seed))
         self._keep, self._pull = 1.0, [0.0] * len(model.states)  # The next draw is from keep * row + pull.
         self.index = self._draw(model.hmm.start.tolist())
@@ -32,7 +33,11 @@ class RegimeChain:
 
     def step(self) -> str:
         """Move on, and return the new state."""
-        self.index = self._draw(self._transition[self.index])
+        state, ending = self.index, self._ending[self.index]
+        row = [ending[self._age] * chance for chance in self._transition[state]]
+        row[state] += 1 - ending[self._age]
+        self.index = self._draw(row)
+        self._age = min(self._age + 1, len(ending) - 1) if self.index == state else 0
         return self.state
 
     def nudge(self, state: str, strength: float = 0.5) -> None:
@@ -46,12 +51,14 @@ class RegimeChain:
 
     def save(self) -> list[float]:
         """Plain numbers, which `restore` takes here or in a runtime."""
-        return [self.model.fingerprint, self._counter, self.index, self._keep, *self._pull]
+        stage = self.index * len(self._ending[0]) + self._age
+        return [self.model.fingerprint, self._counter, stage, self._keep, *self._pull]
 
     def restore(self, saved: Sequence[float]) -> None:
-        counter, index, keep, *pull = saved_numbers(saved, self.save(), "regime chain")
-        self._counter, self.index = int(counter) & MASK, checks.whole("the state", int(index), 0, len(pull) - 1)
-        self._keep, self._pull = keep, pull
+        counter, stage, keep, *pull = saved_numbers(saved, self.save(), "regime chain")
+        stage = checks.whole("the state", int(stage), 0, self.model.ending.size - 1)
+        self.index, self._age = divmod(stage, len(self._ending[0]))
+        self._counter, self._keep, self._pull = int(counter) & MASK, keep, pull
 
     def _draw(self, row: list[float]) -> int:
         self._counter = (self._counter + STRIDE) & MASK

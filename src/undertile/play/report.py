@@ -7,10 +7,11 @@ from numpy.typing import NDArray
 
 from undertile.hmm import HMM
 
+from .estimates import Estimate
 from .rules import Rules
 
 _TYPICAL = 4
-_SLIGHT = 0.005  # in log-probability a step
+_SLIGHT = 0.002  # in log-probability a step: a difference so small is of no use, however sure
 
 
 @dataclass(frozen=True)
@@ -20,14 +21,29 @@ class Scores:
     modes: float
     no_states: float
     first_order: float
+    gain: Estimate | None = None
+    """Of the modes over the better of the other two. Version 0.1 did not measure it."""
+
+    @property
+    def against(self) -> str:
+        return "a first-order chain" if self.first_order > self.no_states else "no states"
 
     @property
     def verdict(self) -> str:
-        if self.modes - self.no_states < _SLIGHT:
-            return "The modes gain little or nothing over no states at all: they may not be real."
-        if self.modes < self.first_order:
-            return "The modes beat no states, but the last event alone says more about the next than they do."
-        return "The modes predict play better than either simpler model."
+        """Whether the modes are "better" than the best simpler model, "worse", or in a "tie" with it."""
+        low, high = (self.gain.low or 0, self.gain.high or 0) if self.gain else (0, 0)
+        return "better" if low > _SLIGHT else "worse" if high < -_SLIGHT else "tie"
+
+    @property
+    def summary(self) -> str:
+        if not (gain := self.gain):
+            return "Fit the model again to learn whether these scores differ by more than chance."
+        figures = f"({gain.value:+.3f} a step; 95% interval {gain.low:+.3f} to {gain.high:+.3f})"
+        return {
+            "better": f"Better: the modes predict play better than {self.against} {figures}.",
+            "tie": f"A tie: the modes predict play no better than {self.against} {figures}. They may not be real.",
+            "worse": f"Worse: the modes predict play worse than {self.against} {figures}.",
+        }[self.verdict]
 
 
 @dataclass(frozen=True)
@@ -45,6 +61,13 @@ class Report:
     choices: dict[int, float]
     """The held-out score of each number of states, where there was a choice."""
     warnings: tuple[str, ...]
+    seen: tuple[int, ...] = ()
+    """The lowest of the fitted sessions' signatures, by which `play report` knows those sessions again."""
+
+    @property
+    def verdict(self) -> str:
+        """As the held-out scores'. With too little play for those, a tie."""
+        return self.held_out.verdict if self.held_out else "tie"
 
 
 @dataclass(frozen=True)
@@ -71,7 +94,16 @@ def describe(hmm: HMM, rules: Rules, shares: NDArray[np.float64]) -> list[Mode]:
     return modes
 
 
+def kinds_of_player(hmm: HMM, shares: NDArray[np.float64], length: float) -> list[str]:
+    """The states that sequences of this mean length begin in and keep to, and seldom pass through."""
+    moves, dwells = hmm.transition * (1 - np.eye(len(shares))), hmm.dwell_times()
+    entries = length * (shares / (1 if hmm.durations is None else dwells)) @ moves
+    lasting = (dwells > 2 * length) & (hmm.start > 2 * entries)
+    return [str(name) for name, is_kind in zip(hmm.states, lasting, strict=True) if is_kind and len(shares) > 1]
+
+
 def symbol_names(hmm: HMM, rules: Rules) -> list[str]:
     """The symbols of all channels, end to end."""
     prefixes = [f"{action}=" for action in rules.counts] or [""]
+    prefixes += [f"{name} " for name, _ in rules.measures]
     return [f"{prefix}{symbol}" for prefix, symbols in zip(prefixes, hmm.alphabets, strict=True) for symbol in symbols]

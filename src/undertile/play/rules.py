@@ -12,7 +12,7 @@ from itertools import pairwise
 from undertile.errors import UndertileError
 from undertile.validation import known_keys_only
 
-IDLE = "idle"
+IDLE, GAP = "idle", "gap"
 UNKNOWN, IGNORED = -1, -2  # the codes of events that have no place in the model
 
 SECOND = 1_000_000  # Time is counted in whole microseconds, so that every language puts an event in the same tick.
@@ -42,6 +42,10 @@ class Rules:
     """With this, a step is a stretch of time instead of an event."""
     counts: dict[str, tuple[int, ...]] = field(default_factory=dict)
     """The actions to count in each tick, a channel each, and the counts at which their levels begin."""
+    bins: dict[str, tuple[float, ...]] = field(default_factory=dict)
+    """The values at which the bins of a column of numbers begin, a channel each. A fit chooses those not given."""
+    gaps: bool | tuple[float, ...] = False
+    """Whether the seconds since the event before are a channel, or the values at which its bins begin."""
 
     def __post_init__(self) -> None:
         for name, seconds in (("tick", self.tick), ("pause", self.pause)):
@@ -54,10 +58,20 @@ class Rules:
         for action, edges in self.counts.items():
             if not edges or edges[-1] > 1e9 or any(low >= high for low, high in pairwise((0, *edges))):
                 raise UndertileError(f"the counts of {action!r} must rise from 1 or more, as in [1, 2, 4]")
+        if self.gaps and self.tick:
+            raise UndertileError("ticks measure time already: give either a tick or gaps")
+        for name, values in self.measures:
+            if not values or not all(low < high for low, high in pairwise((-math.inf, *values, math.inf))):
+                raise UndertileError(f"the bins of {name!r} must begin at rising numbers, as in [0.5, 2, 10]")
+
+    @cached_property
+    def measures(self) -> list[tuple[str, tuple[float, ...]]]:
+        """The name and the bins of each channel of numbers. They follow the actions' channels, with the gap last."""
+        return [*self.bins.items(), *([(GAP, self.gaps)] if isinstance(self.gaps, tuple | list) else [])]
 
     @property
     def needs_time(self) -> bool:
-        return bool(self.tick or self.pause)
+        return bool(self.tick or self.pause or self.gaps)
 
     @cached_property
     def tick_length(self) -> int:
@@ -91,7 +105,8 @@ class Rules:
 
     def alphabets(self, actions: Iterable[str]) -> list[tuple[str, ...]]:
         """The symbols of each channel, for a model of these actions."""
-        return [_levels(edges) for edges in self.counts.values()] or [tuple(actions)]
+        of_actions = [_levels(edges) for edges in self.counts.values()] or [tuple(actions)]
+        return of_actions + [_bins(edges) for _, edges in self.measures]
 
     @cached_property
     def _expressions(self) -> list[tuple[re.Pattern[str], str | None]]:
@@ -99,6 +114,11 @@ class Rules:
             (re.compile(fnmatch.translate(re.sub(r"[?[]", r"[\g<0>]", pattern))), action)
             for pattern, action in self.patterns
         ]
+
+
+def _bins(edges: tuple[float, ...]) -> tuple[str, ...]:
+    names = [str(float(edge)).removesuffix(".0") for edge in edges]
+    return f"under {names[0]}", *(f"{low} to {high}" for low, high in pairwise(names)), f"{names[-1]}+"
 
 
 def _levels(edges: tuple[int, ...]) -> tuple[str, ...]:

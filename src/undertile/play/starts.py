@@ -21,9 +21,10 @@ def guessed_model(modes: Weights, rules: Rules, actions: Sequence[str], frequenc
     """States and symbols are positions. `frequencies` has the share of each symbol of each channel."""
     weights = weight_table(modes, rules, actions)
     if rules.counts:
-        tables = list(map(_from_rates, weights.T, rules.counts.values(), frequencies))
+        tables = list(map(_from_rates, weights.T, rules.counts.values(), frequencies[: len(rules.counts)]))
     else:
         tables = [_from_weights(weights, frequencies[0])]
+    tables += [np.tile(overall, (len(modes), 1)) for overall in frequencies[len(tables) :]]  # A guess has no numbers.
     return _sticky_model(tables, frequencies)
 
 

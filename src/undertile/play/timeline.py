@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from undertile.errors import UndertileError
 
+from .contexts import Integers, row_numbers
 from .director import Watch
 from .guess import position
 from .log import Log, Rows, Tally, check_log
 from .model import PlayModel
-from .plays import Integers, plays_of, with_gaps
+from .plays import plays_of, with_gaps
 
 
 @dataclass(frozen=True)
@@ -42,12 +43,12 @@ def timeline_of(model: PlayModel, log: Log, session: str | None = None) -> Timel
     names = sorted(sizes)
     session = max(names, key=sizes.__getitem__) if session is None else session
     position(session, names, "the log has no session")
-    plays = plays_of(model.rules, model.actions, (), [batch.filter(pl.col("session") == session) for batch in batches])
+    plays = plays_of(model.rules, model.actions, {}, [batch.filter(pl.col("session") == session) for batch in batches])
     if not len(plays.steps):
         raise UndertileError(f"the model ignores every event of session {session!r}")
 
-    firsts = (np.cumsum(plays.lengths) - plays.lengths).tolist()
-    beliefs = [model.positional.filter(with_gaps(steps)) for steps in np.split(plays.steps, firsts[1:])]
+    firsts, rows = plays.firsts.tolist(), row_numbers(plays.steps, plays.firsts, model.contexts, model.widths)
+    beliefs = [model.positional.filter(with_gaps(own)) for own in np.split(rows, firsts[1:])]
     fired = []
     for first, belief in zip(firsts, beliefs, strict=True):
         for name, trigger in model.triggers.items():

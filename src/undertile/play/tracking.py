@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from .director import Director, Reading
 from .guess import expect
-from .log import Log, check_actions, check_log
+from .log import REPEATED, Log, check_actions, check_log
 from .model import PlayModel
 from .rules import SECOND
 
@@ -28,6 +28,7 @@ class _Leap(NamedTuple):
     """A live event whose time is far from the last one's. Only the next event can tell whether that time is true."""
 
     event: str
+    numbers: dict[str, Any]
     time_before: float
     director_before: list[float]
 
@@ -49,6 +50,7 @@ class Tracking:
         """How many events came just after a later one of their session."""
         self._times: dict[str, float] = {}
         self._leaps: dict[str, _Leap] = {}
+        self._ids: set[tuple[str, str, int]] = set()
         rules = model.rules
         self._far = (_FAR * rules.tick if rules.tick else rules.pause) if log.live else None
 
@@ -62,7 +64,8 @@ class Tracking:
             if not self.directors:
                 check_actions({self.model.rules.action(event) or "" for event in batch["event"].head(_SLICE)})
             time = pl.col("time") / SECOND if "time" in batch.columns else pl.lit(None)
-            for rows in list(batch.select("session", "event", time).iter_slices(_SLICE)) or [batch]:
+            batch, numbers = self._without_repeats(batch), self.log.columns.roles("number")
+            for rows in list(batch.select("session", "event", time, *numbers).iter_slices(_SLICE)) or [batch]:
                 yield [self._observe(*row) for row in rows.iter_rows()]
         if self.model.rules.tick:
             yield [Tracked(name, None, self._times[name], each.finish()) for name, each in self.directors.items()]
@@ -75,17 +78,28 @@ class Tracking:
             return [rows.sort("time", maintain_order=True)] if self.late else batches
         return batches
 
-    def _observe(self, session: str, event: str, time: float | None) -> Tracked:
+    def _without_repeats(self, batch: pl.DataFrame) -> pl.DataFrame:
+        if "id" not in batch.columns:
+            return batch
+        fresh = []
+        for key in batch.select("session", "event", "id").iter_rows():
+            fresh.append(key[2] is None or key not in self._ids)
+            self._ids.add(key)
+        self.dropped.update(+Counter({REPEATED: fresh.count(False)}))
+        return batch.filter(pl.Series(fresh, dtype=pl.Boolean))
+
+    def _observe(self, session: str, event: str, time: float | None, *values: float | None) -> Tracked:
+        numbers = dict(zip(self.model.rules.bins, values, strict=True)) if values else {}
         if session not in self.directors:
             self.directors[session] = self.model.director()
         director = self.directors[session]
         if time is not None:
             last = self._settled(session, time) if session in self._leaps else self._times.get(session, time)
             if self._far and abs(time - last) > self._far:
-                self._leaps[session] = _Leap(event, last, director.save())
+                self._leaps[session] = _Leap(event, numbers, last, director.save())
             self.late += time < last
             self._times[session] = time
-        reading = director.observe(event, time)
+        reading = director.observe(event, time, numbers)
         if reading.unknown:
             self.unknown[event] += 1
         return Tracked(session, event, time, reading)
@@ -99,5 +113,5 @@ class Tracking:
             return leap.time_before
         if leapt_to < leap.time_before:  # The clock was set back, or the session's first time was wrong.
             director.reset()
-            director.observe(leap.event, leapt_to)
+            director.observe(leap.event, leapt_to, leap.numbers)
         return leapt_to

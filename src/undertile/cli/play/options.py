@@ -13,10 +13,18 @@ from undertile.cli.terminal import counted
 if TYPE_CHECKING:
     from undertile.play.model import PlayModel
 
+Logs = Annotated[list[Path], Argument(metavar="LOGS...", help="CSV, TSV, JSON or Parquet files, or folders.")]
 Model = Annotated[Path, Argument(metavar="MODEL", help="A model file from `play fit`.")]
 
-Session = Annotated[str | None, Option(metavar="COL", help="The column that tells plays, players or regions apart.")]
-Event = Annotated[str | None, Option(metavar="COL", help="The event's column, or COL.FIELD inside a JSON column.")]
+Session = Annotated[
+    list[str] | None,
+    Option(metavar="COL", help="The column that tells plays, players or regions apart. Repeat it for several."),
+]
+Event = Annotated[
+    list[str] | None,
+    Option(metavar="COL", help="The event's column, or COL.FIELD inside a JSON column. Repeat it for several."),
+]
+Id = Annotated[str | None, Option("--id", metavar="COL", help="An event's id, by which repeats are left out.")]
 Time = Annotated[str | None, Option(metavar="COL", help="The time's column: dates, or numbers.")]
 TimeFormat = Annotated[str | None, Option(metavar="FORMAT", help='For dates that are not ISO, as in "%d/%m/%Y %H:%M".')]
 TimeUnit = Annotated[

@@ -28,6 +28,7 @@ def track(
     session: options.Session = None,
     event: options.Event = None,
     time: options.Time = None,
+    id_column: options.Id = None,
     time_format: options.TimeFormat = None,
     time_unit: options.TimeUnit = None,
     triggers: options.Triggers = None,
@@ -41,7 +42,9 @@ def track(
     assert source is not None
     names = {"session": session, "event": event, "time": time, "time_format": time_format, "time_unit": time_unit}
     needs_time = modes.rules.needs_time or time is not None
-    tracking = Tracking(modes, live_log(source, modes.columns, follow=follow, needs_time=needs_time, **names))
+    tracking = Tracking(
+        modes, live_log(source, modes.columns, follow=follow, needs_time=needs_time, id=id_column, **names)
+    )
     announce_compiling()
     line, noted = (_json_line if json else _text_line)(modes.states), set[str]()
     with suppress(KeyboardInterrupt):  # This, or closing the pipe, is how a reader says that it has had enough.

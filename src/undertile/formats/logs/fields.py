@@ -9,7 +9,7 @@ import polars as pl
 
 from undertile.errors import UndertileError
 from undertile.play.guess import LogColumns, listed
-from undertile.play.log import reasons
+from undertile.play.log import assembled, reasons
 
 from .documents import field, located, names_in, opened
 from .times import Clock
@@ -58,12 +58,13 @@ class Fields:
             seen |= {role for role, (_, inner) in cells.items() if not inner or batch[role].count()}
             first, rows = first if rows else cells, rows + len(batch)
             for role in self.lacking(seen) if self.live else ():
-                if rows >= (_SAMPLE if "." in self.columns.names.get(role, "") else 1 if seen else 2):
+                due = _SAMPLE if "." in self.columns.names.get(role, "") else 1 if seen else 2
+                if rows >= due and role in self.columns.required:
                     raise UndertileError(self._not_inside(role, *first[role]))
             batch = batch if self.needs_time or "time" in seen else batch.drop("time", strict=False)
-            kept += len(batch := _complete(pl.DataFrame(list(map(_value, batch))), clock, dropped))
+            kept += len(batch := _complete(pl.DataFrame(list(map(_value, batch))), self.columns, clock, dropped))
             if len(batch) or self.live:
-                yield batch
+                yield assembled(batch, self.columns)
         for role in self.lacking(seen) if rows else ():
             raise (NotALog if rows == 1 else UndertileError)(self._not_inside(role, *first[role]))
         if not kept and dropped and self.alone:
@@ -86,20 +87,21 @@ def _inside(column: Any, name: str) -> Any:
     return pl.Series([field(value, name) for value in values], dtype=pl.String) if name else column
 
 
-def _complete(batch: pl.DataFrame, clock: Clock, dropped: Counter[str]) -> pl.DataFrame:
+def _complete(batch: pl.DataFrame, columns: LogColumns, clock: Clock, dropped: Counter[str]) -> pl.DataFrame:
     def without(reason: str, *roles: str) -> pl.DataFrame:
         rest = batch.remove(pl.all_horizontal(pl.col(roles).is_null())) if batch[roles[0]].has_nulls() else batch
         dropped.update(+Counter({reason: len(batch) - len(rest)}))
         return rest
 
-    for rounded in batch["session"].filter(batch["session"].str.contains(_ROUNDED)):
+    ids = batch.select(columns.roles("session", "id") or "session")
+    for rounded in (value for own in ids for value in own.filter(own.str.contains(_ROUNDED))):
         raise UndertileError(
-            f"a spreadsheet or a data frame has rounded the id {rounded!r}, so different sessions may look the same. "
+            f"a spreadsheet or a data frame has rounded the id {rounded!r}, so different ones may look the same. "
             "Export the log again, with that column as text"
         )
     batch = without(UNREADABLE, *batch.columns)
-    for role in [role for role in batch.columns if role != "label"]:
-        batch = without(f"without {'an' if role == 'event' else 'a'} {role}", role)
+    for role in [role for role in columns.required if role in batch.columns]:
+        batch = without(f"without {'an' if role == 'event' else 'a'} {role.split()[0]}", role)
     if "time" in batch.columns:
         batch = batch.with_columns(time=clock.read(batch["time"]))
         batch = without("with a time that cannot be read", "time")
@@ -121,4 +123,4 @@ def _value(values: pl.Series) -> pl.Series:
         return column.bin.encode("hex")
     if role != "time" and ((names := text.unique()).str.normalize("NFC") != names).any():
         text = text.str.normalize("NFC")
-    return text.set(text.is_in(_NOTHING if role in ("time", "label") else _NO_NAME), None)
+    return text.set(text.is_in(_NOTHING if role.startswith(("time", "label", "number")) else _NO_NAME), None)

@@ -34,7 +34,7 @@ _BATCH, _TITLE_LINES = 1 << 20, 30  # rows
 Logs = AnyPath | Iterable[AnyPath] | pl.DataFrame | pl.LazyFrame
 
 
-def read_log(logs: Logs, columns: LogColumns | None = None, **names: str | None) -> Log:
+def read_log(logs: Logs, columns: LogColumns | None = None, **names: Any) -> Log:
     """A log in files, in folders of them, or in a Polars data frame. It is read when it is used.
 
     Name its columns as `session=`, `event=` and perhaps `time=` and `label=`, or give a guess's `.log` or a model's
@@ -57,7 +57,7 @@ def live_log(
     *,
     follow: bool = False,
     needs_time: bool = True,
-    **names: str | None,
+    **names: Any,
 ) -> Log:
     """A file or a binary stream to track. With `follow`, wait for more; unless `needs_time`, times may be absent."""
     if isinstance(source, io.TextIOBase):

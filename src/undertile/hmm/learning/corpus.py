@@ -107,16 +107,6 @@ class LocalCorpus:
         held_out = np.arange(len(steps)) % folds == fold
         return self._with(steps.only(~held_out)), self._with(steps.only(held_out))
 
-    def unlabelled(self) -> "LocalCorpus":
-        return replace(self, binding=replace(self.binding, labels=None))
-
-    def symbol_rows(self) -> tuple[Integers, Integers]:
-        """(steps, channels): each step's rows among the model's symbols; and where each sequence begins."""
-        steps, columns = self.binding.steps, self.binding.columns
-        codes = None if columns is None else np.hstack(columns) + np.cumsum([0, *map(len, self.shape.alphabets[:-1])])
-        numbers, lengths = _used_numbers(steps), steps.ends - steps.begins
-        return numbers[:, None] if codes is None else codes[numbers], (np.cumsum(lengths) - lengths)[lengths > 0]
-
     def __sizeof__(self) -> int:
         """Tells a cluster what it would cost to move."""
         return self.binding.steps.numbers.nbytes + sum(int(column.nbytes) for column in self.binding.columns or ())

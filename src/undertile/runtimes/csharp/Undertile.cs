@@ -31,8 +31,17 @@ namespace Undertile
         public const int Unknown = -1, Ignored = -2;
 
         public readonly IReadOnlyList<string> States, Actions;
+        /// <summary>The columns of numbers, in the order that Observe takes them.</summary>
+        public readonly IReadOnlyList<string> Numbers;
         public readonly IReadOnlyList<Trigger> Triggers;
-        internal readonly double[] Start, Transition, LogEmission; // by symbol, of all channels, then by state
+        internal readonly double[] Start, Transition, LogEmission; // by row, of all channels, then by state
+        // A stage is a state at one age of its stay. Without durations there is one age, at which every stay ends.
+        internal readonly double[] Ending;
+        internal readonly int Ages;
+        internal readonly int[] Widths, Offsets; // each channel's number of symbols, and its first row
+        internal readonly int[] Contexts; // for each channel or none: a place among the last step's symbols, then this one's
+        internal readonly double[][] Bins; // of each number, and then of any gap
+        internal readonly bool Gaps;
         internal readonly int[][] Levels;
         internal readonly int Idle;
         internal readonly double Fingerprint, Tick, Pause;
@@ -42,12 +51,16 @@ namespace Undertile
         readonly Dictionary<string, int> codes;
 
         public Model(
-            double fingerprint, string[] states, string[] actions, Trigger[] triggers, double[] start,
-            double[] transition, double[] emission, int[][] levels, string[] patterns, int[] patternCodes,
+            double fingerprint, string[] states, string[] actions, string[] numbers, Trigger[] triggers,
+            double[] start, double[] transition, double[] ending, double[] emission, int[] widths, int[] offsets,
+            int[] contexts, double[][] bins, int[][] levels, string[] patterns, int[] patternCodes,
             double tick, double pause, string[][] sectionNames, double[][] sectionWeights)
         {
             (Fingerprint, States, Actions, Triggers) = (fingerprint, states, actions, triggers);
             (Start, Transition, Levels, Tick, Pause) = (start, transition, levels, tick, pause);
+            (Ending, Ages) = (ending, ending.Length / states.Length);
+            (Widths, Offsets, Contexts) = (widths, offsets, contexts);
+            (Numbers, Bins, Gaps) = (numbers, bins, bins.Length > numbers.Length);
             (this.patterns, this.patternCodes) = (patterns, patternCodes);
             LogEmission = Array.ConvertAll(emission, Math.Log);
             Idle = Array.IndexOf(actions, "idle");
@@ -101,14 +114,15 @@ namespace Undertile
         const double LogZero = -1e308; // in saved states, since JSON has no infinity
 
         readonly Model model;
-        readonly int count;
-        readonly double[] belief, scores;
-        readonly double[] logs; // the belief now, then the prediction for the next step
+        readonly int count, ages, stages;
+        readonly double[] belief, leaving, scores;
+        readonly double[] logs; // the belief in each stage, then the next step's prediction
 
         public Tracker(Model model)
         {
-            (this.model, count) = (model, model.States.Count);
-            (belief, scores, logs) = (new double[count], new double[count], new double[2 * count]);
+            (this.model, count, ages, stages) = (model, model.States.Count, model.Ages, model.Ending.Length);
+            (belief, leaving) = (new double[count], new double[count]);
+            (scores, logs) = (new double[stages], new double[2 * stages]);
             Reset();
         }
 
@@ -116,45 +130,55 @@ namespace Undertile
 
         public void Reset()
         {
+            Array.Fill(logs, double.NegativeInfinity);
             for (int j = 0; j < count; j++)
             {
                 belief[j] = model.Start[j];
-                logs[j] = logs[count + j] = Math.Log(belief[j]);
+                logs[j * ages] = logs[stages + j * ages] = Math.Log(belief[j]);
             }
         }
 
-        /// <summary>Take in a symbol for each channel, or -1 for a missing one. False if the model rules them out.</summary>
-        public bool Step(ReadOnlySpan<int> symbols)
+        /// <summary>Take in a row of the emissions for each channel, or -1 if missing. False if the model rules them out.</summary>
+        public bool Step(ReadOnlySpan<int> rows)
         {
             double best = double.NegativeInfinity;
-            for (int j = 0; j < count; j++)
+            for (int j = 0, s = 0; j < count; j++)
             {
                 double evidence = 0;
-                foreach (int symbol in symbols)
-                    if (symbol >= 0) evidence += model.LogEmission[symbol * count + j];
-                scores[j] = logs[count + j] + evidence;
-                best = Math.Max(best, scores[j]);
+                foreach (int row in rows)
+                    if (row >= 0) evidence += model.LogEmission[row * count + j];
+                for (; s < (j + 1) * ages; s++)
+                {
+                    scores[s] = logs[stages + s] + evidence;
+                    best = Math.Max(best, scores[s]);
+                }
             }
             if (double.IsNegativeInfinity(best)) return false;
 
             double total = 0;
-            for (int j = 0; j < count; j++)
+            for (int s = 0; s < stages; s++)
             {
-                logs[j] = scores[j] - best;
-                belief[j] = Math.Exp(logs[j]);
-                total += belief[j];
+                logs[s] = scores[s] - best;
+                scores[s] = Math.Exp(logs[s]);
+                total += scores[s];
             }
             double logTotal = Math.Log(total);
-            for (int j = 0; j < count; j++)
+            for (int j = 0, s = 0; j < count; j++)
             {
-                logs[j] -= logTotal;
-                belief[j] /= total;
+                belief[j] = leaving[j] = 0;
+                for (; s < (j + 1) * ages; s++)
+                {
+                    logs[s] -= logTotal;
+                    belief[j] += scores[s] / total;
+                    leaving[j] += scores[s] / total * model.Ending[s];
+                    if (s > j * ages) logs[stages + s] = logs[s - 1] + Math.Log(1 - model.Ending[s - 1]);
+                }
             }
             for (int j = 0; j < count; j++)
             {
                 double mass = 0;
-                for (int i = 0; i < count; i++) mass += belief[i] * model.Transition[i * count + j];
-                logs[count + j] = mass > SafeSum ? Math.Log(mass) : PredictInLogs(j);
+                for (int i = 0; i < count; i++) mass += leaving[i] * model.Transition[i * count + j];
+                logs[stages + j * ages] = mass > SafeSum ? Math.Log(mass) : PredictInLogs(j);
             }
             return true;
         }
@@ -166,15 +190,16 @@ namespace Undertile
             model.Check(saved, logs.Length, "tracker");
             for (int k = 0; k < logs.Length; k++)
                 logs[k] = saved[k + 1] <= LogZero ? double.NegativeInfinity : saved[k + 1];
-            for (int j = 0; j < count; j++) belief[j] = Math.Exp(logs[j]);
+            Array.Clear(belief, 0, count);
+            for (int s = 0; s < stages; s++) belief[s / ages] += Math.Exp(logs[s]);
         }
 
         double PredictInLogs(int j)
         {
             double best = double.NegativeInfinity, total = 1;
-            for (int i = 0; i < count; i++)
+            for (int s = 0; s < stages; s++)
             {
-                double term = logs[i] + Math.Log(model.Transition[i * count + j]);
+                double term = logs[s] + Math.Log(model.Ending[s]) + Math.Log(model.Transition[s / ages * count + j]);
                 if (term > best) (total, best) = (total * Math.Exp(best - term) + 1, term);
                 else if (!double.IsNegativeInfinity(term)) total += Math.Exp(term - best);
             }
@@ -187,7 +212,8 @@ namespace Undertile
     {
         const double Second = 1e6; // Time is counted in whole microseconds, as it is in fitting.
 
-        // The memory holds these, then the open tick's count of each action, then three numbers for each trigger.
+        // The memory holds these; the open tick's count of each action; three numbers for each trigger; the open
+        // tick's bin of each number; and, if there are contexts, the last step's symbols.
         const int Started = 0, Origin = 1, Latest = 2, Tick = 3, Heard = 4, Leader = 5, Counts = 6;
         const int Run = 0, Spent = 1, Wait = 2;
 
@@ -195,8 +221,8 @@ namespace Undertile
         public readonly RegimeChain? Regimes;
         readonly Tracker tracker;
         readonly double[] memory;
-        readonly int[] symbols;
-        readonly int watches;
+        readonly int[] symbols, rows;
+        readonly int watches, bins, before;
         int fired;
 
         /// <summary>Triggers that nudge do so to <paramref name="regimes"/>.</summary>
@@ -206,8 +232,10 @@ namespace Undertile
                 if (trigger.Nudge != null) regimes?.Model.IndexOf(trigger.Nudge);
             (Model, Regimes, tracker) = (model, regimes, new Tracker(model));
             watches = Counts + (model.Tick > 0 ? model.Actions.Count : 0);
-            memory = new double[watches + 3 * model.Triggers.Count];
-            symbols = new int[Math.Max(model.Levels.Length, 1)];
+            bins = watches + 3 * model.Triggers.Count;
+            before = bins + (model.Tick > 0 ? model.Numbers.Count : 0);
+            memory = new double[before + model.Contexts.Length];
+            (symbols, rows) = (new int[model.Widths.Length], new int[model.Widths.Length]);
             Reset();
         }
 
@@ -238,24 +266,31 @@ namespace Undertile
         public void Reset()
         {
             tracker.Reset();
-            Array.Clear(memory, 0, memory.Length);
+            Array.Clear(memory, 0, bins);
+            memory.AsSpan(bins).Fill(Model.Unknown);
             memory[Leader] = Model.Unknown;
         }
 
         /// <summary>Take in a raw event, and return how many triggers fired. A model with ticks needs the time.</summary>
-        public int Observe(string? rawEvent, double time = double.NaN)
+        public int Observe(string? rawEvent, double time = double.NaN, ReadOnlySpan<double> numbers = default)
         {
             (fired, Unknown) = (0, false);
             int code = Model.Code(rawEvent);
             if (code == Model.Ignored) return 0;
-            if (Model.Tick > 0 || (Model.Pause > 0 && double.IsFinite(time))) KeepTime(Microseconds(time));
+            bool timed = Model.Tick > 0 || ((Model.Pause > 0 || Model.Gaps) && double.IsFinite(time));
+            double gap = timed ? KeepTime(Microseconds(time)) : double.NaN;
             Unknown |= code == Model.Unknown;
             if (Model.Tick > 0)
             {
                 CloseBefore(memory[Latest]);
                 Hear(code);
             }
-            else
+            for (int k = 0, c = symbols.Length - Model.Bins.Length; k < Model.Bins.Length; k++, c++)
+            {
+                symbols[c] = Bin(Model.Bins[k], k == Model.Numbers.Count ? gap : k < numbers.Length ? numbers[k] : double.NaN);
+                if (Model.Tick > 0 && symbols[c] != Model.Unknown) memory[bins + k] = symbols[c];
+            }
+            if (Model.Tick == 0)
             {
                 symbols[0] = code;
                 Step();
@@ -286,7 +321,7 @@ namespace Undertile
 
         public void Restore(double[] saved)
         {
-            Model.Check(saved, memory.Length + 2 * Model.States.Count, "director");
+            Model.Check(saved, memory.Length + 2 * Model.Ending.Length, "director");
             tracker.Restore(saved.Skip(1 + memory.Length).Prepend(saved[0]).ToArray());
             Array.Copy(saved, 1, memory, 0, memory.Length);
         }
@@ -295,15 +330,25 @@ namespace Undertile
             ? Math.Floor(time * Second + 0.5)
             : throw new ArgumentException("a model with ticks needs the time in seconds");
 
-        void KeepTime(double now)
+        static int Bin(double[] edges, double value)
         {
-            if (memory[Started] != 0 && now - memory[Latest] > Model.Pause)
+            int bin = 0;
+            while (bin < edges.Length && value >= edges[bin]) bin++;
+            return double.IsNaN(value) ? Model.Unknown : bin;
+        }
+
+        // Returns the seconds since the sequence's last event, or NaN at its first.
+        double KeepTime(double now)
+        {
+            if (memory[Started] != 0 && Model.Pause > 0 && now - memory[Latest] > Model.Pause)
             {
                 if (memory[Heard] != 0) Close();
                 Reset();
             }
+            double gap = memory[Started] == 0 ? double.NaN : Math.Max(now - memory[Latest], 0) / Second;
             if (memory[Started] == 0) (memory[Started], memory[Origin], memory[Latest]) = (1, now, now);
             memory[Latest] = Math.Max(memory[Latest], now);
+            return gap;
         }
 
         void Hear(int code)
@@ -324,12 +369,14 @@ namespace Undertile
         {
             int[][] levels = Model.Levels;
             symbols[0] = memory[Heard] != 0 ? (int)memory[Leader] : Model.Idle;
-            for (int c = 0, first = 0; c < levels.Length; first += levels[c++].Length + 1)
+            for (int c = 0; c < levels.Length; c++)
             {
                 int level = 0;
                 while (level < levels[c].Length && memory[Counts + c] >= levels[c][level]) level++;
-                symbols[c] = first + level;
+                symbols[c] = level;
             }
+            for (int k = bins, c = Math.Max(levels.Length, 1); k < before; k++, c++)
+                (symbols[c], memory[k]) = ((int)memory[k], Model.Unknown);
             memory[Tick]++;
             Array.Clear(memory, Heard, watches - Heard);
             memory[Leader] = Model.Unknown;
@@ -338,7 +385,15 @@ namespace Undertile
 
         void Step()
         {
-            if (!tracker.Step(symbols))
+            int[] contexts = Model.Contexts;
+            for (int c = 0; c < symbols.Length; c++)
+            {
+                int at = c < contexts.Length ? contexts[c] : -1;
+                int given = at < 0 ? Model.Unknown : at < symbols.Length ? (int)memory[before + at] : symbols[at - symbols.Length];
+                rows[c] = symbols[c] == Model.Unknown ? Model.Unknown : Model.Offsets[c] + (given + 1) * Model.Widths[c] + symbols[c];
+            }
+            for (int c = 0; c < contexts.Length; c++) memory[before + c] = symbols[c];
+            if (!tracker.Step(rows))
             {
                 tracker.Step(ReadOnlySpan<int>.Empty); // The model rules it out, but the game goes on.
                 Unknown = true;
@@ -370,17 +425,19 @@ namespace Undertile
     public sealed class RegimeChain
     {
         public readonly Model Model;
-        readonly double[] pull; // The next draw is from keep times the state's row, plus pull.
+        readonly double[] row, pull; // The next draw is from keep times the state's row, plus pull.
         double keep = 1;
         uint counter;
+        int stage;
 
         public RegimeChain(Model model, uint seed = 0)
         {
             (Model, pull, counter) = (model, new double[model.States.Count], Mixed(seed));
-            Draw(model.Start);
+            row = new double[pull.Length];
+            stage = Draw(model.Start) * model.Ages;
         }
 
-        public int Index { get; private set; }
+        public int Index => stage / Model.Ages;
 
         public string State => Model.States[Index];
 
@@ -390,7 +447,11 @@ namespace Undertile
         /// <summary>Move on, and return the new state.</summary>
         public string Step()
         {
-            Draw(Model.Transition.AsSpan(Index * pull.Length));
+            int state = Index;
+            for (int j = 0; j < row.Length; j++) row[j] = Model.Ending[stage] * Model.Transition[state * row.Length + j];
+            row[state] += 1 - Model.Ending[stage];
+            int next = Draw(row);
+            stage = next == state ? Math.Min(stage + 1, (state + 1) * Model.Ages - 1) : next * Model.Ages;
             return State;
         }
 
@@ -404,26 +465,28 @@ namespace Undertile
             pull[target] += strength;
         }
 
-        public double[] Save() => new[] { Model.Fingerprint, counter, Index, keep }.Concat(pull).ToArray();
+        public double[] Save() => new[] { Model.Fingerprint, counter, stage, keep }.Concat(pull).ToArray();
 
         public void Restore(double[] saved)
         {
             Model.Check(saved, 3 + pull.Length, "regime chain");
-            (counter, Index, keep) = ((uint)saved[1], (int)saved[2], saved[3]);
+            (counter, stage, keep) = ((uint)saved[1], (int)saved[2], saved[3]);
             Array.Copy(saved, 4, pull, 0, pull.Length);
         }
 
-        void Draw(ReadOnlySpan<double> row)
+        int Draw(double[] chances)
         {
             counter = unchecked(counter + 0x9E3779B9);
             double left = Mixed(counter) / 4294967296.0;
+            int chosen = 0;
             for (int state = 0; state < pull.Length; state++)
             {
-                double chance = keep * row[state] + pull[state];
-                if (chance > 0 && left >= 0) (left, Index) = (left - chance, state);
+                double chance = keep * chances[state] + pull[state];
+                if (chance > 0 && left >= 0) (left, chosen) = (left - chance, state);
                 pull[state] = 0;
             }
             keep = 1;
+            return chosen;
         }
 
         // MurmurHash3's finaliser.

@@ -4,6 +4,8 @@ export class Model<State extends string = string, Trigger extends string = strin
   readonly states: readonly State[];
   /** What the model tells apart: its symbols, or the actions that its channels count. */
   readonly actions: readonly string[];
+  /** The columns of numbers, in the order that `observe` takes them. */
+  readonly numbers: readonly string[];
   readonly triggers: readonly { readonly name: Trigger }[];
   /** A raw event's position among the actions; -1 if it is unknown, and -2 if it is ignored. */
   code(event: string | number | null): number;
@@ -21,8 +23,8 @@ interface Saved {
 export class Tracker {
   constructor(model: Model);
   readonly belief: Float64Array;
-  /** Take in a symbol for each channel, or -1 for a missing one. False, with no change, if the model rules them out. */
-  step(symbols: ArrayLike<number>): boolean;
+  /** Take in a row of the emissions for each channel, or -1 if missing. False, with no change, if the model rules them out. */
+  step(rows: ArrayLike<number>): boolean;
   reset(): void;
 }
 export interface Tracker extends Saved {}
@@ -42,7 +44,7 @@ export class Director<State extends string = string, Trigger extends string = st
   onTrigger: ((name: Trigger) => void) | null;
   probability(mode: State): number;
   /** Take in a raw event, and return how many triggers fired. A model with ticks needs the time. */
-  observe(event: string | number | null, time?: number): number;
+  observe(event: string | number | null, time?: number, numbers?: ArrayLike<number | null>): number;
   /** Let time pass, so that the ticks of a player who does nothing count too. Call it every frame. */
   advance(time: number): number;
   /** Count the last tick's events without waiting for its end. */

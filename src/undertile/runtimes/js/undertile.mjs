@@ -13,13 +13,23 @@ export class Model {
     this.fingerprint = data.fingerprint;
     this.states = data.states;
     this.actions = data.actions;
+    this.numbers = data.numbers;
     this.triggers = data.triggers;
     // A number read from an object's field is boxed anew for each call; one in a mixed array is boxed already.
     this.nudges = data.triggers.map(({ nudge, strength }) => [nudge, strength]);
     this.start = Float64Array.from(data.start);
-    this.logStart = this.start.map(Math.log);
     this.transition = Float64Array.from(data.transition);
-    this.logEmission = Float64Array.from(data.emission, Math.log); // by symbol, of all channels, then by state
+    // A stage is a state at one age of its stay. Without durations there is one age, at which every stay ends.
+    this.ending = Float64Array.from(data.ending);
+    this.ages = data.ending.length / data.states.length;
+    this.logStart = new Float64Array(data.ending.length).fill(-Infinity); // by stage
+    this.start.forEach((chance, state) => (this.logStart[state * this.ages] = Math.log(chance)));
+    this.logEmission = Float64Array.from(data.emission, Math.log); // by row, of all channels, then by state
+    this.widths = data.widths; // how many symbols each channel has
+    this.offsets = data.offsets; // each channel's first row
+    this.contexts = data.contexts; // for each channel or none: a place among the last step's symbols, then this one's
+    this.bins = data.bins.map((edges) => Float64Array.from(edges)); // of each number, and then of any gap
+    this.gaps = data.bins.length > data.numbers.length;
     this.levels = data.levels;
     this.patterns = data.patterns;
     this.patternCodes = data.patternCodes;
@@ -53,8 +63,9 @@ export class Tracker {
     const count = model.states.length;
     this.model = model;
     this.belief = new Float64Array(count);
-    this.logs = new Float64Array(2 * count); // the belief now, then the prediction for the next step
-    this.scores = new Float64Array(count);
+    this.logs = new Float64Array(2 * model.ending.length); // the belief in each stage, then the next step's prediction
+    this.scores = new Float64Array(model.ending.length);
+    this.leaving = new Float64Array(count);
     this.reset();
   }
 
@@ -62,54 +73,62 @@ export class Tracker {
     const { start, logStart } = this.model;
     this.belief.set(start);
     this.logs.set(logStart);
-    this.logs.set(logStart, start.length);
+    this.logs.set(logStart, logStart.length);
   }
 
-  /** Take in a symbol for each channel, or -1 for a missing one. False if the model rules them out. */
-  step(symbols) {
-    const { logEmission, transition } = this.model, { belief, logs, scores } = this, count = belief.length;
+  /** Take in a row of the emissions for each channel, or -1 for a missing one. False if the model rules them out. */
+  step(rows) {
+    const { logEmission, transition, ending, ages } = this.model, { belief, logs, scores, leaving } = this;
+    const count = belief.length, stages = ending.length;
     let best = -Infinity;
-    for (let j = 0; j < count; j++) {
+    for (let j = 0, s = 0; j < count; j++) {
       let evidence = 0;
-      for (let c = 0; c < symbols.length; c++) {
-        if (symbols[c] >= 0) evidence += logEmission[symbols[c] * count + j];
+      for (let c = 0; c < rows.length; c++) {
+        if (rows[c] >= 0) evidence += logEmission[rows[c] * count + j];
       }
-      scores[j] = logs[count + j] + evidence;
-      if (scores[j] > best) best = scores[j];
+      for (; s < (j + 1) * ages; s++) {
+        scores[s] = logs[stages + s] + evidence;
+        if (scores[s] > best) best = scores[s];
+      }
     }
     if (best === -Infinity) return false;
 
     let total = 0;
-    for (let j = 0; j < count; j++) {
-      logs[j] = scores[j] - best;
-      belief[j] = Math.exp(logs[j]);
-      total += belief[j];
+    for (let s = 0; s < stages; s++) {
+      logs[s] = scores[s] - best;
+      scores[s] = Math.exp(logs[s]);
+      total += scores[s];
     }
     const logTotal = Math.log(total);
-    for (let j = 0; j < count; j++) {
-      logs[j] -= logTotal;
-      belief[j] /= total;
+    for (let j = 0, s = 0; j < count; j++) {
+      belief[j] = leaving[j] = 0;
+      for (; s < (j + 1) * ages; s++) {
+        logs[s] -= logTotal;
+        belief[j] += scores[s] / total;
+        leaving[j] += scores[s] / total * ending[s];
+        if (s > j * ages) logs[stages + s] = logs[s - 1] + Math.log(1 - ending[s - 1]);
+      }
     }
     for (let j = 0; j < count; j++) {
       let mass = 0;
-      for (let i = 0; i < count; i++) mass += belief[i] * transition[i * count + j];
-      if (mass > SAFE_SUM) logs[count + j] = Math.log(mass);
+      for (let i = 0; i < count; i++) mass += leaving[i] * transition[i * count + j];
+      if (mass > SAFE_SUM) logs[stages + j * ages] = Math.log(mass);
       else this.#predictInLogs(j);
     }
     return true;
   }
 
   #predictInLogs(j) {
-    const { transition } = this.model, { logs } = this, count = this.belief.length;
+    const { transition, ending, ages } = this.model, { logs } = this, count = this.belief.length;
     let best = -Infinity, total = 1;
-    for (let i = 0; i < count; i++) {
-      const term = logs[i] + Math.log(transition[i * count + j]);
+    for (let s = 0; s < ending.length; s++) {
+      const term = logs[s] + Math.log(ending[s]) + Math.log(transition[(s / ages | 0) * count + j]);
       if (term > best) {
         total = total * Math.exp(best - term) + 1;
         best = term;
       } else if (term > -Infinity) total += Math.exp(term - best);
     }
-    logs[count + j] = best + Math.log(total);
+    logs[ending.length + j * ages] = best + Math.log(total);
   }
 
   save() {
@@ -119,18 +138,20 @@ export class Tracker {
   restore(saved) {
     check(saved, this.model, this.logs.length, "tracker");
     for (let k = 0; k < this.logs.length; k++) this.logs[k] = saved[k + 1] <= LOG_ZERO ? -Infinity : saved[k + 1];
-    for (let j = 0; j < this.belief.length; j++) this.belief[j] = Math.exp(this.logs[j]);
+    this.belief.fill(0);
+    for (let s = 0; s < this.scores.length; s++) this.belief[s / this.model.ages | 0] += Math.exp(this.logs[s]);
   }
 }
 
-// A director's memory holds these, then the open tick's count of each action, then three numbers for each trigger.
+// A director's memory holds these; the open tick's count of each action; three numbers for each trigger; the open
+// tick's bin of each number; and, if there are contexts, the last step's symbols.
 const STARTED = 0, ORIGIN = 1, LATEST = 2, TICK = 3, HEARD = 4, LEADER = 5, COUNTS = 6;
 const RUN = 0, SPENT = 1, WAIT = 2;
 
 /** Follows one player: raw events in; a belief, and any triggers, out. Times are in seconds, on any clock. */
 export class Director {
-  #memory; #watches; #symbols; #missing; #fired = 0;
-  #until = new Float64Array(1); // A number that is passed to a function may be boxed; one in here is not.
+  #memory; #watches; #bins; #before; #symbols; #rows; #missing; #fired = 0;
+  #value = new Float64Array(1); // A number that is passed to a function may be boxed; one in here is not.
 
   constructor(model, regimes = null) {
     for (const { nudge } of model.triggers) if (regimes && nudge !== null) regimes.model.indexOf(nudge);
@@ -141,15 +162,18 @@ export class Director {
     this.onTrigger = null;
     this.unknown = false;
     this.#watches = COUNTS + (model.tick ? model.actions.length : 0);
-    this.#memory = new Float64Array(this.#watches + 3 * model.triggers.length);
-    this.#symbols = new Int32Array(model.levels.length || 1);
+    this.#bins = this.#watches + 3 * model.triggers.length;
+    this.#before = this.#bins + (model.tick ? model.numbers.length : 0);
+    this.#memory = new Float64Array(this.#before + model.contexts.length);
+    this.#symbols = new Int32Array(model.widths.length);
+    this.#rows = new Int32Array(model.widths.length);
     this.#missing = new Int32Array(0);
     this.reset();
   }
 
   reset() {
     this.tracker.reset();
-    this.#memory.fill(0);
+    this.#memory.fill(0).fill(UNKNOWN, this.#bins);
     this.#memory[LEADER] = UNKNOWN;
   }
 
@@ -163,27 +187,40 @@ export class Director {
     return this.belief[this.model.indexOf(mode)];
   }
 
-  observe(event, time = NaN) {
+  observe(event, time = NaN, numbers = null) {
     const { model } = this, memory = this.#memory, code = model.code(event);
     this.#begin();
     if (code === IGNORED) return 0;
-    if (model.pause && Number.isFinite(time)) {
+    const symbols = this.#symbols, first = symbols.length - model.bins.length;
+    if (model.gaps) symbols[symbols.length - 1] = UNKNOWN;
+    if ((model.pause || model.gaps) && Number.isFinite(time)) {
       const now = Math.floor(time * SECOND + 0.5);
-      if (memory[STARTED] && now - memory[LATEST] > model.pause) {
+      if (memory[STARTED] && model.pause && now - memory[LATEST] > model.pause) {
         if (memory[HEARD]) this.#close();
         this.reset();
       }
       if (!memory[STARTED]) memory[ORIGIN] = memory[LATEST] = now;
+      else if (model.gaps) {
+        this.#value[0] = Math.max(now - memory[LATEST], 0) / SECOND;
+        symbols[symbols.length - 1] = this.#bin(model.numbers.length);
+      }
       memory[STARTED] = 1;
       if (now > memory[LATEST]) memory[LATEST] = now;
     } else if (model.tick) throw needsTime();
     if (code === UNKNOWN) this.unknown = true;
     if (model.tick) {
-      this.#until[0] = memory[LATEST];
+      this.#value[0] = memory[LATEST];
       this.#closeTicks();
       this.#hear(code);
-    } else {
-      this.#symbols[0] = code;
+    }
+    for (let k = 0; k < model.numbers.length; k++) {
+      if (numbers === null || k >= numbers.length || numbers[k] === null) this.#value[0] = NaN;
+      else this.#value[0] = numbers[k];
+      symbols[first + k] = this.#bin(k);
+      if (model.tick && symbols[first + k] !== UNKNOWN) memory[this.#bins + k] = symbols[first + k];
+    }
+    if (!model.tick) {
+      symbols[0] = code;
       this.#step();
     }
     return this.#fired;
@@ -194,7 +231,7 @@ export class Director {
     this.#begin();
     if (model.tick && !Number.isFinite(time)) throw needsTime();
     if (model.tick && memory[STARTED]) {
-      this.#until[0] = Math.min(Math.floor(time * SECOND + 0.5), memory[LATEST] + model.pause);
+      this.#value[0] = Math.min(Math.floor(time * SECOND + 0.5), memory[LATEST] + model.pause);
       this.#closeTicks();
     }
     return this.#fired;
@@ -223,6 +260,13 @@ export class Director {
     this.unknown = false;
   }
 
+  #bin(measure) {
+    const edges = this.model.bins[measure], value = this.#value[0];
+    let bin = 0;
+    while (bin < edges.length && value >= edges[bin]) bin++;
+    return Number.isNaN(value) ? UNKNOWN : bin;
+  }
+
   #hear(code) {
     const memory = this.#memory, leader = memory[LEADER] | 0;
     memory[HEARD] = 1;
@@ -233,16 +277,20 @@ export class Director {
 
   #closeTicks() {
     const memory = this.#memory;
-    while (memory[TICK] < Math.floor((this.#until[0] - memory[ORIGIN]) / this.model.tick)) this.#close();
+    while (memory[TICK] < Math.floor((this.#value[0] - memory[ORIGIN]) / this.model.tick)) this.#close();
   }
 
   #close() {
     const { levels, idle } = this.model, memory = this.#memory;
     this.#symbols[0] = memory[HEARD] ? memory[LEADER] | 0 : idle;
-    for (let c = 0, first = 0; c < levels.length; first += levels[c++].length + 1) {
+    for (let c = 0; c < levels.length; c++) {
       let level = 0;
       while (level < levels[c].length && memory[COUNTS + c] >= levels[c][level]) level++;
-      this.#symbols[c] = first + level;
+      this.#symbols[c] = level;
+    }
+    for (let k = this.#bins, c = levels.length || 1; k < this.#before; k++, c++) {
+      this.#symbols[c] = memory[k];
+      memory[k] = UNKNOWN;
     }
     memory[TICK]++;
     for (let k = HEARD; k < this.#watches; k++) memory[k] = 0;
@@ -251,11 +299,17 @@ export class Director {
   }
 
   #step() {
-    if (!this.tracker.step(this.#symbols)) {
+    const { triggers, nudges, widths, offsets, contexts } = this.model, memory = this.#memory, symbols = this.#symbols;
+    for (let c = 0; c < symbols.length; c++) {
+      const at = c < contexts.length ? contexts[c] : -1;
+      const given = at < 0 ? UNKNOWN : at < symbols.length ? memory[this.#before + at] | 0 : symbols[at - symbols.length];
+      this.#rows[c] = symbols[c] === UNKNOWN ? UNKNOWN : offsets[c] + (given + 1) * widths[c] + symbols[c];
+    }
+    for (let c = 0; c < contexts.length; c++) memory[this.#before + c] = symbols[c];
+    if (!this.tracker.step(this.#rows)) {
       this.tracker.step(this.#missing); // The model rules it out, but the game goes on.
       this.unknown = true;
     }
-    const { triggers, nudges } = this.model, memory = this.#memory;
     for (let k = 0, at = this.#watches; k < triggers.length; k++, at += 3) {
       const trigger = triggers[k], probability = this.belief[trigger.mode];
       memory[at + RUN] = probability > trigger.above ? Math.min(memory[at + RUN] + 1, trigger.steps) : 0;
@@ -272,25 +326,27 @@ export class Director {
 }
 
 // A chain's memory. The next draw is from KEEP times the state's row, plus PULL.
-const COUNTER = 0, INDEX = 1, KEEP = 2, PULL = 3;
+const COUNTER = 0, STAGE = 1, KEEP = 2, PULL = 3;
 
 /** A model's states run forward. The same seed and nudges give the same states as in Python and C#. */
 export class RegimeChain {
   #memory;
+  #row;
   #bits = new Uint32Array(1);
 
   constructor(model, seed = 0) {
     this.model = model;
     this.#memory = new Float64Array(PULL + model.states.length);
+    this.#row = new Float64Array(model.states.length);
     this.#bits[0] = seed;
     mix(this.#bits);
     this.#memory[COUNTER] = this.#bits[0];
     this.#memory[KEEP] = 1;
-    this.#draw(model.start, 0);
+    this.#memory[STAGE] = this.#draw(model.start) * model.ages;
   }
 
   get index() {
-    return this.#memory[INDEX] | 0;
+    return this.#memory[STAGE] / this.model.ages | 0;
   }
 
   get state() {
@@ -302,7 +358,11 @@ export class RegimeChain {
   }
 
   step() {
-    this.#draw(this.model.transition, this.index * this.model.states.length);
+    const { transition, ending, ages } = this.model, row = this.#row, state = this.index, stage = this.#memory[STAGE] | 0;
+    for (let j = 0; j < row.length; j++) row[j] = ending[stage] * transition[state * row.length + j];
+    row[state] += 1 - ending[stage];
+    const next = this.#draw(row);
+    this.#memory[STAGE] = next === state ? Math.min(stage + 1, (state + 1) * ages - 1) : next * ages;
     return this.state;
   }
 
@@ -322,21 +382,22 @@ export class RegimeChain {
     this.#memory.set(saved.slice(1));
   }
 
-  #draw(table, row) {
+  #draw(row) {
     const memory = this.#memory, bits = this.#bits;
     bits[0] = memory[COUNTER] + 0x9e3779b9;
     memory[COUNTER] = bits[0];
     mix(bits);
-    let left = bits[0] / 4294967296;
+    let left = bits[0] / 4294967296, chosen = 0;
     for (let state = 0; PULL + state < memory.length; state++) {
-      const chance = memory[KEEP] * table[row + state] + memory[PULL + state];
+      const chance = memory[KEEP] * row[state] + memory[PULL + state];
       if (chance > 0 && left >= 0) {
         left -= chance;
-        memory[INDEX] = state;
+        chosen = state;
       }
       memory[PULL + state] = 0;
     }
     memory[KEEP] = 1;
+    return chosen;
   }
 }
 
