@@ -5,15 +5,24 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
 
+from undertile.errors import UndertileError
 from undertile.formats.ldtk import fields
 from undertile.formats.ldtk.json_text import compact
 from undertile.formats.ldtk.shapes import Json
+from undertile.formats.source import DAMAGED
 from undertile.levels.level import LevelObject
 from undertile.levels.sources import ELSEWHERE, Texts
 
 
 @lru_cache(maxsize=4096)
 def texts_in(holder: str) -> Texts:
+    try:
+        return _texts_in(holder)
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise UndertileError(f"{DAMAGED}: it holds fields that did not come from a project") from error
+
+
+def _texts_in(holder: str) -> Texts:
     texts = {}
     for field in json.loads(holder)["fieldInstances"] if holder else ():
         kind, values = fields.kind_of(field), fields.values_of(field)

@@ -189,7 +189,11 @@ def placed(item: LevelObject, layer: Layer, assets: Assets, cell: Pair, corner: 
     node, (across, down), (x, y) = unpacked(item.data) if item.data else _plain(item), cell, layer.offset
     if _is_rectangle(node) and not node.get("width") and item.width:
         node.set(width=item.width * across, height=item.height * down)
-    left, top, _, _ = form_of(node, assets).box
+    left, top, width, height = form_of(node, assets).box
+    growth = max(abs(item.width - width / across), abs(item.height - height / down))
+    if growth >= 1 and min(width, height) > 0 and not (item.shapes or node.number("rotation") or node.find(*SHAPES)):
+        node.set(width=item.width * across, height=item.height * down)  # It has grown with its level.
+        left, top, _, _ = form_of(node, assets).box
     node.set(x=(item.x + corner[0]) * across - x - left, y=(item.y + corner[1]) * down - y - top)
     order = ("template", "name", "type", "gid", "x", "y", "width", "height")
     node.attributes = {name: node.attributes[name] for name in order if name in node.attributes} | node.attributes

@@ -30,7 +30,7 @@ class TiledSource(FileSource):
 
     @property
     def settings(self) -> Texts:
-        return values.texts_in(self.definitions.get(f"properties {self.name}", ""))
+        return values.texts_in(str(self.definitions.get(f"properties {self.name}", "")))
 
     def with_settings(self, settings: Mapping[str, str | None]) -> Self:
         key = f"properties {self.name}"

@@ -14,8 +14,9 @@ from ..level import NOTHING, Level, LevelObject
 from .kinds import kind_of, words
 
 NEARLY_ALL = 0.8
-SETTINGS = {"settings", "config", "data", "meta", "metadata", "properties", "camera", "bounds", "music"}
-"""An object of such a name is a fixture, wherever the designer has put it down."""
+SETTINGS = {"settings", "config", "data", "meta", "metadata", "properties", "camera", "bounds", "music", "manager"}
+WHOLES = {"level", "map", "game", "world", "info"}
+"""An object whose name has one of the first words, or only the second, is a fixture wherever it was put down."""
 ANCHORS = np.array([0, 1, 0.5])
 DROP = 3
 """An object stands if it is no more than this many cells above a floor."""
@@ -43,7 +44,7 @@ class Fixture(Table):
         growth = (level.width - width, level.height - height) * 2
         left, top, right, bottom = (anchor * more for anchor, more in zip(self.anchors, growth, strict=True))
         across, down = (
-            own + more if item.area and own + more > 0 else own
+            own + more if not item.shapes and own + more > 0 else own
             for own, more in ((item.width, right - left), (item.height, bottom - top))
         )
         return replace(item, x=item.x + left, y=item.y + top, width=across, height=down)
@@ -77,7 +78,8 @@ def fixtures_of(levels: Sequence[Level], game: Game) -> Iterator[Fixture]:
         if not outside and any(_is_played_with(item, game) for item, _ in own):
             continue
         fixed = len(own) > 1 and spreads[best, range(4)].max() <= 1
-        aside = outside or spans[int(game.direction.vertical)] or not SETTINGS.isdisjoint(words(kind))
+        named = bool(name := set(words(kind))) and bool(name & SETTINGS or name <= WHOLES)
+        aside = outside or spans[int(game.direction.vertical)] or named
         if aside or (fixed and not any(_stands(*pair, game) for pair in own)):
             examples = {
                 level.name: Example(replace(item, key="", links=()), level.width, level.height) for item, level in own

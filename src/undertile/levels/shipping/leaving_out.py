@@ -111,6 +111,8 @@ class OwnThings:
         return self.among(texts := _settings(level), level, also=[name for name in texts if name.lower() == "name"])
 
     def _is_asked_for(self, item: LevelObject) -> bool:
+        if not self._game.levels.keep:
+            return False
         names = (*labels(item.type), kind_of(item, self._game), item.layer, *dict(item.properties))
         return any(matches(name, self._game.levels.keep) for name in names)
 
