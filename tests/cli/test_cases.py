@@ -57,7 +57,7 @@ def test_the_lines_that_fit_prints_mark_a_passage():
     Path("ladder/down.txt").write_text("S----------------F\n###------------###\n")
     said = undertile("fit ladder --states 1 -o model.json").out
     with Path("ladder/game.toml").open("a") as rules:
-        rules.write("\n" + said[said.index("[[passages]]") : said.index("Log-probability")])
+        rules.write("\n" + said[said.index("[[passages]]") : said.index("Bits of surprise")])
     assert verdicts("ladder")["down.txt"]["completable"] is True
 
 

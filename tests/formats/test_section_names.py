@@ -16,7 +16,7 @@ def style():
     "template",
     [
         '# caves, "caves"\n[sections.KEY]  # the caves\nspans = [{ level = "caves", columns = [0, 8] }]\n',
-        f"\ufeff[ sections . KEY ]\r\nspans = [{SPAN}]\r\n[sections.KEY.tiles]\r\ncaves = 2",
+        f"\ufeff[sections.KEY]\r\nspans = [{SPAN}]\r\n[sections.KEY.tiles]\r\ncaves = 2",
         f"[sections]\nKEY.spans = [{SPAN}]\ncaves-2 = {{ spans = [{SPAN}] }}\n[tags]\ncaves = ['caves']\n",
         f"sections = {{ KEY = {{ spans = [{SPAN}] }} }}\n[forbid]\nchanges = [['meadow', TEXT]]  # no caves\n",
     ],
@@ -30,14 +30,16 @@ def test_a_rename_changes_the_name_and_no_other_byte(style, tmp_path, template, 
     assert file.read_bytes() == template.replace("KEY", key).replace("TEXT", text).encode()
 
 
-@pytest.mark.parametrize("before", [None, b"# mine", b"# mine\r\n[tiles]\r\nsolid = ['#', '%']\r\n"])
+@pytest.mark.parametrize(
+    "before", [None, b"# mine", b"sections = {}\n", b"# mine\r\n[tiles]\r\nsolid = ['#', '%']\r\n"]
+)
 def test_a_new_name_is_marked_so_that_a_fresh_fit_finds_the_same_section(style, tmp_path, before):
     file = tmp_path / "game.toml"
     if before:
         file.write_bytes(before)
     ut.name_section(style, "caves", "under ground", file)
     after = file.read_bytes()
-    assert after.startswith(before or b"[") and after.count(b"\r\n") in (0, after.count(b"\n"))
+    assert after.startswith((before or b"[").partition(b"}")[0]) and after.count(b"\r\n") in (0, after.count(b"\n"))
     fresh = ut.fit_levels(style.levels, game=ut.read_game(file), states=2)
     was, now = style.memberships[:, style.names.index("caves")], fresh.memberships[:, fresh.names.index("under ground")]
     assert ((was > 0.5) == (now > 0.5)).mean() > 0.9
@@ -51,7 +53,6 @@ def test_a_new_name_is_marked_so_that_a_fresh_fit_finds_the_same_section(style, 
         ("", "meadow", "another section"),
         (f"[sections.old]\nspans = [{SPAN}]", "old", "another section"),
         ("[oops", "new", "not valid TOML"),
-        (f"sections = {{ old = {{ spans = [{SPAN}] }} }}", "new", "cannot name the section"),
     ],
 )
 def test_a_refusal_leaves_the_file_alone(style, tmp_path, text, name, why):

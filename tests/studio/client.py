@@ -7,6 +7,11 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from undertile.errors import UndertileError
+from undertile.studio.routes import ACTIONS
+from undertile.studio.workshop import Workshop
+from undertile.validation import validated
+
 
 class Client:
     def __init__(self, url):
@@ -37,7 +42,7 @@ class Client:
         while (state := self.ask("state"))["progress"]:
             if time.monotonic() > deadline:
                 pytest.fail("the fit does not end")
-            time.sleep(0.02)
+            time.sleep(0.05)
         return state
 
     def candidate(self, **request):
@@ -47,6 +52,31 @@ class Client:
     def approved(self, name):
         (key,) = (level["key"] for level in self.settled()["approved"] if level["name"] == name)
         return self.ask("open", key=key)
+
+    def shown(self):
+        """All that the views show of the folder and its model."""
+        state = self.settled()
+        view = {key: state[key] for key in ("approved", "errors", "fitError", "folder", "pins")}
+        if state["style"]:
+            view["style"] = state["style"] | {"fit": None}
+            view["levels"] = [self.ask("open", key=level["key"]) for level in state["approved"]]
+            view["model"] = self.ask("model") | {"history": None}
+            view["candidates"] = self.send("POST", "/api/generate", json.dumps({"count": 2, "length": 60}))
+        return view
+
+
+class Direct(Client):
+    """A studio without a server round it, which is quicker to start and stop."""
+
+    def __init__(self, folder):
+        self.workshop = Workshop(folder.resolve())
+
+    def send(self, method, path, body=None, headers=()):
+        action = validated(ACTIONS[path.removeprefix("/api/")], json.loads(body), "the request")
+        try:
+            return 200, json.dumps(action.run(self.workshop)).encode()
+        except UndertileError as error:
+            return 400, str(error).encode()
 
 
 def contents(folder):

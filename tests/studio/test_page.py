@@ -1,12 +1,14 @@
 """The studio as a designer uses it, in Chromium, with the files on disk as the witness."""
 
 import io
+import math
+import random
 import re
 import shutil
 import tomllib
 
 import pytest
-from PIL import Image
+from PIL import Image, ImageChops
 from playwright.sync_api import expect
 
 import undertile as ut
@@ -144,8 +146,12 @@ def test_an_edit_on_disk_is_judged_and_its_reason_leads_to_the_place(visit, stud
     expect(fault).not_to_be_in_viewport()
     reason.click()
     expect(fault).to_be_in_viewport()
+    expect(page.locator(".remedy")).to_contain_text("Mark as a passage")
     first, stop = map(int, page.locator(".track .selection").inner_text().split(":"))
-    assert first <= 100 and 103 <= stop <= 120
+    assert first <= 100 and 109 <= stop <= 130
+    expect(page.locator(".remedy")).to_contain_text(f"columns {first}:{stop} mends it")
+    page.keyboard.press("r")
+    expect(page.locator(".verdict .badge")).to_have_text("Accepted")
 
     width = page.locator(".track").bounding_box()["width"]
     page.keyboard.press("-")
@@ -176,9 +182,15 @@ def test_an_empty_folder_waits_for_levels_and_offers_rules(visit, serve, tmp_pat
     expect(page.get_by_text("No levels here yet")).to_be_visible()
     for name in ("01-first-steps.txt", "02-millpond.txt"):
         shutil.copyfile(LEVELS / name, tmp_path / name)
+    (tmp_path / "broken.txt").write_text("##\n#\n##\n")
+    expect(page.locator(".card")).to_have_count(8)
     button(page, "Write a first guess").click()
     expect(button(page, "Write a first guess")).to_be_hidden()
     assert "player" in tomllib.loads((tmp_path / "game.toml").read_text())
+    style = ut.fit_levels(ut.read_levels(sorted(tmp_path.glob("0*"))), game=ut.read_game(tmp_path / "game.toml"))
+    fresh = style.generate(8, int(page.get_by_label("length").input_value()), seed=1)
+    scores = [f"{-style.judge(level).per_column / math.log(2):.2f} bits" for level in fresh]
+    expect(page.locator(".card", has_text="Accepted")).to_contain_text(scores)
 
 
 def tiled_folder(folder):
@@ -220,3 +232,134 @@ def test_an_editors_level_is_saved_in_its_format_and_watched(visit, serve, folde
 
     ut.write_level(level.crop(0, 30), saved, overwrite=True)
     expect(page.locator(".verdict dd").first).to_have_text("30")
+
+
+def test_actions_keep_their_order_and_their_selection_and_the_card_keeps_the_work(visit, studio):
+    page = visit(studio)
+    page.get_by_label("length").fill("100")
+    open_card(page, "100 columns")
+    original, held = shown(page), []
+    select(page, 30, 70, 100)
+    page.route("**/api/reroll", lambda route: held.append(route))
+    for key in ("r", "r", "l", "Escape"):
+        page.keyboard.press(key)
+    for place in range(2):  # The answers come only now.
+        while len(held) <= place:
+            page.wait_for_timeout(10)
+        assert held[place].request.post_data_json["columns"] == [[30, 70]]
+        held[place].continue_()
+    expect(page.locator(".track .lock")).to_have_count(1)
+    last = shown(page)
+    assert same(last, original, 0, 29) and same(last, original, 71) and not same(last, original)
+
+    page.keyboard.press("1")
+    open_card(page, "level-1-0001")
+    page.keyboard.press("1")
+    open_card(page, "Re-rolled")
+    assert same(shown(page), last)
+    page.keyboard.press("Control+z")
+    after(page, "Control+z")
+    assert same(after(page, "Control+z"), original)
+
+
+def test_the_controls_say_what_is_so(visit, studio, folder):
+    page = visit(studio)
+    page.set_viewport_size({"width": 800, "height": 600})
+    button(page, "Next").focus()
+    for seed in (2, 3):
+        page.keyboard.press("Enter")
+        expect(page.locator(".card").first).to_contain_text(f"level-{seed}-")
+    page.get_by_label("Seed").fill("-4")
+    expect(page.locator(".seed [role=alert]")).to_contain_text("0")
+
+    page.locator(".card").first.focus()
+    approve(page, "w9")
+    expect(page.locator(".card").first).to_contain_text("Saved as w9.txt")
+    shutil.copyfile(LEVELS / "02-millpond.txt", folder / "w9.txt")
+    expect(page.locator(".saved")).to_have_count(0)
+
+    open_card(page)
+    expect(button(page, "Approve")).to_be_in_viewport(ratio=1)
+    select(page, 40, 70, int(page.locator(".verdict dd").first.inner_text()))
+    page.keyboard.press("p")
+    page.get_by_label("Column of the pin").fill("1.5")
+    expect(page.locator(".pin [role=alert]")).not_to_be_empty()
+
+    (folder / "game.toml").write_text("[oops")
+    expect(page.get_by_text("game.toml cannot be read")).to_be_visible()
+    expect(page.locator(".broken:visible")).to_contain_text("not valid TOML")
+    expect(page.locator("#status")).to_have_text("No model")
+
+
+def test_saving_a_name_keeps_one_being_typed_and_the_plan(visit, studio):
+    page = visit(studio)
+    page.locator(".choice:visible", has_text="caves").click()
+    page.keyboard.press("4")
+    page.get_by_label("Name of meadow").fill("half a na")
+    page.get_by_label("Name of caves").fill("grotto")
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("Name of grotto")).to_be_visible()
+    expect(page.get_by_label("Name of meadow")).to_have_value("half a na")
+    page.get_by_role("link", name="Candidates").click()
+    expect(page.locator(".plan .chip:visible")).to_have_text(["grotto"])
+
+
+def test_a_game_is_set_up_by_eye(visit, studio, folder):
+    (folder / "game.toml").write_text('# Ours\n[tiles]\nempty = "-"  # the sky\n')
+    file = folder / "01-first-steps.txt"
+    file.write_text("".join(f"{row[:100]}{'-' * 9}{row[100:]}\n" for row in file.read_text().split()))
+    page = visit(studio)
+    page.get_by_role("link", name="Set up the game").click()
+    button(page, "Add a player").click()
+    summary = page.locator(".routes h2")
+    expect(summary).to_have_text("The player can finish 0 of 4 levels")
+    button(page, "#").drag_to(button(page, "%"))
+    for role, tiles in {"solid": "[]{}", "one way": "=&", "start": "S", "goal": "F"}.items():
+        button(page, role).click()
+        for tile in tiles:
+            button(page, tile).click()
+    page.get_by_label("New tag").fill("coin")
+    page.keyboard.press("Enter")
+    button(page, "o").press("Enter")
+    page.get_by_label("jump distance").fill("5")
+    page.keyboard.press("Enter")
+    expect(summary).to_have_text("The player can finish 3 of 4 levels")
+    page.get_by_role("button", name="as a passage").click()
+    expect(summary).to_have_text("The player can finish 4 of 4 levels")
+    text = (folder / "game.toml").read_text()
+    game = tomllib.loads(text)
+    assert text.startswith('# Ours\n[tiles]\nempty = "-"  # the sky\n') and {*game["tiles"]["solid"]} == {*"#%[]{}"}
+    assert (game["tags"], game["player"]["jump_distance"]) == ({"coin": ["o"]}, 5)
+    ((first, stop),) = (passage["columns"] for passage in game["passages"])
+    assert first < 100 and stop > 109
+
+    page.get_by_label("Add a rule").select_option("number of coin")
+    expect(page.locator(".course", has_text="the rules ask for 1 to 10")).to_have_count(4)
+    page.get_by_label("Most number of coin").fill("200")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Breaks a rule")).to_have_count(0)
+    assert ut.read_game(folder / "game.toml").rules.count == {"coin": (1, 200)}
+
+
+def test_a_vertical_level_stands_upright_and_counts_from_its_foot(visit, serve, tmp_path):
+    for seed in range(3):
+        rng = random.Random(seed)
+        floors = (("-" * rng.randrange(5) + "====").ljust(8, "-") for _ in range(30))
+        (tmp_path / f"{seed}.txt").write_text("".join(f"--------\n{row}\n" for row in floors) + "--------\n########\n")
+    rules = '[levels]\ndirection = "up"\n[tiles]\nsolid = ["#"]\none_way = ["="]\n'
+    (tmp_path / "game.toml").write_text(rules + "[player]\njump_height = 3\njump_distance = 4\n")
+    page = visit(serve(tmp_path))
+    page.keyboard.press("3")
+    open_card(page, "0.txt")
+    page.keyboard.press("0")
+    box, original = page.locator(".scene img").bounding_box(), shown(page)
+    assert box["height"] == pytest.approx(box["width"] * 62 / 8, rel=0.02)
+    for column, action in ((10, page.mouse.down), (39, page.mouse.up)):
+        page.mouse.move(box["x"] + 5, box["y"] + box["height"] * (1 - (column + 0.5) / 62))
+        action()
+    expect(page.locator(".track .selection")).to_have_text("10:40")
+    assert page.locator(".track .selection").bounding_box()["y"] == pytest.approx(
+        box["y"] + box["height"] * 22 / 62, abs=2
+    )
+    _, top, _, bottom = ImageChops.difference(after(page, "r"), original).getbbox()
+    assert top >= 16 * 22 and bottom <= 16 * 52

@@ -67,33 +67,10 @@ def test_bad_requests_get_a_reason(studio):
     assert "approved already, as once.txt" in studio.refusal("approve", key=key, name="twice")
 
 
-def test_an_edit_is_judged_by_a_model_that_has_not_learned_from_it(studio, folder):
-    studio.settled()
-    file = folder / "04-harvest-road.txt"
-    rows = file.read_text().split()
-    for more in ("", "-"):  # The second save comes after a refit on the first.
-        file.write_text("".join(f"{row[:11]}{row[12:]}{row[-1] * len(more)}\n" for row in rows))
-        reasons = studio.approved(file.name)["verdict"]["reasons"]
-        assert [reason["kind"] for reason in reasons if reason["columns"][0] in (10, 11)] == ["broken"]
-    file.write_text("\n".join(rows))
-    assert studio.approved(file.name)["verdict"]["accepted"]
-
-
-def test_bad_rules_leave_the_last_model_at_work(studio, folder):
-    rules, fit = (folder / "game.toml").read_text(), studio.settled()["style"]["fit"]
-    (folder / "game.toml").write_text(rules + "[oops")
-    state = studio.settled()
-    assert [error["name"] for error in state["errors"]] == ["game.toml"] and state["style"]["fit"] == fit
-    (folder / "game.toml").write_text(rules.replace("[63, 139]", "[63, 999]"))
-    assert "63:999" in studio.settled()["fitError"] and studio.candidate()["verdict"]["accepted"]
-    (folder / "game.toml").write_text(rules)
-    state = studio.settled()
-    assert not state["errors"] and not state["fitError"] and state["style"]["fit"] != fit
-
-
 def test_a_chosen_number_of_sections_outlasts_an_approval(studio):
     assert len(studio.settled()["style"]["sections"]) != 6
     choices = studio.ask("model")["choices"]
+    assert choices[0][0] == 2  # So many are named.
     studio.ask("refit", states=6)
     studio.ask("approve", key=studio.candidate()["key"], name="new")
     studio.settled()

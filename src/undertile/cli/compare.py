@@ -7,7 +7,7 @@ from typer import Argument
 
 from undertile.cli.options import Json
 from undertile.cli.play.options import left_out
-from undertile.cli.terminal import announce_compiling, counted, note, say, say_json, table
+from undertile.cli.terminal import announce_compiling, bits, counted, note, say, say_json, table
 from undertile.errors import UndertileError
 
 
@@ -58,12 +58,13 @@ def _rank(standings: Sequence[Any], unit: str, groups: str, json: bool) -> None:
         say_json([asdict(standing) for standing in standings])
         return
     rows = []
+    title, shown = ("bits of surprise", bits) if unit == "column" else ("log-probability", float)
     for rank, standing in enumerate(standings):
-        uncertainty = "" if standing.uncertainty is None else f" +/- {standing.uncertainty:.3f}"
-        behind = f"{abs(standing.behind):.3f}{uncertainty}" if rank else "best"
-        score = getattr(standing, f"per_{unit}")
-        rows.append((standing.model, f"{standing.log_probability:.1f}", f"{score:.3f}", behind))
-    for line in table(("model", "log-probability", f"a {unit}", "behind the best"), rows, "<>><"):
+        uncertainty = "" if standing.uncertainty is None else f" +/- {abs(shown(standing.uncertainty)):.3f}"
+        behind = f"{abs(shown(standing.behind)):.3f}{uncertainty}" if rank else "best"
+        score = shown(getattr(standing, f"per_{unit}"))
+        rows.append((standing.model, f"{shown(standing.log_probability):.1f}", f"{score:.3f}", behind))
+    for line in table(("model", title, f"a {unit}", "behind the best"), rows, "<>><"):
         say(line)
     if standings[0].uncertainty is not None:
         say(f"+/- is the standard error over {groups}. A difference under twice that may be chance.")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from undertile.cli.options import Force, Levels, Seed, load_style, output, state_counts
-from undertile.cli.terminal import announce_compiling, counted, progress, say, table
+from undertile.cli.terminal import announce_compiling, bits, counted, progress, say, table
 
 if TYPE_CHECKING:
     from undertile.levels.style import Style
@@ -91,5 +91,5 @@ def describe(style: "Style", model: Path) -> None:
         say()
     else:
         say("The player can finish every approved level.")
-    held_out = "unknown (too few levels)" if report.held_out is None else f"{report.held_out:.3f}"
-    say(f"Log-probability a column: training {report.training:.3f}, held-out {held_out}")
+    held_out = "unknown (too few levels)" if report.held_out is None else f"{bits(report.held_out):.3f}"
+    say(f"Bits of surprise a column: training {bits(report.training):.3f}, held-out {held_out}")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from typer import Exit
 
 from undertile.cli.options import Json, Levels, Margin, Model, load_style
-from undertile.cli.terminal import counted, say, say_json, table
+from undertile.cli.terminal import bits, counted, say, say_json, table
 
 if TYPE_CHECKING:
     from undertile.levels.judging.verdict import Verdict
@@ -29,15 +29,15 @@ def list_verdicts(verdicts: "Sequence[Verdict]") -> None:
         (
             verdict.level,
             str(verdict.columns),
-            f"{verdict.log_probability:.1f}",
-            f"{verdict.per_column:.3f}",
+            f"{bits(verdict.log_probability):.1f}",
+            f"{bits(verdict.per_column):.3f}",
             {True: "yes", False: "no", None: "not checked"}[verdict.completable],
             "accepted" if verdict.accepted else "rejected",
         )
         for verdict in verdicts
     ]
     header, *lines = table(
-        ("level", "columns", "log-probability", "a column", "completable", "verdict"), rows, "<>>><<"
+        ("level", "columns", "bits of surprise", "a column", "completable", "verdict"), rows, "<>>><<"
     )
     say(header)
     for line, verdict in zip(lines, verdicts, strict=True):

@@ -3,6 +3,7 @@
 import errno
 import io
 import json
+import math
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -50,6 +51,11 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]], align: str) -> l
         "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, align, widths, strict=True)).rstrip()
         for row in (header, *rows)
     ]
+
+
+def bits(log_probability: float) -> float:
+    """People are shown a level's score as bits of surprise."""
+    return -log_probability / math.log(2)
 
 
 def counted(number: int, noun: str) -> str:

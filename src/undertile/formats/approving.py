@@ -1,5 +1,6 @@
 """Adding a level to a folder of approved ones."""
 
+import json
 import re
 import unicodedata
 from collections import Counter
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from undertile.errors import UndertileError
 from undertile.formats.files import AnyPath
+from undertile.formats.ldtk.source import LdtkSource
 from undertile.formats.level_files import format_of, write_level
 from undertile.levels.level import Level
 
@@ -33,6 +35,11 @@ def approve_level(level: Level, folder: AnyPath, name: str = "approved") -> Path
     path = folder / (stem + max(suffixes, key=usual.__getitem__))
     write_level(replace(level, name=stem), path)
     return path
+
+
+def has_copied_definitions(level: Level) -> bool:
+    """Whether a level is in an LDtk project that undertile made. Its ids are of version 5, and the editor's are not."""
+    return isinstance(level.source, LdtkSource) and str(json.loads(level.source.project).get("iid"))[13:15] == "-5"
 
 
 def _spelling(name: str) -> str:

@@ -26,14 +26,15 @@ def init_game(folder: AnyPath, *, overwrite: bool = False) -> Path:
     return write_guess(folder, overwrite=overwrite)[0]
 
 
-def write_guess(folder: AnyPath, *, overwrite: bool = False) -> tuple[Path, str]:
-    """The same, with a sentence on how well the guess does."""
+def write_guess(folder: AnyPath, *, overwrite: bool = False, levels: Sequence[Level] = ()) -> tuple[Path, str]:
+    """The same, with a sentence on how well the guess does. By default, `levels` are all those in the folder."""
     folder = Path(folder)
     if not folder.is_dir():
         raise UndertileError(f"{folder} is not a folder")
     path = next(iter(game_files(folder)), folder / NAME)
     chosen = _choices(path)
-    levels = with_common_layers([level for level in read_levels(folder) if not chosen.excludes(level.name)], Game())
+    levels = [level for level in levels or read_levels(folder) if not chosen.excludes(level.name)]
+    levels = with_common_layers(levels, Game())
     game, finished = guess_game(levels)
     outcome = f"With these guesses, the player can finish {finished} of the {len(levels)} levels."
     values = {

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -153,14 +154,39 @@ def level_files(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:
 
 
 def _in_folder(folder: Path) -> list[Path]:
+    if not (files := [file for file, why_not in files_in(folder).items() if not why_not]):
+        raise UndertileError(f"{folder} holds no levels: no file in it ends in {' or '.join(BY_SUFFIX)} and has rows")
+    return files
+
+
+def files_in(folder: Path, read: Callable[[Path], Sequence[Level]] | None = None) -> dict[Path, str | None]:
+    """A folder's files that look like levels, each with the reason if it is not one of them.
+
+    Beside an editor's levels, text files are notes or licences, unless more of them are levels than the editor's are.
+
+    Args:
+        read: Gives a file's levels, or none if it cannot be read.
+    """
     visible = (path for path in sorted(folder.iterdir()) if not path.name.startswith("."))
-    files = [path for path in visible if path.suffix.lower() in BY_SUFFIX and not path.is_dir()]
-    files = [path for path in files if BY_SUFFIX[path.suffix.lower()].claims(path)]
+    formats = {path: BY_SUFFIX[suffix] for path in visible if (suffix := path.suffix.lower()) in BY_SUFFIX}
+    files = [path for path, format in formats.items() if not path.is_dir() and format.claims(path)]
     files = tiled_documents.without_exports(files)
-    if not files:
-        raise UndertileError(f"{folder} holds no levels: no file in it ends in {' or '.join(BY_SUFFIX)}")
-    # Beside an editor's files, a text file is a note or a licence.
-    return [path for path in files if BY_SUFFIX[path.suffix.lower()] is not FORMATS["text"]] or files
+    editors = [path for path in files if formats[path] is not FORMATS["text"]]
+    notes = [path for path in files if path not in editors and text.is_one_line(path)]
+    if editors:
+        read = read or _readable
+        grids = sum(len(read(path)) for path in files if path not in editors and path not in notes)
+        if not grids or any(count >= grids for count in accumulate(len(read(path)) for path in editors)):
+            return dict.fromkeys(editors)
+    odd = dict.fromkeys(editors, "most levels in this folder are text, and one model cannot learn from both")
+    return dict.fromkeys(files) | odd | dict.fromkeys(notes, "it has only one line, so it is taken for a note")
+
+
+def _readable(path: Path) -> list[Level]:
+    try:
+        return BY_SUFFIX[path.suffix.lower()].read(path)
+    except UndertileError:
+        return []
 
 
 def format_of(level: Level) -> Format:

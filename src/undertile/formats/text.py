@@ -55,6 +55,13 @@ def read(path: Path) -> list[Level]:
     return [Level.from_rows(rows[first:stop], name=path.name, source=source)]
 
 
+def is_one_line(path: Path) -> bool:
+    try:
+        return len(read_bytes(path, LARGEST_FILE).strip(b" \t\r\n\0").splitlines()) == 1
+    except UndertileError:  # Reading it as a level says why.
+        return False
+
+
 def encode(level: Level, path: Path) -> dict[Path, bytes]:
     if len(level.layers) > 1 or level.objects or any(len(_tiles(tile)) != 1 for tile in level.tiles):
         raise UndertileError(f"cannot write {path}: a text level has one layer, one character a tile and no objects")

@@ -79,9 +79,10 @@ def _heading(verdict: Verdict, reasons: Sequence[Reason]) -> Image.Image:
     route = {True: "completable", False: "not completable", None: "completability not checked"}[verdict.completable]
     word, colour = ("✓ accepted", GOOD) if verdict.accepted else ("✗ rejected", BAD)
     title = [line(verdict.level or "Level", size=20, bold=True), line(word, size=20, colour=colour, bold=True)]
+    bits = -verdict.per_column / math.log(2)
     lines = [
         beside(title, gap=18),
-        line(f"{verdict.columns} columns · {route} · log-probability {verdict.per_column:.2f} a column", colour=FAINT),
+        line(f"{verdict.columns} columns · {route} · {bits:.2f} bits of surprise a column", colour=FAINT),
     ]
     for number, reason in enumerate(reasons, 1):
         lines.append(line(f"{number}. Columns {reason.columns[0]}:{reason.columns[1]}: {reason.message}"))

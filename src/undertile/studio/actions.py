@@ -1,18 +1,18 @@
 """What the page can ask for. Each class is the shape of a request, and its `run` gives the answer."""
 
 import warnings
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Annotated, Any, Protocol
 
 from pydantic import Field
 
-from undertile.errors import NotCarriedWarning, UndertileError
+from undertile.errors import FewerLevelsWarning, NotCarriedWarning, UndertileError
 from undertile.formats.approving import approve_level
-from undertile.formats.first_guess import init_game
 from undertile.formats.section_names import name_section
-from undertile.studio import reports
+from undertile.studio import pins, reports
+from undertile.studio.shelf import content_of
 from undertile.studio.workshop import Workshop
-from undertile.validation import known_keys_only
+from undertile.validation import known_keys_only, validated
 
 LONGEST_LEVEL = 2000
 MOST_CANDIDATES = 24
@@ -29,8 +29,9 @@ class Action(Protocol):
 @dataclass(frozen=True)
 class State(Action):
     def run(self, workshop: Workshop) -> Any:
-        workshop.look()
-        return reports.state(workshop)
+        with workshop.disk:
+            workshop.look()
+            return reports.state(workshop)
 
 
 @dataclass(frozen=True)
@@ -41,10 +42,28 @@ class Steering:
 
 
 @dataclass(frozen=True)
-class Pin:
+class Pin(Action):
     key: str
     columns: Span
-    at: int
+
+    def run(self, workshop: Workshop) -> Any:
+        level, (first, stop), folder = workshop.shelf.get(self.key), self.columns, workshop.folder
+        piece = replace(folder.game.direction.crop(level, first, stop), name=f"{level.name} {first}:{stop}")
+        with workshop.disk:
+            changed = pins.with_piece(pins.read_pins(folder.path), piece, first, stop - first)
+            pins.write_pins(folder.path, changed)
+        return changed[-1].at
+
+
+@dataclass(frozen=True)
+class MovePin(Action):
+    place: int
+    at: Annotated[int, Field(ge=0, le=LONGEST_LEVEL)] | None
+
+    def run(self, workshop: Workshop) -> Any:
+        with workshop.disk:
+            path = workshop.folder.path
+            pins.write_pins(path, pins.with_move(pins.read_pins(path), self.place, self.at))
 
 
 @dataclass(frozen=True)
@@ -53,14 +72,13 @@ class Generate(Action):
     length: Annotated[int, Field(le=LONGEST_LEVEL)]
     seed: int = 0
     steering: Steering = field(default_factory=Steering)
-    pins: tuple[Pin, ...] = ()
 
     def run(self, workshop: Workshop) -> Any:
         style, shelf = workshop.style, workshop.shelf
-        pins = {pin.at: shelf.get(pin.key).crop(*pin.columns) for pin in self.pins}
-        if len(pins) < len(self.pins):
-            raise UndertileError("two pins are at the same column")
-        levels = style.generate(self.count, self.length, seed=self.seed, pins=pins, **vars(self.steering))
+        with workshop.disk:
+            pieces = {pin.at: shelf.get(key) for pin, key in zip(workshop.folder.pins, workshop.pins, strict=False)}
+        with warnings.catch_warnings(action="ignore", category=FewerLevelsWarning):  # The page counts them.
+            levels = style.generate(self.count, self.length, seed=self.seed, pins=pieces, **vars(self.steering))
         return [reports.judged(workshop, shelf.put(level)) for level in levels]
 
 
@@ -73,11 +91,20 @@ class Judge(Action):
 
 
 @dataclass(frozen=True)
+class Examine(Action):
+    key: str
+
+    def run(self, workshop: Workshop) -> Any:
+        return reports.judged(workshop, self.key) if workshop.examine(self.key) else None
+
+
+@dataclass(frozen=True)
 class Open(Action):
     key: str
 
     def run(self, workshop: Workshop) -> Any:
         workshop.shelf.keep(self.key)
+        workshop.examine(self.key)
         return reports.judged(workshop, self.key)
 
 
@@ -95,6 +122,30 @@ class Reroll(Action):
 
 
 @dataclass(frozen=True)
+class Remedy(Action):
+    """What mends a reason: a re-roll, or for a level in the folder, perhaps passages in game.toml."""
+
+    key: str
+    reason: dict[str, Any]
+    locks: tuple[Span, ...] = ()
+
+    def run(self, workshop: Workshop) -> Any:
+        from undertile.levels.judging.oddities import without
+        from undertile.levels.judging.verdict import Reason
+        from undertile.levels.mending import mended
+
+        style, level = workshop.style, workshop.shelf.get(self.key)
+        reason = validated(Reason, self.reason, "the reason")
+        is_oddity = reason in workshop.fitted.oddities.get(self.key, ())
+        mend = mended(without(style, level.name) if is_oddity else style, level, reason, self.locks)
+        vouchable = reason.kind == "stuck" and self.key in workshop.approved
+        return {
+            "reroll": mend and {"columns": mend.columns, "key": workshop.shelf.put(mend.level)},
+            "passages": style.report.passages.get(level.name, []) if vouchable else [],
+        }
+
+
+@dataclass(frozen=True)
 class Approve(Action):
     key: str
     name: str
@@ -103,15 +154,19 @@ class Approve(Action):
         level = workshop.shelf.get(self.key)
         with workshop.disk:
             workshop.look()
-            if twin := next((other for other in workshop.approved.values() if other == level), None):
-                raise UndertileError(f"this level is approved already, as {twin.name}")
+            content = content_of(level)
+            for key, other in workshop.contents.items():
+                if other in (content, workshop.saved.get(content)):
+                    raise UndertileError(f"this level is approved already, as {workshop.approved[key].name}")
             with warnings.catch_warnings(record=True, action="always", category=NotCarriedWarning) as caught:
                 file = approve_level(level, workshop.folder.path, self.name)
             before = set(workshop.approved)
-            workshop.look(trusting=True)
+            workshop.look()
+            if new := next((key for key in workshop.approved if key not in before), None):
+                workshop.saved[content] = workshop.contents[new]
             return {
                 "file": file.name,
-                "key": next((key for key in workshop.approved if key not in before), None),
+                "key": new,
                 "notes": sorted({str(note.message) for note in caught if note.category is NotCarriedWarning}),
             }
 
@@ -128,7 +183,8 @@ class Measures(Action):
         from undertile.levels.judging.measures import measure_levels
 
         style = workshop.style
-        generated = style.generate(MEASURED_LEVELS, reports.usual_length(style))
+        with warnings.catch_warnings(action="ignore", category=FewerLevelsWarning):
+            generated = style.generate(MEASURED_LEVELS, reports.usual_length(style))
         return [asdict(measure) for measure in measure_levels(style, generated)]
 
 
@@ -140,7 +196,7 @@ class Name(Action):
     def run(self, workshop: Workshop) -> Any:
         with workshop.disk:
             name_section(workshop.style, self.section, self.name, workshop.folder.game_file)
-            workshop.look()
+            workshop.look(same_sections=True)
 
 
 @dataclass(frozen=True)
@@ -148,18 +204,8 @@ class Refit(Action):
     states: int | None = None
 
     def run(self, workshop: Workshop) -> Any:
-        workshop.refit(afresh=True, states=self.states)
+        workshop.states = self.states
+        workshop.refit()
 
 
-@dataclass(frozen=True)
-class Init(Action):
-    def run(self, workshop: Workshop) -> Any:
-        with workshop.disk:
-            init_game(workshop.folder.path)
-            workshop.look()
-
-
-ACTIONS: dict[str, type[Action]] = {
-    action.__name__.lower(): action
-    for action in (State, Generate, Judge, Open, Reroll, Approve, Model, Measures, Name, Refit, Init)
-}
+ACTIONS = (State, Generate, Pin, MovePin, Judge, Examine, Open, Reroll, Remedy, Approve, Model, Measures, Name, Refit)

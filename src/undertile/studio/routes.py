@@ -3,6 +3,7 @@
 import io
 import json
 import mimetypes
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +16,17 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from undertile.errors import UndertileError
+from undertile.levels.game import Game
+from undertile.levels.level import Level
 from undertile.pictures.tiles import draw_level
-from undertile.studio.actions import ACTIONS
+from undertile.studio import actions, setup
 from undertile.studio.shelf import GoneError
 from undertile.studio.workshop import Workshop
 from undertile.validation import validated
 
 PAGE = Path(__file__).with_name("page")
 LARGEST_REQUEST = 1_000_000
+ACTIONS = {action.__name__.lower(): action for action in (*actions.ACTIONS, *setup.ACTIONS)}
 
 
 def application(workshop: Workshop) -> Starlette:
@@ -36,11 +40,15 @@ def application(workshop: Workshop) -> Starlette:
         return Response(json.dumps(await run_in_threadpool(action.run, workshop)), media_type="application/json")
 
     def picture(request: Request) -> Response:
-        # Over loopback, compressing takes ten times as long as sending.
-        draw_level(workshop.shelf.get(request.path_params["key"]), workshop.folder.game).save(
-            file := io.BytesIO(), "BMP"
-        )
-        return Response(file.getvalue(), media_type="image/bmp")
+        return _image(workshop.shelf.get(request.path_params["key"]), workshop.folder.game)
+
+    def swatch(request: Request) -> Response:
+        wanted = request.path_params["kind"], request.query_params.get("name")
+        if not (sample := next((each.sample for each in workshop.palette if (each.kind, each.name) == wanted), None)):
+            raise HTTPException(404)
+        game = workshop.folder.game
+        # Alone, a tile would be the commonest, and so be taken for the sky.
+        return _image(sample, replace(game, tiles=replace(game.tiles, empty=game.tiles.empty or "sky")))
 
     def refusal(_: Request, error: Exception) -> Response:
         return PlainTextResponse(str(error).encode(errors="replace"), 410 if isinstance(error, GoneError) else 400)
@@ -48,9 +56,15 @@ def application(workshop: Workshop) -> Starlette:
     routes = [
         Route("/api/{action}", act, methods=["POST"]),
         Route("/pictures/{key}", picture),
+        Route("/swatches/{kind}", swatch),
         Mount("/", StaticFiles(directory=PAGE, html=True)),
     ]
     return Starlette(routes=routes, exception_handlers={UndertileError: refusal, OSError: refusal})
+
+
+def _image(level: Level, game: Game) -> Response:
+    draw_level(level, game).save(file := io.BytesIO(), "BMP")  # Compressing takes ten times as long as sending.
+    return Response(file.getvalue(), media_type="image/bmp")
 
 
 async def _body(request: Request) -> Any:

@@ -15,6 +15,7 @@ from undertile.levels.game import Game
 from undertile.levels.level import Level
 
 if TYPE_CHECKING:
+    from undertile.levels.judging.verdict import Reason
     from undertile.levels.style import Style
 
 
@@ -22,9 +23,13 @@ if TYPE_CHECKING:
 class Order:
     levels: Sequence[Level]
     game: Game
-    afresh: bool = False
-    """Forget the last style's sections."""
     states: int | None = None
+    same_sections: bool = False
+    """Start from the last style, as after naming one of its sections. Any other fit is that of a fresh start."""
+
+
+class SupersededError(Exception):
+    """Another order has come."""
 
 
 @dataclass(frozen=True)
@@ -34,8 +39,8 @@ class Fitted:
     """The number of levels, the training score and the held-out score of each fit so far."""
     choices: dict[int, float]
     """From the last fit that chose the number of sections."""
-    chosen_on: int
-    """How many levels that fit had."""
+    oddities: dict[str, list[Reason]] = field(default_factory=dict)
+    """Those of each approved level that has been looked at, by its key."""
     key: str = field(default_factory=lambda: secrets.token_hex(4))
     """Tells the page that this is another fit, even after a restart."""
 
@@ -46,14 +51,16 @@ class Trainer:
         self.progress: tuple[str, float] | None = None
         self.error: str | None = None
         self._next: Order | None = None
+        self._same_sections = False
         self._lock = threading.Lock()
 
     def order(self, order: Order) -> None:
-        """Fit as soon as the fit under way is done. Of several that wait, only the last is made."""
+        """Fit this in place of whatever is under way or waiting."""
         with self._lock:
-            if self._next and self._next.afresh and not order.afresh:
-                order = replace(order, afresh=True, states=self._next.states)
-            self._next = order
+            # Sections that are themselves out of date are not worth keeping.
+            stale = self.progress is not None and not self._same_sections
+            self._same_sections = order.same_sections and not stale
+            self._next = replace(order, same_sections=self._same_sections)
             if self.progress is None:
                 self.progress = "Starting", 0.0
                 threading.Thread(target=self._work, name="fit", daemon=True).start()
@@ -62,11 +69,13 @@ class Trainer:
         while order := self._take():
             try:
                 self.fitted, self.error = self._fit(order) if order.levels else None, None
+            except SupersededError:
+                continue
             except UndertileError as error:
-                self.error = str(error)
+                self.fitted, self.error = None, str(error)
             except Exception as error:  # The page would otherwise wait for ever.
                 logging.getLogger(__name__).exception("The fit failed")
-                self.error = f"the fit failed with {error!r}"
+                self.fitted, self.error = None, f"the fit failed with {error!r}"
 
     def _take(self) -> Order | None:
         with self._lock:
@@ -78,23 +87,24 @@ class Trainer:
         from undertile.levels.learning.fitting import fit_levels
 
         def tell(stage: str, share: float) -> None:
+            if self._next:
+                raise SupersededError
             self.progress = stage, share
 
         last = self.fitted
-        # A set that has doubled may well have more sections.
-        init = last.style if last and not order.afresh and len(order.levels) < 2 * last.chosen_on else None
-        style = fit_levels(order.levels, game=order.game, states=order.states, init=init, progress=tell)
+        init = last.style if last and order.same_sections else None
+        states = None if init else order.states and max(order.states, len(order.game.sections))
+        style = fit_levels(order.levels, game=order.game, states=states, init=init, progress=tell)
         tell("Getting ready", 1.0)
         _warm_up(style)
         history = (*(last.history if last else ()), (len(order.levels), style.report.training, style.report.held_out))
-        if last and (init or order.states):
-            return Fitted(style, history, last.choices, last.chosen_on)
-        return Fitted(style, history, style.report.choices, len(order.levels))
+        return Fitted(style, history, last.choices if last and (init or states) else style.report.choices)
 
 
 def _warm_up(style: Style) -> None:
     """Kernels are compiled and tables built at their first use, which should not be the designer's first click."""
     level = style.levels[0]
     style.explain(level)
+    length = style.game.direction.length(level)
     with suppress(UndertileError):
-        style.judge(style.reroll(level, (level.width // 2, min(level.width // 2 + 8, level.width))))
+        style.judge(style.reroll(level, (length // 2, min(length // 2 + 8, length))))

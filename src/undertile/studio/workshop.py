@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import secrets
 import threading
-from dataclasses import replace
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from undertile.errors import UndertileError
+from undertile.formats.game_edits import editing
+from undertile.levels.game import is_called
 from undertile.levels.level import Level
-from undertile.studio.folder import Folder
-from undertile.studio.shelf import Shelf
+from undertile.studio.folder import Folder, marks_of
+from undertile.studio.palette import Swatch, palette_of
+from undertile.studio.shelf import Shelf, content_of, key_of
 from undertile.studio.trainer import Fitted, Order, Trainer
 
 if TYPE_CHECKING:
@@ -22,29 +26,39 @@ class Workshop:
         self.folder, self.shelf, self.trainer = Folder(path), Shelf(), Trainer()
         self.approved: dict[str, Level] = {}
         """The folder's levels, by their keys on the shelf."""
+        self.contents: dict[str, str] = {}
+        """The content of each, by the same keys."""
+        self.pins: list[str] = []
+        """The key of each of the folder's pins."""
+        self.saved: dict[str, str] = {}
+        """The content of each draft that was approved, and that of its file: a format may round or tidy."""
+        self.revision = ""
+        """Changes whenever the levels or the rules do."""
+        self.states: int | None = None
+        """The number of sections, if the designer has chosen one."""
         self.disk = threading.RLock()
         """Held while the folder is read or written."""
-        self.critics: dict[str, Style] = {}
-        """For each level that was edited meanwhile, the style from before: a refit takes its faults for habits."""
+        self._palette: list[Swatch] | None = None
 
-    def look(self, *, trusting: bool = False) -> None:
-        """Pick up changes on disk, and refit if there are any. Unless `trusting`, changed levels get a critic."""
+    def look(self, *, same_sections: bool = False) -> None:
+        """Pick up changes on disk, and refit if there are any."""
         with self.disk:
-            if not self.folder.refresh():
-                return
-            earlier = {level.name: level for level in self.approved.values()}
-            keys = {id(level): key for key, level in self.approved.items()}
-            self.approved = {keys.get(id(level)) or self.shelf.put(level): level for level in self.folder.levels}
-            critics = self.critics
-            if (fitted := self.trainer.fitted) and not trusting:
-                fresh = (level for level in self.folder.levels if id(level) not in keys)
-                critics = {level.name: fitted.style for level in fresh if level != earlier.get(level.name)} | critics
-            rules = replace(self.folder.game, sections={})
-            self.critics = {name: style for name, style in critics.items() if replace(style.game, sections={}) == rules}
-            self.refit()
+            folder, pins = self.folder, self.folder.pins
+            if changed := folder.refresh():
+                earlier = {self.approved[key].name: content for key, content in self.contents.items()}
+                self._take_levels()
+                if self._follow_renames(earlier):
+                    folder.refresh()
+                self.revision, self._palette = secrets.token_hex(4), None
+                self.refit(same_sections=same_sections)
+            if changed or folder.pins != pins:
+                pieces = [pin.level(folder.levels, folder.game) for pin in folder.pins if folder.levels]
+                self.pins = list(map(key_of, pieces))
+                self.shelf.fixed = self.approved | dict(zip(self.pins, pieces, strict=True))
 
-    def refit(self, *, afresh: bool = False, states: int | None = None) -> None:
-        self.trainer.order(Order(self.folder.levels, self.folder.game, afresh, states))
+    def refit(self, *, same_sections: bool = False) -> None:
+        folder = self.folder
+        self.trainer.order(Order([] if folder.game_error else folder.levels, folder.game, self.states, same_sections))
 
     @property
     def fitted(self) -> Fitted:
@@ -55,3 +69,43 @@ class Workshop:
     @property
     def style(self) -> Style:
         return self.fitted.style
+
+    @property
+    def palette(self) -> list[Swatch]:
+        with self.disk:
+            if self._palette is None:
+                self._palette = palette_of(self.folder.levels, self.folder.game)
+            return self._palette
+
+    def examine(self, key: str) -> bool:
+        """Find an approved level's oddities, which takes longer than its verdict. Returns whether it has any."""
+        from undertile.levels.judging.oddities import oddities
+
+        with self.disk:
+            level, is_current, fitted = self.approved.get(key), self.trainer.progress is None, self.fitted
+        if level and is_current and key not in fitted.oddities:
+            with suppress(UndertileError):  # The others may be too few to learn anything from.
+                fitted.oddities[key] = oddities(fitted.style, level)
+        return bool(fitted.oddities.get(key))
+
+    def _take_levels(self) -> None:
+        keys = {id(level): key for key, level in self.approved.items()}
+        self.approved = {keys.get(id(level)) or key_of(level): level for level in self.folder.levels}
+        self.contents = {key: self.contents.get(key) or content_of(level) for key, level in self.approved.items()}
+
+    def _follow_renames(self, earlier: dict[str, str]) -> bool:
+        """A level that game.toml marks keeps its marks under a new name. Returns whether there was one."""
+        names = {level.name: self.contents[key] for key, level in self.approved.items()}
+        arrived = {content: name for name, content in names.items() if name not in earlier}
+        lost = [span.level for span in marks_of(self.folder.game) if not any(is_called(n, span.level) for n in names)]
+        renames = {
+            old: arrived[content]
+            for old, content in earlier.items()
+            if content in arrived and any(is_called(old, name) for name in lost)
+        }
+        if renames:
+            # If the file cannot be changed, the page says which marks are lost.
+            with suppress(UndertileError), editing(self.folder.game_file) as game:
+                for old, new in renames.items():
+                    game.rename_level(old, new)
+        return bool(renames)

@@ -26,6 +26,17 @@ export function coalesced(job) {
   return () => (waiting ??= running = running.then(run, run));
 }
 
+/** Gives a function that runs jobs one after another, in the order in which they were asked for. */
+export function queue() {
+  let last = Promise.resolve();
+  return (job) => (last = last.then(job, job));
+}
+
+const inTurn = queue();
+
+/** Ask for a change to game.toml, and wait until the page knows of it. */
+export const editGame = (action, request) => inTurn(() => ask(action, request).finally(refresh));
+
 export const onState = (listener) => listeners.push(listener);
 
 export const refresh = coalesced(async () => {

@@ -4,12 +4,10 @@ import { ask, refresh, studio } from "./api.js";
 import { counted, fill, html } from "./dom.js";
 import { button, dialog, notice, toast } from "./widgets.js";
 
-/** What each approved draft was saved as. */
-const saved = new Map();
-
-/** The folder's level that this one is, or was saved as, if it is there. */
-export function approvedAs(level) {
-  return studio.state.approved.find(({ key, name }) => key === level.key || name === saved.get(level.key));
+/** The folder's level that has the same content as this one, if there is one. */
+export function approvedAs({ content }) {
+  const { approved, saved } = studio.state;
+  return approved.find((other) => [content, saved[content]].includes(other.content));
 }
 
 export function approve(level, done) {
@@ -25,7 +23,6 @@ export function approve(level, done) {
     try {
       const { file, key, notes } = await ask("approve", { key: level.key, name: name.value });
       await refresh();
-      saved.set(level.key, studio.state.approved.find((other) => other.key === key)?.name);
       box.close();
       toast(`Saved as ${file}`);
       notes.forEach((note) => toast(`${file}: ${note}`, "note"));

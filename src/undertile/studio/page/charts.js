@@ -39,13 +39,12 @@ export function stateGraph(sections, transition) {
     );
   }
 
-  function node({ name, colour, ink }, place) {
+  function node({ name, colour, ink, stay }, place) {
     const [x, y] = places[place];
-    const stay = 1 / (1 - transition[place][place]);
     return svg(
       "g",
       svg("circle", { cx: x, cy: y, r: radius, fill: colour }),
-      svg("text.stay", { x, y, fill: ink }, stay < 10000 ? Math.round(stay) : "∞"),
+      svg("text.stay", { x, y, fill: ink }, Math.round(stay)),
       svg("text.name", { x: x * 1.1, y: y + (y > 1 ? 1 : -1) * (radius + 12) }, name),
     );
   }
@@ -64,7 +63,7 @@ export function choiceChart(choices, chosen, choose) {
   const bar = ([count, gain]) =>
     html(
       "button",
-      { title: `Fit ${count} afresh`, "aria-pressed": String(count === chosen), onclick: () => choose(count) },
+      { title: `Fit ${count}`, "aria-pressed": String(count === chosen), onclick: () => choose(count) },
       html("small", (gain / Math.LN2).toFixed(2)),
       html("i", { style: { height: `${Math.max((64 * gain) / most, 1)}px` } }),
       html("b", count),

@@ -19,13 +19,13 @@ export const html = (selector, ...rest) => build((tag) => document.createElement
 export const svg = (selector, ...rest) =>
   build((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag), selector, rest);
 
-/** Replace an element's children. Lists are flattened, and `false`, `null` and `undefined` are left out. */
+/** Replace an element's children. Lists are flattened, and `false`, `null`, `undefined` and "" are left out. */
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flat(Infinity).filter((child) => child !== false && child != null));
+  element.replaceChildren(...children.flat(Infinity).filter((child) => child !== false && child !== "" && child != null));
   return element;
 }
 
-export const counted = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
+export const counted = (number, noun, plural = `${noun}s`) => `${number} ${number === 1 ? noun : plural}`;
 export const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 export const sentence = (text) => text.replace(/^[a-z]+(?=[ :,])/, (word) => word[0].toUpperCase() + word.slice(1));
 

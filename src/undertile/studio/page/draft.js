@@ -1,5 +1,7 @@
-// The level being worked on: its versions, and the columns that are selected or locked.
+// The work on each level: its versions, and the columns that are locked.
 // A span is `[first, stop]`, and stops before `stop`.
+
+import { remembered } from "./api.js";
 
 /** The parts of some spans that lie outside others. */
 export function without(spans, others) {
@@ -13,19 +15,30 @@ export function without(spans, others) {
   return others.reduce(cut, spans);
 }
 
+let stored;
+
+/** By the card that each began from: a candidate's key, or a file's name. */
+const drafts = () => (stored ??= remembered("drafts", {}));
+
+/** The version that the work on a card has come to. */
+export function latest(origin) {
+  const data = drafts()[origin];
+  return data?.steps[data.place].key;
+}
+
+export const forget = (origin) => delete drafts()[origin];
+
 /** Works on plain data, `{ steps: [{ key, locks }], place }`, which can be stored. */
 export class Draft {
-  selection = null;
-
-  constructor(data) {
-    this.data = data;
+  constructor(origin, first) {
+    this.origin = origin;
+    this.data = drafts()[origin] ??= { steps: [{ locks: [], ...first }], place: 0 };
   }
 
   get step() {
     return this.data.steps[this.data.place];
   }
 
-  /** Earlier steps stay, so that opening another level by mistake can be undone. */
   push(changes) {
     const step = { ...this.step, ...changes };
     this.data.steps.splice(++this.data.place, Infinity, step);
@@ -40,15 +53,13 @@ export class Draft {
   }
 
   /** What a re-roll redraws: the selection, or else everything, but never a locked column. */
-  free(width) {
-    return without([this.selection ?? [0, width]], this.step.locks);
+  free(selection, length) {
+    return without([selection ?? [0, length]], this.step.locks);
   }
 
-  toggleLock(width) {
-    const free = this.free(width);
-    const all = [[0, width]];
-    const locked = without(all, without(all, [...this.step.locks, this.selection]));
-    this.push({ locks: free.length ? locked : without(locked, [this.selection]) });
-    this.selection = null;
+  toggleLock(selection, length) {
+    const all = [[0, length]];
+    const locked = without(all, without(all, [...this.step.locks, selection]));
+    this.push({ locks: this.free(selection, length).length ? locked : without(locked, [selection]) });
   }
 }

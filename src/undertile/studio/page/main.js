@@ -1,20 +1,21 @@
 // The frame round the views: navigation, the fit's progress, and what stands in while there is no model.
 
-import { ask, changeDetector, onState, refresh, studio, watch } from "./api.js";
+import { changeDetector, onState, refresh, studio, watch } from "./api.js";
 import { counted, fill, html, sentence } from "./dom.js";
 import { listen, showShortcuts } from "./shortcuts.js";
 import { approvedView, errorCard } from "./views/approved.js";
 import { candidatesView } from "./views/candidates.js";
+import { gameView, guessButton } from "./views/game.js";
 import { levelView } from "./views/level.js";
 import { modelView } from "./views/model.js";
-import { button, complain, icon, notice, placeholder } from "./widgets.js";
+import { icon, notice, placeholder } from "./widgets.js";
 
-const NAMES = ["candidates", "level", "approved", "model"];
+const NAMES = ["candidates", "level", "approved", "model", "game"];
 const find = (selector) => document.querySelector(selector);
 const current = () => NAMES.find((name) => location.hash === `#${name}`) ?? NAMES[0];
 const hasNewNotices = changeDetector();
 const standIn = html(".scroller");
-let views = null;
+const views = {};
 
 function go(name) {
   history.pushState(null, "", `#${name}`);
@@ -23,46 +24,54 @@ function go(name) {
 
 function navigated() {
   draw();
-  views?.[current()].enter?.();
+  shown()?.enter?.();
 }
 
-function createViews() {
+/** A game can be set up before any model is fitted to it. */
+function shown() {
+  const { style, approved, folder } = studio.state ?? {};
+  return (current() === "game" ? approved?.length && !folder.rulesError : style) ? views[current()] : null;
+}
+
+function addViews(more) {
+  Object.assign(views, more);
+  find("main").append(...Object.values(more).map(({ element }) => element));
+}
+
+function modelViews() {
   const open = (level) => {
     views.level.open(level);
     go("level");
   };
-  const pin = (level, columns) => {
-    views.candidates.pin(level, columns);
-    go("candidates");
-  };
-  views = {
+  const pin = (level, columns) => views.candidates.pin(level, columns).then(() => go("candidates"));
+  return {
     candidates: candidatesView({ open }),
     level: levelView({ pin }),
     approved: approvedView({ open }),
     model: modelView(),
   };
-  find("main").append(...Object.values(views).map(({ element }) => element));
 }
 
 function draw() {
   const { state } = studio;
-  const ready = Boolean(state?.style);
-  if (ready && !views) createViews();
+  if (state && !views.game) addViews({ game: gameView() });
+  if (state?.style && !views.model) addViews(modelViews());
+  if (state) drawHeader(state);
   for (const link of document.querySelectorAll("nav a"))
     link.ariaCurrent = link.hash === `#${current()}` ? "page" : null;
-  for (const name in views) views[name].element.hidden = !ready || name !== current();
-  standIn.hidden = ready;
-  if (ready) views[current()].update();
+  const view = shown();
+  for (const other of Object.values(views)) other.element.hidden = other !== view;
+  standIn.hidden = Boolean(view);
+  if (view) view.update();
   else fill(standIn, beforeAModel(state), html(".cards", state?.errors.map(errorCard)));
-  if (state) drawHeader(state);
-  if (hasNewNotices(studio.fault, state?.fitError, state?.errors, state?.folder, state?.style, current())) {
-    fill(find("#notices"), studio.fault && notice(studio.fault), ready && notices(state));
-  }
+  const messages = [studio.fault && notice(studio.fault), view && notices(state)].flat().filter(Boolean);
+  if (hasNewNotices(messages.map(({ textContent }) => textContent))) fill(find("#notices"), messages);
 }
 
 function drawHeader({ folder, approved, progress, style, fitError }) {
   document.title = `${folder.name} · undertile studio`;
   Object.assign(find("#folder"), { textContent: folder.name, title: folder.path });
+  document.body.dataset.direction = folder.direction;
   find("#count").textContent = approved.length;
   let status = [icon("check"), html("span", "Model is up to date")];
   if (studio.fault || fitError || !style) status = html("span", style ? "Model is out of date" : "No model");
@@ -73,27 +82,29 @@ function drawHeader({ folder, approved, progress, style, fitError }) {
 
 const progressBar = ({ stage, share }) => html("progress", { value: Math.max(share, 0.04), "aria-label": stage });
 
-function notices({ fitError, errors, folder, style }) {
-  const guess = button("Write a first guess", () => ask("init").then(refresh, complain));
-  const listed = current() === "approved";
+function notices({ fitError, errors, folder, style, progress }) {
+  const link = (view, text) => html("a", { href: `#${view}` }, text);
+  const unused = errors.length > 1 ? `${errors.length} files are not used.` : `“${errors[0]?.name}” is not used.`;
+  const unchecked = folder.hasRules ? !progress && style?.unchecked : "this folder has no game.toml";
   return [
-    fitError && notice(`The refit failed, so the last model stays: ${fitError}`),
-    errors.length > 0 &&
-      !listed &&
+    fitError && !progress && notice(`No model can be fitted: ${fitError}`),
+    errors.length > 0 && current() !== "approved" && notice(unused, link("approved", "See why")),
+    folder.remarks.length > 0 && ["model", "game"].includes(current()) && notice(`${folder.remarks.join(". ")}.`),
+    unchecked &&
+      current() !== "game" &&
       notice(
-        errors.length > 1 ? `${errors.length} files cannot be used.` : `“${errors[0].name}” cannot be used.`,
-        html("a", { href: "#approved" }, "See why"),
+        `Levels are not checked for completability: ${unchecked}.`,
+        !folder.hasRules && guessButton(),
+        link("game", "Set up the game"),
       ),
-    !folder.hasRules && notice("This folder has no game.toml, so levels are not checked for completability.", guess),
-    folder.hasRules &&
-      !style.checksCompletability &&
-      notice("Without a [player] in game.toml, levels are not checked for completability."),
   ];
 }
 
 function beforeAModel(state) {
   if (!state) return placeholder("Reading the folder", html("progress"));
   const { progress, approved, fitError, folder } = state;
+  const retry = html("p.faint", "Save a fix, and the studio carries on.");
+  if (folder.rulesError) return placeholder("game.toml cannot be read", retry);
   if (progress && approved.length) {
     return placeholder(
       `Learning from ${counted(approved.length, "level")}`,
@@ -102,12 +113,7 @@ function beforeAModel(state) {
       html("p.faint", "The first run on a computer also compiles, which can take half a minute."),
     );
   }
-  if (fitError)
-    return placeholder(
-      "The model cannot be fitted",
-      html("p", sentence(fitError)),
-      html("p.faint", "Save a fix, and the studio tries again."),
-    );
+  if (fitError) return placeholder("The model cannot be fitted", html("p", sentence(fitError)), retry);
   return placeholder(
     "No levels here yet",
     html("p", `Save text, Tiled or LDtk levels into ${folder.path}, and they appear here.`),
@@ -120,7 +126,7 @@ find("#help").onclick = showShortcuts;
 listen(() => ({
   ...Object.fromEntries(NAMES.map((name, place) => [place + 1, () => go(name)])),
   "?": showShortcuts,
-  ...(studio.state?.style && views[current()].keys),
+  ...shown()?.keys,
 }));
 addEventListener("hashchange", navigated);
 addEventListener("focus", refresh);

@@ -5,7 +5,7 @@ import { button, dialog } from "./widgets.js";
 
 const SHEET = {
   Anywhere: [
-    ["1 2 3 4", "Change the view"],
+    ["1 2 3 4 5", "Change the view"],
     ["?", "Show these shortcuts"],
   ],
   Candidates: [
@@ -55,7 +55,8 @@ export function showShortcuts() {
 
 /** Whether a key is the focused control's own. Letters mean nothing to a slider or a number. */
 function takes(target, { key, ctrlKey, metaKey }) {
-  if (!target.matches("input")) return false;
+  if (target.matches("select")) return true;
+  if (!target.matches("input:not([type=checkbox])")) return false;
   if (target.type === "range") return key.startsWith("Arrow");
   return target.type !== "number" || ctrlKey || metaKey || !/^[a-z]$/i.test(key);
 }
@@ -73,6 +74,6 @@ export function listen(bindings) {
       bindings()[`${control ? "Ctrl+" : ""}${shift ? "Shift+" : ""}${key.length > 1 ? key : key.toLowerCase()}`];
     if (!action) return;
     event.preventDefault();
-    action();
+    if (!(event.repeat && /^[a-z]$/i.test(key) && !control)) action(); // A held letter would queue up work.
   });
 }

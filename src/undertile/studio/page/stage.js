@@ -1,11 +1,14 @@
 // One level, to scroll, zoom and select columns in, with a map of the whole under it.
 
+import { across, along, breadthOf, isBackward, isVertical, onScreen } from "./axis.js";
 import { clamp, fill, html, svg } from "./dom.js";
-import { across, band, icon } from "./widgets.js";
+import { routeOver } from "./route.js";
+import { faultsOf } from "./verdict.js";
+import { band, icon } from "./widgets.js";
 
 /** Pixels a cell. The art has 16, so these keep its pixels even. */
 const ZOOMS = devicePixelRatio < 2 ? [4, 8, 16, 32, 48, 64] : [4, 8, 16, 24, 32, 48, 64];
-const LANES_HEIGHT = 112;
+const LANES = 112;
 const FULL_BAR = 24;
 const EDGE = 32;
 const PINCH_STEP = 40;
@@ -15,10 +18,10 @@ export class Stage {
   #pinch = 0;
   #level = null;
   #marks = [html(".marks"), html(".marks")];
-  #track = html(".track");
+  #track = html(".track.along");
   #viewport = html(".viewport", { tabindex: 0, "aria-label": "The level" }, this.#track);
   #window = html(".window");
-  #map = html(".map");
+  #map = html(".map.along");
   #readout = html("span.readout");
   #zoomLabel = html("output");
 
@@ -34,31 +37,30 @@ export class Stage {
     new ResizeObserver(() => this.#placeWindow()).observe(this.#viewport);
     this.#viewport.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
     this.#track.onpointerdown = (event) => event.button === 0 && this.#select(event, onselect);
-    this.#track.onpointermove = (event) => this.#describe(this.#columnAt(event.clientX));
+    this.#track.onpointermove = (event) => this.#describe(this.#columnAt(event[along().pointer]));
     this.#track.onpointerleave = () => fill(this.#readout);
     this.#map.onpointerdown = (event) => {
-      const { left, width } = this.#map.getBoundingClientRect();
-      drag(this.#map, event, (x) => this.#centre(((x - left) / width) * this.#level.width));
+      const box = this.#map.getBoundingClientRect();
+      const [near, far, { length }] = [box[along().near], box[along().far], this.#level];
+      drag(this.#map, event, (at) => this.#centre(onScreen(((at - near) / (far - near)) * length, length)));
     };
   }
 
   show(level, frame) {
     this.#level = level;
-    const { width, height } = level;
-    const lanes = html(".lanes", band(level), surprise(level), ruler(width));
-    fill(this.#track, html(".scene", frame, route(level)), lanes, this.#marks[0]);
+    const lanes = html(".lanes", band(level), surprise(level), ruler(level.length));
+    fill(this.#track, html(".scene", frame, routeOver(level)), lanes, this.#marks[0]);
     fill(this.#map, miniature(level, frame.querySelector("img")), band(level), this.#marks[1], this.#window);
-    this.#map.style.maxWidth = `${(10 * width) / height}vh`;
+    this.#map.style.maxInlineSize = `${(10 * level.length) / breadthOf(level)}vh`;
     this.#setCell(this.#cell);
   }
 
   mark(selection, locks) {
-    const { width, verdict } = this.#level;
-    const over = (kind, span, label) => html(kind, { style: across(span, width) }, html("b", label));
+    const over = (kind, span, label) => html(kind, { style: across(span, this.#level.length) }, html("b", label));
     for (const marks of this.#marks) {
       fill(
         marks,
-        verdict.reasons.map(({ columns }, place) => over(".fault", columns, place + 1)),
+        faultsOf(this.#level).map(({ columns }, place) => over(".fault", columns, place + 1)),
         locks.map((span) => over(".lock", span, icon("lock"))),
         selection && over(".selection", selection, selection.join(":")),
       );
@@ -67,21 +69,21 @@ export class Stage {
 
   /** The view for a level that has just been opened. */
   reset() {
-    const room = (this.#viewport.clientHeight - LANES_HEIGHT) / this.#level.height;
-    this.#setCell(ZOOMS.findLast((cell) => cell <= clamp(room, 16, 32)));
+    this.#setCell(ZOOMS.findLast((cell) => cell <= clamp(this.#cellToFill(), 16, 32)));
     this.#viewport.scrollTo(0, this.#viewport.scrollHeight);
+    this.#centre(0);
   }
 
   fit() {
-    const { clientWidth, clientHeight } = this.#viewport;
-    this.#setCell(Math.min(clientWidth / this.#level.width, (clientHeight - LANES_HEIGHT) / this.#level.height));
+    this.#setCell(Math.min(this.#viewport[along().room] / this.#level.length, this.#cellToFill()));
   }
 
-  zoom(way, anchor = this.#viewport.clientWidth / 2) {
-    const column = (this.#viewport.scrollLeft + anchor) / this.#cell;
+  zoom(way, anchor = this.#viewport[along().room] / 2) {
+    const { scroll } = along();
+    const place = (this.#viewport[scroll] + anchor) / this.#cell;
     const cell = way > 0 ? ZOOMS.find((cell) => cell > this.#cell) : ZOOMS.findLast((cell) => cell < this.#cell);
     this.#setCell(cell ?? this.#cell);
-    this.#viewport.scrollLeft = column * this.#cell - anchor;
+    this.#viewport[scroll] = place * this.#cell - anchor;
   }
 
   reveal([first, stop]) {
@@ -90,28 +92,35 @@ export class Stage {
   }
 
   visible() {
-    const { scrollLeft, clientWidth } = this.#viewport;
-    return [scrollLeft / this.#cell, Math.min((scrollLeft + clientWidth) / this.#cell, this.#level.width)];
+    const [scrolled, room, { length }] = [this.#viewport[along().scroll], this.#viewport[along().room], this.#level];
+    const ends = [scrolled, scrolled + room].map((at) => onScreen(Math.min(at / this.#cell, length), length));
+    return ends.sort((a, b) => a - b);
+  }
+
+  #cellToFill() {
+    return (this.#viewport[along().breadth] - LANES) / breadthOf(this.#level);
   }
 
   #setCell(cell) {
     this.#cell = cell;
-    this.#track.style.width = `${cell * this.#level.width}px`;
+    this.#track.style.inlineSize = `${cell * this.#level.length}px`;
     this.#track.classList.toggle("magnified", cell >= 16);
     this.#zoomLabel.textContent = `${Math.round((100 * cell) / 16)}%`;
     this.#placeWindow();
   }
 
   #centre(column) {
-    this.#viewport.scrollLeft = column * this.#cell - this.#viewport.clientWidth / 2;
+    const { scroll, room } = along();
+    this.#viewport[scroll] = onScreen(column, this.#level.length) * this.#cell - this.#viewport[room] / 2;
   }
 
   #placeWindow() {
-    if (this.#level) Object.assign(this.#window.style, across(this.visible(), this.#level.width));
+    if (this.#level) Object.assign(this.#window.style, across(this.visible(), this.#level.length));
   }
 
-  #columnAt(x) {
-    return clamp(Math.floor((x - this.#track.getBoundingClientRect().left) / this.#cell), 0, this.#level.width - 1);
+  #columnAt(at) {
+    const cells = (at - this.#track.getBoundingClientRect()[along().near]) / this.#cell;
+    return clamp(Math.floor(onScreen(cells, this.#level.length)), 0, this.#level.length - 1);
   }
 
   #describe(column) {
@@ -124,7 +133,7 @@ export class Stage {
     if (event.ctrlKey || event.metaKey) {
       event.preventDefault();
       if (Math.abs((this.#pinch += event.deltaY)) < PINCH_STEP) return;
-      this.zoom(-this.#pinch, event.clientX - viewport.getBoundingClientRect().left);
+      this.zoom(-this.#pinch, event[along().pointer] - viewport.getBoundingClientRect()[along().near]);
       this.#pinch = 0;
     } else if (!event.deltaX && viewport.scrollHeight <= viewport.clientHeight) {
       event.preventDefault();
@@ -134,80 +143,56 @@ export class Stage {
 
   /** A drag selects columns, and scrolls at the edges. A click selects a section in the band, and elsewhere nothing. */
   #select(event, onselect) {
-    const start = this.#columnAt(event.clientX);
+    const { pointer, scroll, near, far } = along();
+    const start = this.#columnAt(event[pointer]);
     const section = event.target.closest(".band") && this.#level.sections.find(({ columns }) => start < columns[1]);
-    const { left, right } = this.#viewport.getBoundingClientRect();
+    const box = this.#viewport.getBoundingClientRect();
     let moved = false;
     onselect(section?.columns ?? null);
-    drag(this.#track, event, (x) => {
-      if (!(moved ||= Math.abs(x - event.clientX) > 3)) return;
-      this.#viewport.scrollLeft += (x - clamp(x, left + EDGE, right - EDGE)) / 2;
-      const column = this.#columnAt(x);
+    drag(this.#track, event, (at) => {
+      if (!(moved ||= Math.abs(at - event[pointer]) > 3)) return;
+      this.#viewport[scroll] += (at - clamp(at, box[near] + EDGE, box[far] - EDGE)) / 2;
+      const column = this.#columnAt(at);
       onselect([Math.min(start, column), Math.max(start, column) + 1]);
     });
   }
 }
 
-/** Follow the pointer at each move and each frame, until it is released. */
-function drag(element, { pointerId, clientX }, follow) {
-  const move = (event) => follow((clientX = event.clientX));
+/** Follow the pointer along the level at each move and each frame, until it is released. */
+function drag(element, start, follow) {
+  let at = start[along().pointer];
+  const move = (event) => follow((at = event[along().pointer]));
   const frame = () => {
-    if (!element.hasPointerCapture(pointerId)) return element.removeEventListener("pointermove", move);
-    follow(clientX);
+    if (!element.hasPointerCapture(start.pointerId)) return element.removeEventListener("pointermove", move);
+    follow(at);
     requestAnimationFrame(frame);
   };
-  element.setPointerCapture(pointerId);
+  element.setPointerCapture(start.pointerId);
   element.addEventListener("pointermove", move);
   frame();
 }
 
-function miniature({ width, height }, image) {
-  const cell = Math.min(8, 2400 / width);
+function miniature({ width, height, length }, image) {
+  const cell = Math.min(8, 2400 / length);
   const canvas = html("canvas", { width: Math.ceil(cell * width), height: Math.ceil(cell * height) });
   if (image?.naturalWidth) canvas.getContext("2d").drawImage(image, 0, 0, canvas.width, canvas.height);
   return canvas;
 }
 
-function route({ route, width, height }) {
-  if (!route) return null;
-  const cells = route.cells.map(([x, y]) => [x + 0.5, Math.max(y + 0.5, 0)]);
-  // Round off the corners that the grid puts into a jump.
-  const points = cells.map((cell, place) =>
-    cell.map((value, axis) => ((cells[place - 1] ?? cell)[axis] + 4 * value + (cells[place + 1] ?? cell)[axis]) / 6),
-  );
-  const halfway = (place) =>
-    points[place].map((value, axis) => (value + (points[place + 1] ?? points[place])[axis]) / 2);
-  const d = points.map((point, place) => (place ? `Q${point} ${halfway(place)}` : `M${point}`)).join("");
-  const stuck =
-    route.stuck &&
-    svg(
-      "g.stuck",
-      { transform: `translate(${route.stuck.map((at) => Math.max(at, 0) + 0.5)})` },
-      svg("circle", { r: 0.6 }),
-      svg("path", { d: "M-.25-.25l.5.5M.25-.25l-.5.5" }),
-    );
-  return svg(
-    "svg.route",
-    { viewBox: `0 0 ${width} ${height}` },
-    svg("path.casing", { d }),
-    svg("path.way", { d }),
-    stuck,
-  );
-}
-
-function surprise(level) {
-  const d = level.surprise
+function surprise({ surprise, length }) {
+  const d = (isBackward() ? surprise.toReversed() : surprise)
     .map((bits, x) => `M${x + 0.12} ${FULL_BAR}h.76v-${clamp(bits, 0.4, FULL_BAR)}h-.76z`)
     .join("");
+  const [size, transform] = isVertical() ? [[FULL_BAR, length], "matrix(0 1 1 0 0 0)"] : [[length, FULL_BAR], null];
   return svg(
     "svg.surprise",
-    { viewBox: `0 0 ${level.width} ${FULL_BAR}`, preserveAspectRatio: "none" },
-    svg("path", { d }),
+    { viewBox: `0 0 ${size.join(" ")}`, preserveAspectRatio: "none" },
+    svg("path", { d, transform }),
   );
 }
 
-function ruler(width) {
+function ruler(length) {
   const tick = (_, place) =>
-    html("span", { style: across([10 * place, Math.min(10 * place + 10, width)], width) }, 10 * place);
-  return html(".ruler", Array.from({ length: Math.ceil(width / 10) }, tick));
+    html("span", { style: across([10 * place, Math.min(10 * place + 10, length)], length) }, 10 * place);
+  return html(".ruler", Array.from({ length: Math.ceil(length / 10) }, tick));
 }

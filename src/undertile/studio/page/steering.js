@@ -2,14 +2,22 @@
 
 import { studio } from "./api.js";
 import { fill, html } from "./dom.js";
-import { button, colours, group, numberField, slider } from "./widgets.js";
+import { button, colours, group, numberField, slider, toast } from "./widgets.js";
 
 export const noSteering = () => ({ sections: [], tags: {}, temperature: 1 });
 
-/** Drop what a refitted model no longer has. */
+/** The name that was last given to each section. */
+export const renamed = new Map();
+
+/** Follow the sections' new names, and drop what a refitted model no longer has. */
 export function prune(steering) {
   const { sections, tags } = studio.state.style;
-  steering.sections = steering.sections.filter(([name]) => sections.some((section) => section.name === name));
+  const exists = (name) => sections.some((section) => section.name === name);
+  for (const step of steering.sections) {
+    for (let hops = renamed.size; hops && !exists(step[0]); hops--) step[0] = renamed.get(step[0]) ?? step[0];
+    if (!exists(step[0])) toast(`The model no longer has the section “${step[0]}”, so it has left the plan`, "note");
+  }
+  steering.sections = steering.sections.filter(([name]) => exists(name));
   steering.tags = Object.fromEntries(Object.entries(steering.tags).filter(([tag]) => tags.includes(tag)));
 }
 

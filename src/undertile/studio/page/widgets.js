@@ -1,7 +1,8 @@
 // Small parts that several views use.
 
 import { studio } from "./api.js";
-import { counted, fill, html, sentence, svg } from "./dom.js";
+import { across } from "./axis.js";
+import { fill, html, sentence, svg } from "./dom.js";
 
 const ICONS = {
   check: "M3 8.5l3.5 3.5L13 4.5",
@@ -27,17 +28,6 @@ export function button(label, onclick, { symbol, key, kind = "plain", compact = 
   return html(`button.${kind}`, { type: "button", title, "aria-label": label, onclick }, symbol && icon(symbol), text);
 }
 
-export function badge({ accepted, reasons }) {
-  if (accepted) return html("span.badge.good", icon("check"), "Accepted");
-  return html("span.badge.bad", icon("cross"), `Rejected · ${counted(reasons.length, "reason")}`);
-}
-
-/** The style that places something over some of a level's columns. */
-export const across = ([first, stop], width) => ({
-  left: `${(100 * first) / width}%`,
-  width: `${(100 * (stop - first)) / width}%`,
-});
-
 export const colours = (section) => ({ background: section.colour, color: section.ink });
 
 export const band = (level) =>
@@ -46,7 +36,7 @@ export const band = (level) =>
     level.sections.map((run) =>
       html(
         "span",
-        { title: run.name, style: { ...across(run.columns, level.width), ...colours(run) } },
+        { title: run.name, style: { ...across(run.columns, level.length), ...colours(run) } },
         html("b", run.name),
       ),
     ),
@@ -110,8 +100,34 @@ export function slider(label, { value, describe, onchange, ...range }) {
   return html("label.slider", html("span", { title: label }, label), input, output);
 }
 
-export function numberField(label, { onchange, ...range }) {
+/**
+ * `onchange` is told of each valid number as it is typed, and `onsettle` when the field is left or Enter is pressed.
+ * A number that is invalid, or that they refuse, gets the reason under it.
+ */
+export function numberField(label, { onchange, onsettle, ...range }) {
   const input = html("input", { type: "number", required: true, "aria-label": label, ...range });
-  input.oninput = () => input.validity.valid && onchange(input.valueAsNumber);
-  return input;
+  const why = html("small", { role: "alert" });
+  async function tell(listener) {
+    why.textContent = input.validationMessage;
+    try {
+      if (input.validity.valid) await listener?.(input.value === "" ? null : input.valueAsNumber);
+    } catch (error) {
+      why.textContent = sentence(error.message);
+    }
+  }
+  input.oninput = () => {
+    input.dataset.typed = "";
+    tell(onchange);
+  };
+  input.onchange = () => {
+    delete input.dataset.typed;
+    if (onsettle && input.isConnected) tell(onsettle);
+  };
+  return html("span.number", input, why);
+}
+
+export function checkbox(label, checked, onchange) {
+  const input = html("input", { type: "checkbox", checked, "aria-label": label });
+  input.onchange = () => onchange(input.checked);
+  return html("label.setting", label, input);
 }

@@ -1,49 +1,71 @@
 // Generated levels, and the controls that shape them.
 
-import { ask, changeDetector, coalesced, remembered, studio } from "../api.js";
+import { ask, changeDetector, coalesced, refresh, remembered, studio } from "../api.js";
 import { approve, approvedAs } from "../approve.js";
-import { fill, html } from "../dom.js";
+import { counted, fill, html } from "../dom.js";
+import { forget, latest } from "../draft.js";
 import { focusKeys, focusOn, focusedKey, redraw } from "../gallery.js";
 import { amountControls, noSteering, planControl, prune } from "../steering.js";
-import { button, group, notice, numberField, picture, slider } from "../widgets.js";
+import { button, complain, group, notice, numberField, picture, slider, toast } from "../widgets.js";
 
 const COUNT = 8;
 
-const placeOf = ({ at, columns: [first, stop] }) => [at, at + stop - first];
+const LONGEST = 500;
+const ROOM_TO_FINISH = 20;
+
+const placeOf = ({ at, length }) => [at, at + length];
 
 export function candidatesView({ open }) {
-  const usual = () => ({ length: studio.state.style.length, seed: 1, steering: noSteering(), pins: [] });
+  const usual = () => ({ length: studio.state.style.length, seed: 1, steering: noSteering() });
   const settings = remembered("candidates", usual());
-  const [controls, message, list] = [html("aside"), html(""), html(".cards")];
-  const [isRefitted, hasNewControls] = [changeDetector(), changeDetector()];
+  const [controls, pinList, message, list] = [html("aside"), html(".pins"), html(""), html(".cards")];
+  const [isRefitted, hasNewControls, hasNewRules, hasNewPins, hasOtherPins, hasNewFiles] = Array.from(
+    { length: 6 },
+    changeDetector,
+  );
   let levels = [];
   let outdated = true;
   let lastOpened;
 
-  // A refit judges the batch again but keeps it: the designer may have an eye on another of its levels.
+  /** Each card shows the version that the work on it has come to. */
+  async function withWork(origins) {
+    const judged = await ask("judge", { keys: origins.map((origin) => latest(origin) ?? origin) }).catch((error) => {
+      if (!error.gone) throw error;
+      origins.forEach(forget);
+      return ask("judge", { keys: origins });
+    });
+    return judged.map((level, place) => ({ ...level, origin: origins[place] }));
+  }
+
+  async function batch() {
+    const made = await ask("generate", { ...settings, count: COUNT });
+    const origins = made.map(({ key }) => key);
+    return origins.some(latest) ? withWork(origins) : made.map((level) => ({ ...level, origin: level.key }));
+  }
+
+  // A refit keeps the batch while it stands: the designer may have an eye on another of its levels.
+  async function keptBatch() {
+    const kept = await withWork(levels.map(({ origin }) => origin)).catch(() => null);
+    const hasFallen = ({ key, verdict }, place) =>
+      key === levels[place].key && levels[place].verdict.accepted && !verdict.accepted;
+    return !kept || kept.some(hasFallen) ? batch() : kept;
+  }
+
   const load = coalesced(async () => {
     const fresh = outdated || !levels.length;
-    const pins = settings.pins.map(({ level, columns, at }) => ({ key: level.key, columns, at }));
     outdated = false;
     list.ariaBusy = true;
     try {
-      levels = await (fresh
-        ? ask("generate", { ...settings, pins, count: COUNT })
-        : ask("judge", { keys: levels.map(({ key }) => key) }));
-      fill(message);
+      levels = await (fresh ? batch() : keptBatch());
+      const few = `The approved levels allow only ${counted(levels.length, "different level")} with these controls.`;
+      fill(message, levels.length < COUNT && notice(few));
     } catch (error) {
       levels = [];
-      if (error.gone) change({ pins: [] });
-      else
-        fill(
-          message,
-          notice(
-            error.message,
-            button("Reset the controls", () => change(usual())),
-          ),
-        );
+      const reset = button("Reset the controls", () => change(usual()));
+      fill(message, notice(error.message, reset));
     }
-    await redraw(list, levels, { open: openOne, approve: approveOne, pinned: pins.map(placeOf) });
+    const hasWork = ({ key, origin }) => key !== origin;
+    await redraw(list, levels, { open: openOne, approve: approveOne, hasWork, pinned: studio.state.pins.map(placeOf) });
     list.ariaBusy = false;
   });
 
@@ -59,30 +81,38 @@ export function candidatesView({ open }) {
   }
 
   function openOne(level) {
-    lastOpened = level.key;
+    lastOpened = level.origin;
     open(level);
   }
 
   const approveOne = (level) => level && !approvedAs(level) && approve(level, load);
-  const nextSeed = (step) => () => change({ seed: Math.max(settings.seed + step, 0) });
 
-  function pinRow(pin) {
-    const [first, stop] = pin.columns;
-    const piece = picture(pin.level);
-    piece.style.width = `${(100 * pin.level.width) / (stop - first)}%`;
-    piece.style.translate = `${(-100 * first) / pin.level.width}%`;
-    const remove = () => change({ pins: settings.pins.filter((other) => other !== pin) });
+  const nextSeed = (step) => () => {
+    const field = controls.querySelector(".seed input");
+    field.value = Math.max(settings.seed + step, 0);
+    field.dispatchEvent(new Event("input"));
+  };
+
+  function pinRow(pin, place) {
+    const move = (at) => ask("movepin", { place, at }).then(refresh);
     return html(
       ".pin",
-      html(".piece", { style: { "max-width": `${(56 * (stop - first)) / pin.level.height}px` } }, piece),
+      html(".piece", { title: pin.name, style: { "max-width": `${(56 * pin.width) / pin.height}px` } }, picture(pin)),
       html("span.faint", "at"),
-      numberField("Column of the pin", { value: pin.at, min: 0, onchange: (at) => generate((pin.at = at)) }),
-      button("Remove the pin", remove, { symbol: "cross", kind: "quiet", compact: true }),
+      numberField("Column of the pin", { value: pin.at, min: 0, max: LONGEST, onchange: move }),
+      button("Remove the pin", () => move(null).catch(complain), { symbol: "cross", kind: "quiet", compact: true }),
     );
   }
 
+  function followPins() {
+    const { pins } = studio.state;
+    const hint = html("p.faint", "Select columns in any level and pin them to have them in every candidate.");
+    if (hasOtherPins(pins.map(({ key }) => key))) fill(pinList, pins.length ? pins.map(pinRow) : hint);
+    return hasNewPins(pins);
+  }
+
   function drawControls() {
-    const { length, seed, steering, pins } = settings;
+    const { length, seed, steering } = settings;
     fill(
       controls,
       group(
@@ -101,7 +131,7 @@ export function candidatesView({ open }) {
         slider("length", {
           value: length,
           min: 20,
-          max: 500,
+          max: LONGEST,
           step: 10,
           describe: String,
           onchange: (value) => generate((settings.length = value)),
@@ -109,12 +139,7 @@ export function candidatesView({ open }) {
       ),
       planControl(steering, generate, "Add sections in order, or leave it to the model."),
       amountControls(steering, generate),
-      group(
-        "Pins",
-        pins.length
-          ? pins.map(pinRow)
-          : html("p.faint", "Select columns in any level and pin them to have them in every candidate."),
-      ),
+      group("Pins", pinList),
       html(
         ".group",
         button("Reset the controls", () => change(usual())),
@@ -128,22 +153,28 @@ export function candidatesView({ open }) {
       ...focusKeys(list),
       n: nextSeed(1),
       b: nextSeed(-1),
-      a: () => approveOne(levels.find(({ key }) => key === focusedKey())),
+      a: () => approveOne(levels.find(({ origin }) => origin === focusedKey())),
     },
-    pin({ key, name, width, height }, columns) {
-      const apart = settings.pins.filter((pin) => pin.at >= columns[1] || placeOf(pin)[1] <= columns[0]);
-      prune(settings.steering);
-      change({
-        length: Math.max(settings.length, Math.min(width, columns[1] + 20)),
-        pins: [...apart, { level: { key, name, width, height }, columns, at: columns[0] }],
-      });
+    async pin({ key, length }, [first, stop]) {
+      const at = await ask("pin", { key, columns: [first, stop] });
+      if (at !== first) toast(`Another pin has those columns, so this one is at column ${at}`);
+      const needed = at + stop - first + (at === first ? Math.min(length - stop, ROOM_TO_FINISH) : ROOM_TO_FINISH);
+      settings.length = Math.max(settings.length, needed);
+      hasNewControls();
+      await refresh();
     },
-    enter: () => focusOn(list, lastOpened),
+    async enter() {
+      if (levels.some(({ key, origin }) => (latest(origin) ?? key) !== key)) await load();
+      focusOn(list, lastOpened);
+    },
     update() {
-      const { sections, tags, fit } = studio.state.style;
+      const { style, approved, saved } = studio.state;
       prune(settings.steering);
-      if (hasNewControls(sections, tags)) drawControls();
-      if (isRefitted(fit)) load();
+      if (hasNewControls(style.sections, style.tags)) drawControls();
+      const isNewRequest = [followPins(), hasNewRules(style.rules)].includes(true);
+      const isNewJudge = [isRefitted(style.fit), hasNewFiles(approved, saved)].includes(true);
+      if (isNewRequest) generate();
+      else if (isNewJudge) load();
     },
   };
 }

@@ -1,32 +1,57 @@
 // One level: see why it is rejected, re-roll or lock its columns, and approve it.
 
-import { ask, changeDetector, coalesced, remembered, studio } from "../api.js";
+import { ask, changeDetector, queue, remembered, studio } from "../api.js";
 import { approve, approvedAs } from "../approve.js";
-import { bits, clamp, counted, fill, html, sentence } from "../dom.js";
-import { Draft } from "../draft.js";
+import { isBackward, isVertical } from "../axis.js";
+import { clamp, counted, fill, html } from "../dom.js";
+import { Draft, forget, latest } from "../draft.js";
 import { Stage } from "../stage.js";
 import { amountControls, noSteering, planControl, prune } from "../steering.js";
-import { badge, button, complain, group, loaded, picture, placeholder, toast } from "../widgets.js";
+import { faultsOf, showRemedy, verdictPanel } from "../verdict.js";
+import { button, complain, loaded, picture, placeholder, toast } from "../widgets.js";
 
-/** A fault is often the fruit of the columns beside it, so these are selected with it. */
-const AROUND_A_FAULT = 3;
+const fileOf = (key) => studio.state.approved.find((other) => other.key === key)?.name;
 
 export function levelView({ pin }) {
-  const memory = remembered("level", { steps: [], place: -1, rolls: 0, steering: noSteering() });
-  const draft = new Draft(memory);
-  const [isRefitted, hasNewControls] = [changeDetector(), changeDetector()];
+  const memory = remembered("level", { origin: null, rolls: 0, steering: noSteering() });
+  const [isRefitted, hasNewControls, isNewSight] = Array.from({ length: 3 }, changeDetector);
+  const inTurn = queue();
+  let draft = latest(memory.origin) && new Draft(memory.origin);
   let level = null;
-  let fetched = null;
+  let selection = null;
   let reasonPlace = -1;
+  let mend = null;
 
+  /** Actions wait for those before them. Each gets the selection as it was when it was asked for. */
+  const act = (action) => () => {
+    const asked = selection;
+    return inTurn(async () => {
+      element.ariaBusy = true;
+      await (async () => level && action(asked))().catch(complain);
+      element.ariaBusy = false;
+    });
+  };
+  const step = (by) => act(() => edit(() => draft.move(by)));
+  const lock = act((columns) => columns && edit(() => draft.toggleLock(columns, level.length)));
+  const actions = {
+    reroll: act(reroll),
+    lock() {
+      lock();
+      select(null);
+    },
+    pin: act((columns) => columns && pin(level, columns)),
+    undo: step(-1),
+    redo: step(1),
+    approve: act(() => approvedAs(level) || approve(level, (key) => inTurn(() => follow(key)))),
+  };
   const compact = (label, action, symbol, key) => button(label, action, { symbol, key, kind: "quiet", compact: true });
   const buttons = {
-    reroll: button("Re-roll", () => reroll(), { symbol: "roll", key: "R", kind: "primary" }),
-    lock: button("Lock", () => edit(() => draft.toggleLock(level.width)), { symbol: "lock", key: "L" }),
-    pin: button("Pin", () => pin(level, draft.selection), { symbol: "pin", key: "P" }),
-    undo: compact("Undo", () => edit(() => draft.move(-1)), "undo", "Ctrl+Z"),
-    redo: compact("Redo", () => edit(() => draft.move(1)), "redo", "Ctrl+Shift+Z"),
-    approve: button("Approve", () => approve(level, follow), { symbol: "check", key: "A", kind: "approve" }),
+    reroll: button("Re-roll", actions.reroll, { symbol: "roll", key: "R", kind: "primary" }),
+    lock: button("Lock", actions.lock, { symbol: "lock", key: "L" }),
+    pin: button("Pin", actions.pin, { symbol: "pin", key: "P" }),
+    undo: compact("Undo", actions.undo, "undo", "Ctrl+Z"),
+    redo: compact("Redo", actions.redo, "redo", "Ctrl+Shift+Z"),
+    approve: button("Approve", actions.approve, { symbol: "check", key: "A", kind: "approve" }),
   };
   const toggleRoute = () => stage.element.classList.toggle("no-route");
   const stage = new Stage({
@@ -39,7 +64,7 @@ export function levelView({ pin }) {
       compact("Fit the whole level", () => stage.fit(), "fit", "0"),
     ],
   });
-  const [verdictPanel, controls, hint] = [html(""), html(""), html("span.faint.hint")];
+  const [verdict, controls, hint] = [html(""), html(""), html("span.faint.hint")];
   const toolbar = html(
     ".toolbar",
     buttons.reroll,
@@ -50,7 +75,7 @@ export function levelView({ pin }) {
     hint,
     buttons.approve,
   );
-  const workbench = [html("aside", verdictPanel, controls), html(".bench", toolbar, stage.element)];
+  const workbench = [html("aside", verdict, controls), html(".bench", toolbar, stage.element)];
   const nothing = placeholder(
     "No level is open",
     html(
@@ -65,63 +90,53 @@ export function levelView({ pin }) {
   const element = html(".split", nothing);
 
   /** Bring the page to the draft's present step. */
-  const load = coalesced(async () => {
-    const { step } = draft;
-    if (!step) return;
+  async function load(fetched) {
+    if (!draft) return;
     try {
-      const next = fetched?.key === step.key ? fetched : await ask("open", { key: step.key });
+      const next = fetched ?? (await ask("open", { key: draft.step.key }));
+      const isSame = !isNewSight(next, studio.state.style?.fit, draft.step.locks);
+      if (level && isSame) return select(selection);
       const frame = await loaded(picture(next));
-      const isAnother = next.width !== level?.width || next.height !== level.height;
-      [level, fetched, reasonPlace] = [next, null, -1];
-      if (isAnother) draft.selection = null;
+      const isAnother = next.length !== level?.length || next.height !== level.height;
+      [level, mend, reasonPlace] = [next, null, -1];
       if (nothing.isConnected) fill(element, workbench);
       stage.show(level, frame);
       if (isAnother) stage.reset();
-      fill(verdictPanel, describe(level, visit));
-      select(draft.selection);
+      fill(verdict, verdictPanel(level, visit));
+      select(isAnother ? null : selection);
     } catch (error) {
       complain(error);
       if (!error.gone) return;
-      Object.assign(memory, { steps: [], place: -1 });
-      level = null;
+      forget(draft.origin);
+      draft = level = null;
       fill(element, nothing);
     }
-  });
-
-  function edit(change) {
-    change();
-    return load();
   }
 
-  const reroll = coalesced(async () => {
-    const { step } = draft;
-    element.ariaBusy = true;
-    try {
-      const seed = ++memory.rolls;
-      fetched = await ask("reroll", {
-        key: step.key,
-        columns: draft.free(level.width),
-        seed,
-        steering: memory.steering,
-      });
-      if (draft.step === step) await edit(() => draft.push({ key: fetched.key, file: null }));
-    } catch (error) {
-      complain(error);
-    }
-    element.ariaBusy = false;
-  });
+  function edit(change, fetched) {
+    change();
+    return load(fetched);
+  }
+
+  async function reroll(asked) {
+    const columns = draft.free(asked, level.length);
+    if (!columns.length) return;
+    const isMend = mend && String(asked) === String(mend.columns);
+    const next = await (isMend
+      ? ask("open", { key: mend.key })
+      : ask("reroll", { key: level.key, columns, seed: ++memory.rolls, steering: memory.steering }));
+    await edit(() => draft.push({ key: next.key, file: null }), next);
+  }
 
   /** Go on with one of the folder's levels, and keep up with its file. */
   function follow(key, changes) {
-    const file = studio.state.approved.find((other) => other.key === key)?.name;
-    if (file) edit(() => draft.push({ key, file, ...changes }));
+    if (fileOf(key) && key !== draft.step.key) return edit(() => draft.push({ key, file: fileOf(key), ...changes }));
   }
 
-  function select(selection) {
-    draft.selection = selection;
+  function select(columns) {
+    selection = columns;
     const { locks } = draft.step;
-    const free = draft.free(level.width).reduce((sum, [first, stop]) => sum + stop - first, 0);
-    const saved = approvedAs(level);
+    const [free, saved] = [draft.free(selection, level.length).length, approvedAs(level)];
     const enabled = {
       reroll: free,
       lock: selection,
@@ -140,32 +155,54 @@ export function levelView({ pin }) {
     stage.mark(selection, locks);
   }
 
+  /** Select a reason's place, and then the columns whose re-roll mends it. */
   function visit(place) {
-    const { reasons } = level.verdict;
-    if (!reasons.length) return;
-    const [first, stop] = reasons[(reasonPlace = place % reasons.length)].columns;
-    select([Math.max(first - AROUND_A_FAULT, 0), Math.min(stop + AROUND_A_FAULT, level.width)]);
-    stage.reveal(draft.selection);
+    const [faults, shown] = [faultsOf(level), level];
+    if (!faults.length) return;
+    const reason = faults[(reasonPlace = place % faults.length)];
+    const box = html(".remedy");
+    verdict.querySelector(".remedy")?.remove();
+    verdict.querySelectorAll(".reason")[reasonPlace].after(box);
+    // A re-roll that is asked for meanwhile holds this same span, and so is widened with it.
+    const span = [...reason.columns];
+    const accept = () => {
+      select(span);
+      actions.reroll();
+    };
+    select(span);
+    stage.reveal(span);
+    act(async () => {
+      if (level !== shown || !box.isConnected) return;
+      mend = await showRemedy(box, level, reason, draft.step.locks, accept);
+      Object.assign(span, mend?.columns);
+      select(selection);
+      box.scrollIntoView({ block: "nearest" });
+    })();
   }
 
   /** Move the selection's ends. Without a selection, start one in view. */
-  function nudge(byFirst, byStop) {
+  const nudge = (byFirst, byStop) => () => {
     const start = Math.floor(stage.visible().reduce((from, to) => from + to) / 2);
-    const [first, stop] = draft.selection ?? [start, start + 1];
-    const from = clamp(first + byFirst, 0, level.width - 1);
-    select([from, clamp(stop + byStop, from + 1, level.width)]);
-    stage.reveal(draft.selection);
+    const [first, stop] = selection ?? [start, start + 1];
+    const from = clamp(first + byFirst, 0, level.length - 1);
+    select([from, clamp(stop + byStop, from + 1, level.length)]);
+    stage.reveal(selection);
+  };
+
+  function arrowKeys() {
+    const arrows = isVertical() ? ["ArrowUp", "ArrowDown"] : ["ArrowLeft", "ArrowRight"];
+    const [back, on] = isBackward() ? arrows.reverse() : arrows;
+    return { [back]: nudge(-1, -1), [on]: nudge(1, 1), [`Shift+${back}`]: nudge(0, -1), [`Shift+${on}`]: nudge(0, 1) };
   }
 
-  const press = (name) => () => buttons[name].click();
   const keys = {
-    r: press("reroll"),
-    l: press("lock"),
-    p: press("pin"),
-    a: press("approve"),
-    "Ctrl+z": press("undo"),
-    "Ctrl+Shift+z": press("redo"),
-    "Ctrl+y": press("redo"),
+    r: actions.reroll,
+    l: actions.lock,
+    p: actions.pin,
+    a: actions.approve,
+    "Ctrl+z": actions.undo,
+    "Ctrl+Shift+z": actions.redo,
+    "Ctrl+y": actions.redo,
     "+": () => stage.zoom(1),
     "=": () => stage.zoom(1),
     "-": () => stage.zoom(-1),
@@ -173,27 +210,34 @@ export function levelView({ pin }) {
     t: toggleRoute,
     f: () => visit(reasonPlace + 1),
     Escape: () => select(null),
-    ArrowLeft: () => nudge(-1, -1),
-    ArrowRight: () => nudge(1, 1),
-    "Shift+ArrowLeft": () => nudge(0, -1),
-    "Shift+ArrowRight": () => nudge(0, 1),
   };
+
+  /** The file has been saved from an editor. A draft that has moved on from it is left alone. */
+  function followFile() {
+    const onDisk = studio.state.approved.find(({ name }) => name === draft?.step.file);
+    if (!onDisk || onDisk.key === draft.step.key || draft.canMove(1)) return;
+    draft.push({ key: onDisk.key, locks: [] });
+    toast(`Picked up the changes to ${onDisk.name}`);
+  }
 
   return {
     element,
     get keys() {
-      return level ? keys : {};
+      return level && !nothing.isConnected ? { ...keys, ...arrowKeys() } : {};
     },
-    open(opened) {
-      const file = studio.state.approved.find(({ key }) => key === opened.key)?.name;
-      if (opened.key !== draft.step?.key) draft.push({ key: opened.key, locks: [], file });
-      level = null;
+    open({ origin, key }) {
       fill(element, nothing);
       nothing.hidden = true;
-      load().then(() => (nothing.hidden = false));
+      inTurn(async () => {
+        if (latest(origin)) await ask("open", { key: latest(origin) }).catch((error) => error.gone && forget(origin));
+        [draft, memory.origin, level] = [new Draft(origin, { key, file: fileOf(key) }), origin, null];
+        followFile();
+        await load();
+        nothing.hidden = false;
+      });
     },
     update() {
-      const { approved, style } = studio.state;
+      const { approved, style, progress } = studio.state;
       prune(memory.steering);
       if (hasNewControls(style.sections, style.tags)) {
         const plan = planControl(memory.steering, () => {}, "Without a plan, columns keep their sections.");
@@ -204,41 +248,15 @@ export function levelView({ pin }) {
           amountControls(memory.steering, () => {}),
         );
       }
-      const onDisk = approved.find(({ name }) => name === draft.step?.file);
-      if (onDisk && onDisk.key !== draft.step.key && !draft.canMove(1)) {
-        follow(onDisk.key, { locks: [] });
-        toast(`Picked up the changes to ${onDisk.name}`);
-      }
-      if (isRefitted(style.fit)) load();
+      if (!isRefitted(style.fit, approved, !progress)) return;
+      inTurn(() => {
+        followFile();
+        return load();
+      });
     },
   };
 }
 
 function relabel(button, label) {
   button.ariaLabel = button.querySelector("span").textContent = label;
-}
-
-function describe({ name, width, verdict, edited }, visit) {
-  const finish = { true: "yes", false: "no", null: "not checked" }[verdict.completable];
-  const facts = { Columns: width, Completable: finish, Surprise: `${bits(verdict.per_column)} bits a column` };
-  const reason = ({ columns, message }, place) =>
-    html(
-      "button.reason",
-      { onclick: () => visit(place) },
-      html("b", place + 1),
-      html("span", sentence(message), html("small", `Columns ${columns.join(":")}`)),
-    );
-  return [
-    html(
-      "section.group.verdict",
-      html("h2", name),
-      badge(verdict),
-      html(
-        "dl",
-        Object.entries(facts).map(([term, value]) => [html("dt", term), html("dd", value)]),
-      ),
-      edited && html("p.faint", "Its file was edited, so it is judged by the model from before the edit."),
-    ),
-    !verdict.accepted && group("Why it is rejected", html(".reasons", verdict.reasons.map(reason))),
-  ];
 }

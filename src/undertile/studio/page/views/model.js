@@ -3,9 +3,13 @@
 import { ask, changeDetector, coalesced, refresh, studio } from "../api.js";
 import { choiceChart, measureChart, stateGraph } from "../charts.js";
 import { bits, counted, fill, html } from "../dom.js";
+import { renamed } from "../steering.js";
 import { button, complain, notice, picture, toast } from "../widgets.js";
 
 const FITS_SHOWN = 5;
+
+/** Names that are not saved yet, by section. They outlast a refit. */
+const typed = new Map();
 
 export function modelView() {
   const [sections, side, measures] = [html(".sections"), html(".side"), html(".measures")];
@@ -33,13 +37,14 @@ export function modelView() {
     element.ariaBusy = true;
     try {
       const model = await ask("model");
-      // A refit must not cost a name that is being typed.
-      const typing = sections.contains(document.activeElement) && document.activeElement;
+      const focused = sections.contains(document.activeElement) && document.activeElement.defaultValue;
+      for (const [name, text] of typed) {
+        if (model.sections.some((section) => section.name === name)) continue;
+        toast(`The section “${name}” has gone, so “${text}” was not saved`, "note");
+        typed.delete(name);
+      }
       fill(sections, model.sections.map(sectionRow));
-      const successor = [...sections.querySelectorAll("input")].find(
-        (input) => input.defaultValue === typing.defaultValue,
-      );
-      if (successor) Object.assign(successor, { value: typing.value }).focus();
+      [...sections.querySelectorAll("input")].find((input) => input.defaultValue === focused)?.focus();
       tagHint.hidden = studio.state.style.tags.length > 1;
       fill(side, sidePanels(model));
       fill(
@@ -68,14 +73,21 @@ function sectionRow({ name, colour, share, named, examples }) {
     spellcheck: "false",
     "aria-label": `Name of ${name}`,
   });
-  const save = html("button.plain", { hidden: named }, "Save name");
-  input.oninput = () => (save.hidden = named && input.value === name);
+  input.value = typed.get(name) ?? name;
+  const save = html("button.plain", { hidden: named && !typed.has(name) }, "Save name");
+  input.oninput = () => {
+    save.hidden = named && input.value === name;
+    if (input.value === name) typed.delete(name);
+    else typed.set(name, input.value);
+  };
 
   async function submit(event) {
     event.preventDefault();
     if (save.hidden) return;
     try {
       await ask("name", { section: name, name: input.value });
+      typed.delete(name);
+      renamed.set(name, input.value.trim().normalize());
       input.disabled = save.hidden = true;
       toast(`Saved “${input.value.trim()}” to game.toml`);
       refresh();
@@ -101,7 +113,7 @@ function sectionRow({ name, colour, share, named, examples }) {
   );
 }
 
-function sidePanels({ sections, transition, history, choices, unfound }) {
+function sidePanels({ sections, transition, history, choices }) {
   const refit = (states) => ask("refit", { states }).then(refresh, complain);
   const last = history.at(-1);
   const score = (value) => (value === null ? "–" : bits(value));
@@ -113,10 +125,9 @@ function sidePanels({ sections, transition, history, choices, unfound }) {
     );
   const fits = history.map((fit, place) => row("td", [place + 1, fit.levels, score(fit.training), score(fit.heldOut)]));
   return [
-    unfound.length > 0 && notice(`game.toml marks sections in levels that are not here: ${unfound.join(", ")}`),
     panel(
       "What follows what",
-      "A number is how many columns a section lasts, on average.",
+      "A number is how many columns a section lasts in the approved levels, on average.",
       stateGraph(sections, transition),
     ),
     panel(
@@ -130,7 +141,7 @@ function sidePanels({ sections, transition, history, choices, unfound }) {
       counted(sections.length, "section"),
       "Bits gained a column on held-out levels, by number of sections. The fewest that come near the best are chosen. Click a bar to overrule that.",
       choiceChart(choices, sections.length, refit),
-      button("Choose afresh", () => refit(null)),
+      button("Let the model choose", () => refit(null)),
     ),
   ];
 }

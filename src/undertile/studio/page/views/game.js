@@ -1,0 +1,60 @@
+// Setting the game up by eye: what tiles and objects do, how the player moves, and how far that gets the player.
+
+import { ask, changeDetector, coalesced, editGame, studio } from "../api.js";
+import { fill, html } from "../dom.js";
+import { moveControls } from "../game/moves.js";
+import { Palette } from "../game/palette.js";
+import { ruleControls } from "../game/rules.js";
+import { routeList } from "../game/routes.js";
+import { button, complain, group, toast } from "../widgets.js";
+
+export const guessButton = () =>
+  button("Write a first guess", () => editGame("guess").then((outcome) => toast(outcome), complain));
+
+export function gameView() {
+  const [isRevised, hasNewFile, hasNewMoves, hasNewRules] = Array.from({ length: 4 }, changeDetector);
+  const edit = (action, request) =>
+    editGame(action, request).catch((error) => {
+      complain(error);
+      hasNewMoves(); // The controls show what was refused.
+      hasNewRules();
+      load();
+    });
+  const [start, moves, rules, palette, routes] = [html(""), html(""), html(""), new Palette(edit), routeList(edit)];
+
+  const load = coalesced(async () => {
+    try {
+      const { swatches, ...game } = await ask("setup");
+      palette.show(swatches, game);
+      if (hasNewMoves(game.player, game.levels)) refill(moves, moveControls(game, edit));
+      await routes.load();
+      const proposed = await ask("proposed");
+      if (hasNewRules(game.rules, game.tags, proposed)) refill(rules, ruleControls({ ...game, proposed }, edit));
+    } catch (error) {
+      complain(error);
+    }
+  });
+
+  return {
+    element: html(".split", html("aside", start, moves, rules), html(".setup", palette.element, routes.element)),
+    keys: {},
+    update() {
+      const { folder, revision } = studio.state;
+      const lead = html("p.faint", "This folder has none yet. Start from a guess, or give the first role yourself.");
+      if (hasNewFile(folder.hasRules)) fill(start, !folder.hasRules && group("game.toml", lead, guessButton()));
+      if (isRevised(revision)) load();
+    },
+  };
+}
+
+/** The control that has the focus keeps it, with whatever has been typed into it since. */
+function refill(element, children) {
+  const focused = element.contains(document.activeElement) && document.activeElement;
+  const label = focused && focused.ariaLabel;
+  const typed = focused && focused.dataset.typed !== undefined && focused.value;
+  const fresh = html("", children);
+  const successor = label && [...fresh.querySelectorAll("[aria-label]")].find((other) => other.ariaLabel === label);
+  if (successor && typed !== false) Object.assign(successor, { value: typed }).dataset.typed = "";
+  fill(element, [...fresh.children]);
+  if (successor) successor.focus();
+}
