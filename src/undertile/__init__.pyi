@@ -35,10 +35,12 @@ from .hmm import to_hmmlearn as to_hmmlearn
 from .levels.game import Game as Game
 from .levels.judging.comparison import compare as compare
 from .levels.judging.measures import measure_levels as measure_levels
+from .levels.judging.oddities import oddities as oddities
 from .levels.judging.verdict import Verdict as Verdict
 from .levels.learning.fitting import fit_levels as fit_levels
 from .levels.level import Level as Level
 from .levels.level import LevelObject as LevelObject
+from .levels.mending import mended as mended
 from .levels.style import Style as Style
 from .pictures.page import save_picture as save_picture
 from .pictures.play_picture import show_play as show_play
