@@ -30,7 +30,8 @@ def test_fit_shows_progress_and_ends_with_both_scores(run):
     result = run("fit levels --plain --states 2:3 -o plain.json")
     style = load("plain.json")
     assert result.err
-    assert result.out.endswith(f"training {style.report.training:.3f}, held-out {style.report.held_out:.3f}\n")
+    training, held_out = (-score / math.log(2) for score in (style.report.training, style.report.held_out))
+    assert result.out.endswith(f"Bits of surprise a column: training {training:.3f}, held-out {held_out:.3f}\n")
     assert set(style.report.choices) == {2, 3}
     assert "not checked" in run("generate plain.json -o out").out
 

@@ -154,9 +154,10 @@ def level_files(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:
 
 
 def _in_folder(folder: Path) -> list[Path]:
-    if not (files := [file for file, why_not in files_in(folder).items() if not why_not]):
-        raise UndertileError(f"{folder} holds no levels: no file in it ends in {' or '.join(BY_SUFFIX)} and has rows")
-    return files
+    if not (files := files_in(folder)):
+        raise UndertileError(f"{folder} holds no levels: no file in it ends in {' or '.join(BY_SUFFIX)}")
+    # Where every file has one line, the levels are one row high.
+    return [file for file, why_not in files.items() if not why_not] or list(files)
 
 
 def files_in(folder: Path, read: Callable[[Path], Sequence[Level]] | None = None) -> dict[Path, str | None]:

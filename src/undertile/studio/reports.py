@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import asdict, replace
 from itertools import groupby
-from statistics import median
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -98,7 +97,7 @@ def model(workshop: Workshop) -> Data:
 
 
 def usual_length(style: Style) -> int:
-    return min(max(int(round(median(style.approved.lengths.tolist()), -1)), 40), 200)
+    return min(max(round(style.usual_length, -1), 40), 500)
 
 
 def unchecked(game: Game, decides: bool) -> str | None:
