@@ -81,6 +81,7 @@ def test_a_map_and_its_export_count_once():
     ut.write_level(ut.read_level("layers/l0.tmx"), "layers/l0.json")
     ut.write_level(ut.read_level("layers/l1.tmx"), "layers/other.json")
     assert list(verdicts("layers")) == ["l0.tmx", "l1.tmx", "l2.tmx", "other.json"]
+    assert "Fitted 2 levels" in undertile("fit layers/l0.json layers/l0.tmx layers/l1.tmx -o two.json").out
 
 
 def of_kind(level, kind):

@@ -27,13 +27,14 @@ def fit(
 ) -> None:
     """Learn the style of approved levels."""
     from undertile.formats.game_file import find_game, read_game
-    from undertile.formats.level_files import read_levels
+    from undertile.formats.level_files import level_files, read_levels
     from undertile.formats.model_file import check_model_path, save
+    from undertile.formats.tiled.documents import without_exports
     from undertile.levels.learning.fitting import fit_levels
 
     if not force:
         check_model_path(model, "levels")
-    approved, counts = read_levels(levels), state_counts(states)
+    approved, counts = read_levels(without_exports(level_files(levels))), state_counts(states)
     rules = read_game(game) if game else find_game(levels)
     earlier = load_style(init) if init else None
     announce_compiling()
@@ -58,7 +59,7 @@ def describe(style: "Style", model: Path) -> None:
     for line in table(("section", "share", "for example"), rows, "<><"):
         say(line)
     say()
-    if report.left_out:
+    if report.left_out and not style.plain:
         say(f"New levels leave out what belongs to one level alone: {', '.join(report.left_out)}.")
         say("To have one of these as it is, list it in game.toml under [levels] keep.")
     if report.unfound:

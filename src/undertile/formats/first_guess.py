@@ -17,6 +17,7 @@ from undertile.levels.guessing.game import guess_game
 from undertile.levels.guessing.names import short_name
 from undertile.levels.level import NOTHING, Level
 from undertile.levels.shipping.layers import with_common_layers
+from undertile.levels.shipping.preparing import included
 
 MOST_LISTED = 60
 
@@ -33,8 +34,7 @@ def write_guess(folder: AnyPath, *, overwrite: bool = False, levels: Sequence[Le
         raise UndertileError(f"{folder} is not a folder")
     path = next(iter(game_files(folder)), folder / NAME)
     chosen = _choices(path)
-    levels = [level for level in levels or read_levels(folder) if not chosen.excludes(level.name)]
-    levels = with_common_layers(levels, Game())
+    levels = with_common_layers(included(levels or read_levels(folder), chosen), Game())
     game, finished = guess_game(levels)
     outcome = f"With these guesses, the player can finish {finished} of the {len(levels)} levels."
     values = {

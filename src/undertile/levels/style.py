@@ -116,7 +116,7 @@ class Style:
             temperature: Below 1, the commonest patterns. Above 1, rarer ones and new joins.
             copy_cap: The longest run of columns to take from an approved level.
         """
-        seed, pieces = whole_seed(seed, 64), self._as_learned((pins or {}).values())
+        seed, pieces = whole_seed(seed, 64), self.as_learned((pins or {}).values())
         steering = Steering.of(sections, more, less, tags, temperature)
         if length is None:
             ends = (at + self.game.direction.length(piece) for at, piece in (pins or {}).items() if at > 0)
@@ -181,11 +181,11 @@ class Style:
 
     def judge_all(self, levels: Sequence[Level], *, margin: float = 0.0) -> list[Verdict]:
         """Each level's verdict, faster than one at a time."""
-        batches = self.approved.batches(self._as_learned(levels))
+        batches = self.approved.batches(self.as_learned(levels))
         return [verdict for batch in batches for verdict in self._judge.verdicts(*batch, margin)]
 
     def explain(self, level: Level) -> Explanation:
-        (level,) = self._as_learned([level])
+        (level,) = self.as_learned([level])
         catalogue, (sequence,) = self.approved.catalogue.encode([level])
         route = route_of(self._judge.physics.course(level, sequence)) if self._judge.physics.decides else None
         return Explanation(self.model.sections(catalogue, sequence), self.model.surprise(catalogue, sequence), route)
@@ -237,7 +237,8 @@ class Style:
     def _layers(self) -> Layers:
         return Layers(self.approved.levels, self.game)
 
-    def _as_learned(self, levels: Iterable[Level]) -> list[Level]:
+    def as_learned(self, levels: Iterable[Level]) -> list[Level]:
+        """Levels in the form in which the approved ones are held: see `shipping`."""
         return [self.record.conventions.learned(self._layers.renaming(own)(own), self.game) for own in listed(levels)]
 
     def _shipped(self, level: Level, draft: Ints) -> Level:

@@ -214,6 +214,9 @@ def test_init_draws_the_tiles_and_keeps_to_what_is_excluded(approved, tmp_path):
     with Image.open(IMAGE) as art, Image.open(tmp_path / "tile-numbers.png") as sheet:
         colours = {colour for _, colour in sheet.getcolors(1 << 16)}
         assert [art.convert("RGB").getpixel((16 * tile + 8, 8)) in colours for tile in range(3)] == [True] * 3
+    (tmp_path / "game.toml").write_text('[levels]\nexclude = ["map*"]')
+    with pytest.raises(ut.UndertileError, match="leaves out all of them"):
+        ut.init_game(tmp_path, overwrite=True)
 
 
 def test_a_level_is_as_long_as_approved_ones_and_no_section_is_empty(approved):

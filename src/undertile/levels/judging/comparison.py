@@ -37,7 +37,7 @@ def compare(styles: Mapping[str, Fitted], levels: Sequence[Level]) -> list[Stand
     scores, known = {}, {}
     for name, style in styles.items():
         approved = style.approved
-        batches = [batch[1:] for batch in approved.batches(levels)]
+        batches = [batch[1:] for batch in approved.batches(style.as_learned(levels))]
         scores[name] = np.concatenate([style.model.log_probabilities(*batch) for batch in batches])
         phrased = [phrases(approved.catalogue, sequence) for sequence in approved.sequences]
         given = (phrases(catalogue, sequence) for catalogue, sequences in batches for sequence in sequences)

@@ -32,7 +32,7 @@ class Measure:
 def measure_levels(style: Fitted, generated: Sequence[Level]) -> list[Measure]:
     """Gaps, each tag, height changes and copying, in the style's approved levels and in these."""
     approved, known = style.approved, len(style.approved.levels)
-    catalogue, new = approved.catalogue.encode(generated)
+    catalogue, new = approved.catalogue.encode(style.as_learned(generated))
     sequences = [*approved.sequences, *new]
 
     def measure(name: str, unit: str, values: list[float]) -> Measure:

@@ -17,7 +17,7 @@ from ..model.emission import Smoothing
 from ..movement.physics import Physics
 from ..movement.routes import missing_passages
 from ..record import FitReport, LevelRecord, StyleRecord
-from ..shipping.preparing import prepared
+from ..shipping.preparing import included, prepared
 from ..style import Style
 from .folds import folds_of
 from .hints import Hints, unfound_levels
@@ -56,8 +56,7 @@ def fit_levels(
     if not isinstance(game, Game | None) or not isinstance(init, Style | None):
         raise UndertileError("game must come from read_game, and init from fit_levels or load")
     game = game or (init.game if init else Game())
-    levels = [level for level in listed(levels) if not game.levels.excludes(level.name)]
-    levels, conventions, left_out = prepared(levels, game)
+    levels, conventions, left_out = prepared(included(listed(levels), game.levels), game)
     approved = Approved(levels, game)
     hints = Hints(approved, init.names, _memberships_under(init, approved)) if init else Hints(approved)
     counts = _section_counts(states, len(hints.names), init is not None)

@@ -11,6 +11,7 @@ from undertile.hmm import Chain, Likelihoods
 from ..arrays import Floats, Ints
 from ..columns.approved import Approved
 from ..columns.catalogue import Catalogue
+from ..level import Level
 from .emission import Emission, Events, Smoothing
 from .profiles import Profiles
 
@@ -47,6 +48,8 @@ class Fitted(Protocol):
 
     approved: Approved
     model: Model
+
+    def as_learned(self, levels: Sequence[Level]) -> list[Level]: ...
 
 
 class SectionModel(Model):

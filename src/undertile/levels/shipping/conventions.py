@@ -64,7 +64,7 @@ class Conventions(Table):
             replace(kept[item], key=item.key, links=item.links) if item in kept else placed
             for item, placed in zip(level.objects, self._placed(level, game), strict=True)
         ]
-        return replace(level, objects=(*fixtures, *objects))
+        return with_distinct_names(replace(level, objects=(*fixtures, *objects)), self.names, kept.values())
 
     def _is_fixture(self, item: LevelObject, game: Game) -> bool:
         return any(fixture.kind == kind_of(item, game) for fixture in self.fixtures)

@@ -78,9 +78,9 @@ def fixtures_of(levels: Sequence[Level], game: Game) -> Iterator[Fixture]:
         if not outside and any(_is_played_with(item, game) for item, _ in own):
             continue
         fixed = len(own) > 1 and spreads[best, range(4)].max() <= 1
-        named = bool(name := set(words(kind))) and bool(name & SETTINGS or name <= WHOLES)
-        aside = outside or spans[int(game.direction.vertical)] or named
-        if aside or (fixed and not any(_stands(*pair, game) for pair in own)):
+        name, standing = set(words(kind)), [_stands(*pair, game) for pair in own]
+        named = name & SETTINGS or (name and name <= WHOLES and not all(standing))
+        if outside or spans[int(game.direction.vertical)] or named or (fixed and not any(standing)):
             examples = {
                 level.name: Example(replace(item, key="", links=()), level.width, level.height) for item, level in own
             }

@@ -1,7 +1,7 @@
 """Names by which one object points to another. Two stretches may bring the same one into a new level."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 
@@ -31,11 +31,12 @@ def linking_names(levels: Sequence[Level], game: Game) -> dict[str, Ways]:
     return {name: tuple(sorted(names[name])) for name in sorted(names.keys() - common)}
 
 
-def with_distinct_names(level: Level, names: Mapping[str, Ways]) -> Level:
-    """A second "gate" becomes "gate_2", in it and in those that came with it."""
+def with_distinct_names(level: Level, names: Mapping[str, Ways], kept: Collection[LevelObject] = ()) -> Level:
+    """A second "gate" becomes "gate_2", in it and in those that came with it. What is `kept` stays as it is."""
     objects = list(level.objects)
     for name, ways in names.items():
         bearers = [place for place, item in enumerate(objects) if name in _called(item).values()]
+        bearers.sort(key=lambda place: objects[place] not in kept)
         if len(bearers) < 2:
             continue
         taken = {text for item in objects for text in _called(item).values()}
@@ -50,7 +51,7 @@ def with_distinct_names(level: Level, names: Mapping[str, Ways]) -> Level:
                     for right, down in ways
                 )
                 own |= {key: given[nearest] for key, text in item.properties if text == name and _points(key)}
-            objects[place] = level.source.with_values(item, own) if own else item
+            objects[place] = level.source.with_values(item, own) if own and item not in kept else item
     return replace(level, objects=tuple(objects))
 
 

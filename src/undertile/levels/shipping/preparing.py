@@ -3,14 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from undertile.errors import UndertileError
+
 from ..columns.approved import Approved
-from ..game import Game
+from ..game import Game, Levels
 from ..level import Level
 from ..sources import check_alike
 from .conventions import Conventions
 from .fixtures import Fixture
 from .layers import with_common_layers
 from .leaving_out import OwnThings, with_common_settings
+
+
+def included(levels: Sequence[Level], choice: Levels) -> list[Level]:
+    found = [level for level in levels if not choice.excludes(level.name)]
+    if levels and not found:
+        raise UndertileError("there are no levels to learn from: [levels] exclude in game.toml leaves out all of them")
+    return found
 
 
 def prepared(levels: Sequence[Level], game: Game) -> tuple[list[Level], Conventions, tuple[str, ...]]:
