@@ -74,7 +74,8 @@ def train(
 def _without_empty(outline: Outline, sections: Sections, lengths: Ints) -> tuple[Outline, Sections]:
     """A section that nobody named and that has next to no columns gives them to the others."""
     named = np.array([name is not None for name in outline.names])
-    kept = np.flatnonzero(named | (sections.memberships.mean(axis=0) > LEAST_SHARE))
+    likeliest = np.isin(np.arange(len(named)), sections.memberships.argmax(axis=1))
+    kept = np.flatnonzero(named | (likeliest & (sections.memberships.mean(axis=0) > LEAST_SHARE)))
     if len(kept) == len(named):
         return outline, sections
     outline = Outline(
