@@ -68,14 +68,14 @@ def test_bad_requests_get_a_reason(studio):
 
 
 def test_a_chosen_number_of_sections_outlasts_an_approval(studio):
-    assert len(studio.settled()["style"]["sections"]) != 6
+    assert len(studio.settled()["style"]["sections"]) != 4
     choices = studio.ask("model")["choices"]
     assert choices[0][0] == 2  # So many are named.
-    studio.ask("refit", states=6)
+    studio.ask("refit", states=4)
     studio.ask("approve", key=studio.candidate()["key"], name="new")
     studio.settled()
     model = studio.ask("model")
-    assert len(model["sections"]) == 6 and model["choices"] == choices and len(choices) > 1
+    assert len(model["sections"]) == 4 and model["choices"] == choices and len(choices) > 1
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
