@@ -43,6 +43,7 @@ from .levels.level import LevelObject as LevelObject
 from .levels.mending import mended as mended
 from .levels.style import Style as Style
 from .pictures.page import save_picture as save_picture
+from .pictures.play_page import save_report as save_report
 from .pictures.play_picture import show_play as show_play
 from .pictures.plots import plot_beliefs as plot_beliefs
 from .pictures.plots import plot_choice as plot_choice
@@ -55,6 +56,7 @@ from .pictures.showing import show as show
 from .pictures.tiles import draw_level as draw_level
 from .play.comparison import compare_play as compare_play
 from .play.director import Director as Director
+from .play.findings import report_play as report_play
 from .play.fitting import fit_play as fit_play
 from .play.guess import Guess as Guess
 from .play.guess import Trigger as Trigger

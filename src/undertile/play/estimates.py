@@ -17,6 +17,12 @@ class Estimate:
     low: float | None
     high: float | None
 
+    def compared(self, least: float, most: float, words: tuple[str, str, str] = ("worse", "tie", "better")) -> str:
+        """The word for lying surely below a range, perhaps within it, or surely above it."""
+        if self.low is None or self.high is None:
+            return words[1]
+        return words[0 if self.high < least else 2 if self.low > most else 1]
+
 
 @dataclass(frozen=True)
 class Ratio:

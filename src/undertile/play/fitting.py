@@ -18,7 +18,7 @@ from .advice import advice
 from .contexts import Context, Dependence, Floats
 from .dealing import Dealt, dealt
 from .guess import Guess, check_reactions, expect, listed, position
-from .judging import MOST_ROWS, Trial, stretches
+from .judging import FEWEST_STEPS, MOST_ROWS, MOST_STEPS, Trial, stretches
 from .log import Log, check_log
 from .model import PlayModel
 from .plays import Plays
@@ -29,7 +29,6 @@ from .workers import StageProgress, Workers, run
 
 MOST_MODES = 100
 DEFAULT_STATES = range(2, 7)
-FEWEST_JUDGED_STEPS, MOST_JUDGED_STEPS = 200, 300_000
 MOST_SEEN = 1000  # sessions that a model knows again
 
 
@@ -85,7 +84,7 @@ def _fit(log: Log, request: _Request, workers: Workers, progress: StageProgress)
     data = dealt(log, guess.events, partial(_labelled_names, request), workers)
     progress("Fitting", 0)
     reordered, sessions, sequences, steps = data.sizes
-    share = min(MOST_JUDGED_STEPS / steps, 1)
+    share = min(MOST_STEPS / steps, 1)
     sample = Plays.joined(workers.ask(methodcaller("sample", share), data.parts)).sample(1)
     choice = _choose(request, data, sample, lambda done: progress("Fitting", 0.8 * done))
 
@@ -104,7 +103,7 @@ def _fit(log: Log, request: _Request, workers: Workers, progress: StageProgress)
 
 def _choose(request: _Request, data: Dealt, sample: Plays, progress: Callable[[float], object]) -> _Choice:
     names = _names(request.guess, sorted(data.tally.labels), request.states)
-    if len(sample.steps) < FEWEST_JUDGED_STEPS:
+    if len(sample.steps) < FEWEST_STEPS:
         return _Choice(names[0], [*map(Context, range(len(data.widths)))] if request.previous else [], None, {})
     trial, done = Trial(*stretches(sample), data.rules, data.widths, request.seed), counting(1)
     if request.previous and not trial.has_room_for_contexts:

@@ -18,6 +18,7 @@ from .training import Training
 from .workers import Workers
 
 FOLDS = 5
+FEWEST_STEPS, MOST_STEPS = 200, 300_000  # to judge on
 MOST_ROWS = 50_000  # in the table of a channel's symbols by their context
 
 

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -47,6 +48,11 @@ class Plays:
     @property
     def firsts(self) -> Integers:
         return np.asarray(np.cumsum(self.lengths) - self.lengths)
+
+    @cached_property
+    def sessions(self) -> Integers:
+        """Each step's."""
+        return np.repeat(self.owners, self.lengths)
 
     def sequences(self, contexts: Sequence[Context], widths: list[int]) -> Sequences:
         rows, labels = row_numbers(self.steps, self.firsts, contexts, widths), self.marks.get("label")

@@ -31,8 +31,7 @@ class Scores:
     @property
     def verdict(self) -> str:
         """Whether the modes are "better" than the best simpler model, "worse", or in a "tie" with it."""
-        low, high = (self.gain.low or 0, self.gain.high or 0) if self.gain else (0, 0)
-        return "better" if low > _SLIGHT else "worse" if high < -_SLIGHT else "tie"
+        return self.gain.compared(-_SLIGHT, _SLIGHT) if self.gain else "tie"
 
     @property
     def summary(self) -> str:

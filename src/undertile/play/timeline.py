@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from undertile.errors import UndertileError
 
 from .contexts import Integers, row_numbers
-from .director import Watch
+from .firing import trigger_steps
 from .guess import position
 from .log import Log, Rows, Tally, check_log
 from .model import PlayModel
@@ -48,10 +48,10 @@ def timeline_of(model: PlayModel, log: Log, session: str | None = None) -> Timel
         raise UndertileError(f"the model ignores every event of session {session!r}")
 
     firsts, rows = plays.firsts.tolist(), row_numbers(plays.steps, plays.firsts, model.contexts, model.widths)
-    beliefs = [model.positional.filter(with_gaps(own)) for own in np.split(rows, firsts[1:])]
-    fired = []
-    for first, belief in zip(firsts, beliefs, strict=True):
-        for name, trigger in model.triggers.items():
-            watch, shares = Watch(trigger), belief[:, model.states.index(trigger.mode)].tolist()
-            fired += [(step, name) for step, share in enumerate(shares, first) if watch.fires(share)]
-    return Timeline(session, plays.steps, np.vstack(beliefs), sorted(fired), firsts[1:], tally.dropped)
+    beliefs = np.vstack([model.positional.filter(with_gaps(own)) for own in np.split(rows, firsts[1:])])
+    fired = [
+        (step, name)
+        for name, trigger in model.triggers.items()
+        for step in trigger_steps(trigger, beliefs[:, model.states.index(trigger.mode)], plays.lengths).tolist()
+    ]
+    return Timeline(session, plays.steps, beliefs, sorted(fired), firsts[1:], tally.dropped)
