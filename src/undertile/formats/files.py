@@ -18,8 +18,8 @@ AnyPath = str | os.PathLike[str]
 
 MEGABYTE = 1_000_000
 
-# Among more code pages than one, a few accents in a short file are too little to choose by.
-ENCODINGS = "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"
+# With a second code page of single bytes, such as Windows-1251, a short file's "café" would be read as Cyrillic.
+ENCODINGS = "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252", "cp932", "gb18030"
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -38,13 +38,14 @@ def read_text(path: Path, limit: int) -> str:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise UndertileError(
-            f"{path}, line {line}: this is not UTF-8, UTF-16 or Windows-1252 text; save the file as UTF-8"
+            f"{path}, line {line}: this is not UTF-8, nor another known encoding; save the file as UTF-8"
         ) from error
 
 
 def encoding_of(content: bytes) -> str:
     """The codec that reads some text, and drops its byte-order mark. Every reader of text asks here."""
-    return chardet.detect(content, include_encodings=ENCODINGS, max_bytes=len(content) + 1)["encoding"] or "utf-8"
+    whole = content + b"\n\n"  # Or a last accent would pass for the first half of a character that was cut off.
+    return chardet.detect(whole, include_encodings=ENCODINGS, max_bytes=len(whole) + 1)["encoding"] or "utf-8"
 
 
 def open_shared(path: Path, buffering: int = -1) -> BinaryIO:

@@ -11,6 +11,7 @@ from .log import Tally
 from .model import PlayModel
 from .report import Report
 from .starts import weight_table
+from .training import BRIEFEST
 
 _BRIEF = 2.0  # steps
 
@@ -23,10 +24,11 @@ def advice(model: PlayModel, report: Report, guess: Guess, tally: Tally) -> Iter
         yield kinds_warning(kinds, model.rules.duration(report.steps / report.sequences))
     if report.choices and len(model.states) == max(report.choices):
         yield "The most modes that were tried did best, so more may do better still: widen the range with --states."
-    if brief := [mode.name for mode in model.modes if mode.dwell < _BRIEF]:
+    least = 1.02 * BRIEFEST if model.dependences else _BRIEF  # With contexts, the fit allows no briefer stay.
+    if brief := [mode.name for mode in model.modes if mode.dwell < least]:
         yield (
-            f"Under {_BRIEF:g} steps a stay: {listed(brief)}. Such a state follows the order of events, such as press "
-            "and release, and not a way of playing. Bucket or ignore events that come in pairs, or use ticks."
+            f"Under {least:g} steps a stay: {listed(brief)}. Such a state may follow the order of events, such as "
+            "press and release, and not a way of playing. Bucket or ignore events that come in pairs, or use ticks."
         )
     if drifted := list(_drifted(model, guess)):
         yield (

@@ -29,6 +29,7 @@ from .workers import StageProgress, Workers, run
 
 MOST_MODES = 100
 DEFAULT_STATES = range(2, 7)
+_FIRM = 100  # times the usual leaning toward the baseline
 MOST_SEEN = 1000  # sessions that a model knows again
 
 
@@ -76,6 +77,7 @@ class _Choice:
     contexts: Sequence[Context]
     scores: Scores | None
     by_states: dict[int, float]
+    leaning: float = 1
 
 
 def _fit(log: Log, request: _Request, workers: Workers, progress: StageProgress) -> PlayModel:
@@ -90,7 +92,7 @@ def _fit(log: Log, request: _Request, workers: Workers, progress: StageProgress)
 
     # A pass over a small log takes less time than a round trip.
     where, parts = (workers, data.parts) if share < 1 else (Workers(), [sample])
-    training = Training(where, parts, data.widths, choice.contexts, request.seed, quick=False)
+    training = Training(where, parts, data.widths, choice.contexts, request.seed, quick=False, leaning=choice.leaning)
     training = replace(training, progress=lambda done: progress("Fitting", 0.8 + 0.2 * done))
     hmm, dependences, shares = _named(_modes(request, data, len(choice.names), training), training, choice, data)
     seen = tuple(np.unique(np.concatenate(workers.ask(Plays.signatures, data.parts)))[:MOST_SEEN].tolist())
@@ -112,22 +114,27 @@ def _choose(request: _Request, data: Dealt, sample: Plays, progress: Callable[[f
             "bucket them under [events.actions]"
         )
 
-    def scores(contexts: Sequence[Context], states: int, durations: bool = False) -> Floats:
-        found = trial.scores(contexts, partial(_modes, replace(request, durations=durations), data, states))
-        progress(next(done) / (2 * len(names) + 1))
+    def scores(contexts: Sequence[Context], states: int, leaning: float = 1, durations: bool = False) -> Floats:
+        found = trial.scores(contexts, leaning, partial(_modes, replace(request, durations=durations), data, states))
+        progress(next(done) / (2 * len(names) + 2))
         return found
 
     contexts = trial.chain[0] if request.previous else []
     tried = [scores(contexts, len(each)) for each in names]
     chosen = trial.simplest_of_the_best(tried)
-    if request.previous is None and trial.has_room_for_contexts and len(names[-1]) > 1:
+    if is_open := request.previous is None and trial.has_room_for_contexts and len(names[-1]) > 1:
         others = [scores(trial.chain[0], len(each)) for each in names]
         if trial.simplest_of_the_best([tried[chosen], others[other := trial.simplest_of_the_best(others)]]):
             contexts, tried, chosen = trial.chain[0], others, other
+    leaning = 1
+    if trial.summed_up(tried[chosen]).verdict == "worse":  # The states may have learned noise, which a prior can stop.
+        nearest = trial.chain[0] if is_open and trial.chain[1].sum() > trial.no_states.sum() else contexts
+        if (firm := scores(nearest, len(names[chosen]), _FIRM)).sum() > tried[chosen].sum():
+            contexts, tried[chosen], leaning = nearest, firm, _FIRM
     if request.durations:
-        tried[chosen] = scores(contexts, len(names[chosen]), True)
+        tried[chosen] = scores(contexts, len(names[chosen]), leaning, True)
     by_states = {len(each): trial.a_step(own).value for each, own in zip(names, tried, strict=True) if names[1:]}
-    return _Choice(names[chosen], contexts, trial.summed_up(tried[chosen]), by_states)
+    return _Choice(names[chosen], contexts, trial.summed_up(tried[chosen]), by_states, leaning)
 
 
 def _modes(request: _Request, data: Dealt, states: int, training: Training) -> HMM:

@@ -53,9 +53,9 @@ class LogColumns:
         return [role for role in self.names if role.split()[0] in kinds]
 
     @property
-    def required(self) -> list[str]:
-        """The roles in which a row must have a value."""
-        return list(dict.fromkeys(["session", *self.roles("session"), "event", *self.roles("time")]))
+    def optional(self) -> set[str]:
+        """The roles in which a row may lack a value."""
+        return set(self.names) - {*self.roles("session", "time"), "event"}
 
 
 def _several(names: str | Iterable[str] | None) -> tuple[str, ...]:

@@ -46,9 +46,9 @@ class Trial:
     widths: list[int]
     seed: int
 
-    def scores(self, contexts: Sequence[Context], fit: Callable[[Training], HMM]) -> Floats:
+    def scores(self, contexts: Sequence[Context], leaning: float, fit: Callable[[Training], HMM]) -> Floats:
         def score(training: Plays, held_out: Plays) -> Floats:
-            model = fit(Training(Workers(), [training], self.widths, contexts, self.seed, quick=True))
+            model = fit(Training(Workers(), [training], self.widths, contexts, self.seed, quick=True, leaning=leaning))
             return model.log_likelihoods(held_out.sequences(contexts, self.widths))
 
         return self._held_out(score)

@@ -45,6 +45,7 @@ class Training:
     contexts: Sequence[Context]
     seed: int
     quick: bool
+    leaning: float = 1  # how strongly the states are drawn toward the baseline
     progress: Callable[[float], object] = lambda share: None
 
     @cached_property
@@ -105,5 +106,5 @@ class Training:
         tables: list[Floats] = []
         for baseline in self.baselines:
             chances, added = baseline.tables()
-            tables.append(by_row((added / states + np.sqrt(chances.shape[1]) * chances)[:, None]))
+            tables.append(by_row((added / states + self.leaning * np.sqrt(chances.shape[1]) * chances)[:, None]))
         return Prior(emission=tables if len(tables) > 1 else tables[0])

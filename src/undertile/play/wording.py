@@ -55,23 +55,22 @@ class Wording:
         if not trigger.rate:
             return f"{name} never fires."
         figures = f"it follows {percent(trigger.rate.value)} of the firings, and {base} of all moments"
-        if trigger.outcome_follows == "less":
-            return f"{name} is no warning of {self.outcome}, which is rarer after it: {figures}."
-        if trigger.outcome_follows == "alike":
-            timing = ""
-            if trigger.same_point_rate is not None and percent(trigger.same_point_rate) != base:
-                timing = f" ({percent(trigger.same_point_rate)} as far into a session)"
-            return f"{name} is not shown to warn of {self.outcome}: {figures}{timing}. Chance could explain that."
-        warns = f"{name} warns of {self.outcome}: {figures}."
-        if not trigger.streak:
-            return warns
-        rule = f"{self.streak(trigger.streak)}; {percent(trigger.streak.followed / trigger.streak.fires)}"
+        if trigger.same_point_rate is not None and abs(trigger.same_point_rate - self.found.base_rate.value) > 0.01:
+            figures += f" ({percent(trigger.same_point_rate)} as far into a session)"
+        finding = {
+            "more": f"{name} warns of {self.outcome}: {figures}.",
+            "alike": f"{name} is not shown to warn of {self.outcome}: {figures}.",
+            "less": f"{name} is no warning of {self.outcome}: {figures}.",
+        }[trigger.outcome_follows]
+        if not trigger.streak or (trigger.against_streak == "better" and trigger.outcome_follows != "more"):
+            return finding
+        rule = f"{percent(trigger.streak.followed / trigger.streak.fires)} after {self.streak(trigger.streak)}"
         comparisons = {
-            "better": f"It does better than a simple rule ({rule}).",
-            "tie": f"A simple rule is as good, as far as this log can tell ({rule}).",
-            "worse": f"A simple rule does better ({rule}).",
+            "better": f"It does better than a simple rule: {rule}.",
+            "tie": f"A simple rule is as good, as far as this log can tell: {rule}.",
+            "worse": f"A simple rule does better: {rule}.",
         }
-        return f"{warns} {comparisons[trigger.against_streak]}"
+        return f"{finding} {comparisons[trigger.against_streak]}"
 
     def streak(self, streak: Streak) -> str:
         events = " or ".join(f"“{event}”" for event in streak.events)
@@ -81,6 +80,6 @@ class Wording:
         best = next((each for each in trigger.thresholds if each.above == trigger.best_threshold), None)
         if not best or not best.rate:
             return f"At no threshold does {self.outcome} follow it."
-        if (best.rate.low or 0) <= self.found.base_rate.value:
+        if (best.rate.low or 0) <= max(self.found.base_rate.value, trigger.same_point_rate or 0):
             return f"A threshold of {percent(best.above)} would do best, but not clearly better than chance."
-        return f"A threshold of {percent(best.above)} would do best on this log. Check it on another before you rely on it."
+        return f"A threshold of {percent(best.above)} would do best on this log. Check it on another."

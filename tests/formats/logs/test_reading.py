@@ -277,3 +277,12 @@ def test_hive_s_folders_are_columns_of_text(tmp_path):
         file.write_bytes(parquet(pl.read_parquet(file.read_bytes(), columns=["time"])))
     rows, dropped = rows_of(ut.read_log(tmp_path, **NAMES))
     assert ({row[:2] for row in rows}, dropped) == ({("007", "a/b é"), ("7", "a/b é")}, {"without a session": 1})
+
+
+@pytest.mark.parametrize(
+    ("encoding", "events"),
+    [("cp932", ["ジャンプ", "攻撃", "地図を開く"]), ("gbk", ["跳跃", "攻击", "打开地图"]), ("cp1252", ["café"])],
+)
+def test_a_code_page_is_read_as_it_was_written(tmp_path, encoding, events):
+    (path := tmp_path / "log.csv").write_bytes(("s,e\n" + "".join(f"p,{event}\n" for event in events)).encode(encoding))
+    assert pl.concat(ut.read_log(path, session="s", event="e").batches(Counter()))["event"].to_list() == events

@@ -57,9 +57,8 @@ class Fields:
             batch = pl.DataFrame({role: _inside(*cell) for role, cell in cells.items()})
             seen |= {role for role, (_, inner) in cells.items() if not inner or batch[role].count()}
             first, rows = first if rows else cells, rows + len(batch)
-            for role in self.lacking(seen) if self.live else ():
-                due = _SAMPLE if "." in self.columns.names.get(role, "") else 1 if seen else 2
-                if rows >= due and role in self.columns.required:
+            for role in self.lacking(seen | self.columns.optional) if self.live else ():
+                if rows >= (_SAMPLE if "." in self.columns.names.get(role, "") else 1 if seen else 2):
                     raise UndertileError(self._not_inside(role, *first[role]))
             batch = batch if self.needs_time or "time" in seen else batch.drop("time", strict=False)
             kept += len(batch := _complete(pl.DataFrame(list(map(_value, batch))), self.columns, clock, dropped))
@@ -93,14 +92,13 @@ def _complete(batch: pl.DataFrame, columns: LogColumns, clock: Clock, dropped: C
         dropped.update(+Counter({reason: len(batch) - len(rest)}))
         return rest
 
-    ids = batch.select(columns.roles("session", "id") or "session")
-    for rounded in (value for own in ids for value in own.filter(own.str.contains(_ROUNDED))):
+    for rounded in (each for ids in batch.select("^(ses.*|id)$") for each in ids.filter(ids.str.contains(_ROUNDED))):
         raise UndertileError(
             f"a spreadsheet or a data frame has rounded the id {rounded!r}, so different ones may look the same. "
             "Export the log again, with that column as text"
         )
     batch = without(UNREADABLE, *batch.columns)
-    for role in [role for role in columns.required if role in batch.columns]:
+    for role in [role for role in batch.columns if role not in columns.optional]:
         batch = without(f"without {'an' if role == 'event' else 'a'} {role.split()[0]}", role)
     if "time" in batch.columns:
         batch = batch.with_columns(time=clock.read(batch["time"]))

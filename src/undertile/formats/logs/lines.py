@@ -6,7 +6,7 @@ import time
 from codecs import iterdecode
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
@@ -17,8 +17,7 @@ from undertile.errors import UndertileError
 from undertile.formats.files import MEGABYTE, encoding_of, open_shared
 
 BLOCK = LONGEST_ROW = 16 * MEGABYTE
-_POLL = 0.05  # seconds
-_GLANCE = 4096  # bytes
+_POLL, _GLANCE = 0.05, 4096  # seconds, bytes
 
 
 def line_blocks(chunks: Iterator[bytes]) -> Iterator[pl.Series]:
@@ -27,19 +26,21 @@ def line_blocks(chunks: Iterator[bytes]) -> Iterator[pl.Series]:
         chunks = map(str.encode, iterdecode(chunks, encoding, "replace"))
     for chunk in chain(chunks, [None]):
         chunk = b"\r" * bool(held) if chunk is None else chunk.replace(b"\0", b"")  # A crash may leave zeros.
-        held += chunk.removeprefix(half_break).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        held += chunk.removeprefix(half_break)
+        held = held.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in held else held
         (block, end, held), half_break = held.rpartition(b"\n"), b"\n" * chunk.endswith(b"\r")
         if len(held) > LONGEST_ROW:
             raise UndertileError(f"a line is over {LONGEST_ROW // MEGABYTE} MB long")
-        if encoding_of(block) == "Windows-1252":  # One torn character must not change how the others are read.
-            block = re.sub(rb"[\x80-\xff]+", lambda letters: _in_utf8(letters[0]), block)
+        if not block.isascii() and not (encoding := encoding_of(block)).lower().startswith("utf"):
+            block = re.sub(rb"(?:[\x80-\xff]+[@-~]?)+", partial(_in_utf8, encoding), block)
         if end:
             yield pl.Series([block.decode(errors="backslashreplace").replace("\ufeff", "")]).str.split("\n")[0]
 
 
-@lru_cache(1 << 16)
-def _in_utf8(letters: bytes) -> bytes:
-    return letters.decode(encoding_of(b" %b " % letters), "backslashreplace").encode()
+def _in_utf8(encoding: str, word: re.Match[bytes]) -> bytes:
+    """Word by word, so that one torn character does not change how the others are read."""
+    is_utf8 = word[0].decode(errors="ignore").encode() == word[0]
+    return word[0] if is_utf8 else word[0].decode(encoding, "backslashreplace").encode()
 
 
 def followed(path: Path) -> Iterator[pl.Series]:

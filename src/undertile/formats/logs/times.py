@@ -8,7 +8,7 @@ from undertile.errors import UndertileError
 from undertile.play.guess import TIME_UNITS, LogColumns
 
 _EPOCHS = {"ms": 1e12, "us": 1e15, "ns": 1e18}  # September 2001; 0.9 to 4.2 times that is 1998 to 2103
-_MOST_SECONDS = 1e11
+_MOST_SECONDS, _SAMPLE = 1e11, 1000
 _ISO = (
     r"^(\d{4})[-/](\d\d?)[-/](\d\d?)"
     r"(?:[Tt ]+(\d\d?:\d\d)(:\d\d(?:[.,]\d+)?)?)?"
@@ -19,7 +19,6 @@ _ROUNDED = r"^\d([.,]\d{1,6})?E\+(09|1\d)$"  # an epoch as a spreadsheet shows i
 _DAYS = r"^(3[6-9]|4\d|5[0-4])\d{3}([.,]\d+)?$"  # from 2000 to 2050, as a spreadsheet counts them since 1900
 _MISLEADING = rf"{_ROUNDED}|^\d\d?[-/.]\d\d?[-/.](\d\d|\d{{4}})\b|^\d{{1,3}}([.,]\d{{3}})+[.,]\d+$"
 _AMBIGUOUS = "the time {!r:.60} is ambiguous, as a mark in it may set off thousands: write numbers as 1234.5"
-_SAMPLE = 1000
 _COMMON = "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f%#z", "%Y-%m-%dT%H:%M:%S%.f"
 
 
@@ -45,7 +44,7 @@ class Clock:
         self._first, days = times[:_SAMPLE], times[:_SAMPLE].filter(times[:_SAMPLE].str.contains(_DAYS))
         if not unit and len(days) > 0.9 * len(self._first) and days.str.contains(r"[.,]\d{5}").any():
             raise UndertileError(f"times like {days[0]} may be a spreadsheet's dates: give --time-unit days, or s")
-        for mark in ".,":
+        for mark in (mark for mark in ".," if not self._first.str.contains(rf"^\d+[{mark}](\d\d?|\d{{4,}})$").any()):
             marked = times.filter(times.str.contains(rf"^\d+[{mark}]\d+$"))
             if len(marked) and marked.str.contains(r"^[1-9]\d{0,2}\D\d{3}$").all():
                 is_counting = times.str.contains(r"^\d{3}$").any()  # 999 and then 1.000
@@ -65,12 +64,13 @@ def _in_microseconds(times: pl.Series, columns: LogColumns) -> pl.Series:
         return _formatted(times.cast(pl.String), columns.time_format)
     if times.dtype.is_numeric():
         return _numbers(times.cast(pl.Float64), columns.time_unit)
-    numbers = times.set(times.str.contains(_ROUNDED), None).str.replace_all(r"[\s'](\d{3})\b", "$1")  # as in 1 234,5
-    result = _numbers(numbers.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False), columns.time_unit)
+    if (numbers := times.cast(pl.Float64, strict=False)).has_nulls() or times.str.contains("E", literal=True).any():
+        text = times.set(times.str.contains(_ROUNDED), None).str.replace_all(r"[\s'](\d{3})\b", "$1")  # as in 1 234,5
+        numbers = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    result = _numbers(numbers, columns.time_unit)
     for spelling in (*_COMMON, None):  # Respelling is slow, so it gets only what is left.
         if result.has_nulls():
-            left = result.is_null().arg_true()
-            rest = times.gather(left)
+            rest = times.gather(left := result.is_null().arg_true())
             result.scatter(left, _dates(rest, spelling) if spelling else _dates(_respelt(rest), _COMMON[1]))
     return result
 
@@ -101,8 +101,7 @@ def _complaint(time: str, columns: LogColumns) -> str:
 
 def _numbers(numbers: pl.Series, unit: str | None) -> pl.Series:
     """Without a unit, a number is in seconds, or is a recent epoch in a finer one. Any other is not guessed at."""
-    number = pl.first()
-    scale: pl.Expr = pl.lit(TIME_UNITS[unit or "s"])
+    number, scale = pl.first(), pl.lit(TIME_UNITS[unit or "s"])
     if unit is None:
         scale = pl.when(number.abs() < _MOST_SECONDS).then(scale)
         for finer, size in _EPOCHS.items():
