@@ -81,6 +81,8 @@ def test_a_slip_is_an_oddity_until_it_is_undone(studio, folder):
     rewrite(file, lambda row: row[:11] + row[12:])
     oddities = verdicts(studio)[file.name]["oddities"]
     assert [reason["kind"] for reason in oddities if reason["columns"][0] in (10, 11)] == ["broken"]
+    elsewhere = studio.ask("reroll", key=studio.approved(file.name)["key"], columns=[[60, 100]])
+    assert oddities[0] in elsewhere["oddities"]
     mend = studio.ask("remedy", key=studio.approved(file.name)["key"], reason=oddities[0])["reroll"]
     assert not re.search(r"\[[^]]", "".join(studio.workshop.shelf.get(mend["key"]).rows()))
     file.write_text(text)

@@ -3,7 +3,6 @@
 import io
 import json
 import mimetypes
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from undertile.errors import UndertileError
-from undertile.levels.game import Game
+from undertile.levels.game import Game, Tiles
 from undertile.levels.level import Level
 from undertile.pictures.tiles import draw_level
 from undertile.studio import actions, setup
@@ -48,7 +47,7 @@ def application(workshop: Workshop) -> Starlette:
             raise HTTPException(404)
         game = workshop.folder.game
         # Alone, a tile would be the commonest, and so be taken for the sky.
-        return _image(sample, replace(game, tiles=replace(game.tiles, empty=game.tiles.empty or "sky")))
+        return _image(sample, Game(Tiles(empty=game.tiles.empty or "sky"), art=game.art))
 
     def refusal(_: Request, error: Exception) -> Response:
         return PlainTextResponse(str(error).encode(errors="replace"), 410 if isinstance(error, GoneError) else 400)

@@ -15,6 +15,8 @@ from undertile.studio.palette import Kind, Swatch
 from undertile.studio.shelf import digest
 from undertile.studio.workshop import Workshop
 
+PAUSE_SECONDS = 1.5
+"""Edits come in runs, and a fit that starts at each would slow the routes that the designer is waiting for."""
 LAYER_ROLES = tuple(role for role in ROLE_KEYS if hasattr(Objects(), f"{role}_layers"))
 
 
@@ -27,7 +29,7 @@ class Setup(Action):
             "layerRoles": LAYER_ROLES,
             "tags": list(game.tags),
             "swatches": [_described(swatch, game) for swatch in workshop.palette],
-            "art": digest(game.art),
+            "art": digest(game.art, *map(id, workshop.folder.levels)),  # An edited tileset has its levels read anew.
             "player": game.player and asdict(game.player),
             "levels": asdict(game.levels),
             "rules": asdict(game.rules),
@@ -90,7 +92,7 @@ class Edit(Action):
             workshop.look()
             with editing(workshop.folder.game_file) as game:
                 self.apply(game, workshop)
-            workshop.look()
+            workshop.look(delay=PAUSE_SECONDS)
 
     def apply(self, game: GameText, workshop: Workshop) -> None:
         raise NotImplementedError

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import secrets
 import threading
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -26,6 +27,8 @@ class Order:
     states: int | None = None
     same_sections: bool = False
     """Start from the last style, as after naming one of its sections. Any other fit is that of a fresh start."""
+    delay: float = 0.0
+    """Seconds to wait for a further order."""
 
 
 class SupersededError(Exception):
@@ -40,7 +43,7 @@ class Fitted:
     choices: dict[int, float]
     """From the last fit that chose the number of sections."""
     oddities: dict[str, list[Reason]] = field(default_factory=dict)
-    """Those of each approved level that has been looked at, by its key."""
+    """Those of each level that has been looked at, by its key."""
     key: str = field(default_factory=lambda: secrets.token_hex(4))
     """Tells the page that this is another fit, even after a restart."""
 
@@ -91,6 +94,10 @@ class Trainer:
                 raise SupersededError
             self.progress = stage, share
 
+        start = time.monotonic() + order.delay
+        while time.monotonic() < start:
+            tell("Waiting for more changes", 0.0)
+            time.sleep(0.05)
         last = self.fitted
         init = last.style if last and order.same_sections else None
         states = None if init else order.states and max(order.states, len(order.game.sections))

@@ -40,7 +40,7 @@ class Workshop:
         """Held while the folder is read or written."""
         self._palette: list[Swatch] | None = None
 
-    def look(self, *, same_sections: bool = False) -> None:
+    def look(self, *, same_sections: bool = False, delay: float = 0.0) -> None:
         """Pick up changes on disk, and refit if there are any."""
         with self.disk:
             folder, pins = self.folder, self.folder.pins
@@ -50,15 +50,15 @@ class Workshop:
                 if self._follow_renames(earlier):
                     folder.refresh()
                 self.revision, self._palette = secrets.token_hex(4), None
-                self.refit(same_sections=same_sections)
+                self.refit(same_sections=same_sections, delay=delay)
             if changed or folder.pins != pins:
                 pieces = [pin.level(folder.levels, folder.game) for pin in folder.pins if folder.levels]
                 self.pins = list(map(key_of, pieces))
                 self.shelf.fixed = self.approved | dict(zip(self.pins, pieces, strict=True))
 
-    def refit(self, *, same_sections: bool = False) -> None:
-        folder = self.folder
-        self.trainer.order(Order([] if folder.game_error else folder.levels, folder.game, self.states, same_sections))
+    def refit(self, *, same_sections: bool = False, delay: float = 0.0) -> None:
+        levels = [] if self.folder.game_error else self.folder.levels
+        self.trainer.order(Order(levels, self.folder.game, self.states, same_sections, delay))
 
     @property
     def fitted(self) -> Fitted:
@@ -78,12 +78,12 @@ class Workshop:
             return self._palette
 
     def examine(self, key: str) -> bool:
-        """Find an approved level's oddities, which takes longer than its verdict. Returns whether it has any."""
+        """Find the oddities of an approved level or its re-roll, which takes longer than a verdict. Are there any?"""
         from undertile.levels.judging.oddities import oddities
 
         with self.disk:
-            level, is_current, fitted = self.approved.get(key), self.trainer.progress is None, self.fitted
-        if level and is_current and key not in fitted.oddities:
+            level, is_current, fitted = self.shelf.get(key), self.trainer.progress is None, self.fitted
+        if is_current and key not in fitted.oddities and any(level.name == own.name for own in fitted.style.levels):
             with suppress(UndertileError):  # The others may be too few to learn anything from.
                 fitted.oddities[key] = oddities(fitted.style, level)
         return bool(fitted.oddities.get(key))

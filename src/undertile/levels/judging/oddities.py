@@ -1,6 +1,7 @@
 """An approved level, as the others see it. A style has learned its levels' faults, and so finds none in them."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 from ..columns.approved import Approved
 from ..level import Level
@@ -8,6 +9,7 @@ from ..style import Style
 from .verdict import Reason
 
 
+@lru_cache(maxsize=1)  # One level is judged again after each re-roll.
 def without(style: Style, name: str) -> Style:
     """The style with the same sections and standards, but none of the counts of the approved level of this name."""
     kept = [place for place, level in enumerate(style.levels) if level.name != name]
@@ -16,7 +18,7 @@ def without(style: Style, name: str) -> Style:
 
 
 def oddities(style: Style, level: Level) -> list[Reason]:
-    """The further reasons for which an approved level would be rejected, if its own counts were left out.
+    """The further reasons for which an approved level, or a re-roll of one, would be rejected if its counts were left out.
 
     Each is a slip, or else something that only this level does. New levels may copy either.
     """

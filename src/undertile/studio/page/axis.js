@@ -8,8 +8,22 @@ export const isBackward = () => ["up", "left"].includes(studio.state.folder.dire
 /** What the browser calls things along the level. */
 export const along = () =>
   isVertical()
-    ? { scroll: "scrollTop", room: "clientHeight", breadth: "clientWidth", pointer: "clientY", near: "top", far: "bottom" }
-    : { scroll: "scrollLeft", room: "clientWidth", breadth: "clientHeight", pointer: "clientX", near: "left", far: "right" };
+    ? {
+        scroll: "scrollTop",
+        room: "clientHeight",
+        breadth: "clientWidth",
+        pointer: "clientY",
+        near: "top",
+        far: "bottom",
+      }
+    : {
+        scroll: "scrollLeft",
+        room: "clientWidth",
+        breadth: "clientHeight",
+        pointer: "clientX",
+        near: "left",
+        far: "right",
+      };
 
 /** From a column to its distance from the picture's left or top edge, in cells, and back. */
 export const onScreen = (column, length) => (isBackward() ? length - column : column);

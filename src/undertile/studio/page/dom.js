@@ -21,7 +21,9 @@ export const svg = (selector, ...rest) =>
 
 /** Replace an element's children. Lists are flattened, and `false`, `null`, `undefined` and "" are left out. */
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flat(Infinity).filter((child) => child !== false && child !== "" && child != null));
+  element.replaceChildren(
+    ...children.flat(Infinity).filter((child) => child !== false && child !== "" && child != null),
+  );
   return element;
 }
 

@@ -8,7 +8,7 @@ import { candidatesView } from "./views/candidates.js";
 import { gameView, guessButton } from "./views/game.js";
 import { levelView } from "./views/level.js";
 import { modelView } from "./views/model.js";
-import { icon, notice, placeholder } from "./widgets.js";
+import { button, icon, notice, placeholder } from "./widgets.js";
 
 const NAMES = ["candidates", "level", "approved", "model", "game"];
 const find = (selector) => document.querySelector(selector);
@@ -16,6 +16,7 @@ const current = () => NAMES.find((name) => location.hash === `#${name}`) ?? NAME
 const hasNewNotices = changeDetector();
 const standIn = html(".scroller");
 const views = {};
+let dismissed = "";
 
 function go(name) {
   history.pushState(null, "", `#${name}`);
@@ -84,11 +85,18 @@ const progressBar = ({ stage, share }) => html("progress", { value: Math.max(sha
 
 function notices({ fitError, errors, folder, style, progress }) {
   const link = (view, text) => html("a", { href: `#${view}` }, text);
+  const dismiss = () => {
+    dismissed = JSON.stringify(studio.state.errors);
+    draw();
+  };
   const unused = errors.length > 1 ? `${errors.length} files are not used.` : `“${errors[0]?.name}” is not used.`;
   const unchecked = folder.hasRules ? !progress && style?.unchecked : "this folder has no game.toml";
   return [
     fitError && !progress && notice(`No model can be fitted: ${fitError}`),
-    errors.length > 0 && current() !== "approved" && notice(unused, link("approved", "See why")),
+    errors.length > 0 &&
+      current() !== "approved" &&
+      dismissed !== JSON.stringify(errors) &&
+      notice(unused, link("approved", "See why"), button("Dismiss", dismiss)),
     folder.remarks.length > 0 && ["model", "game"].includes(current()) && notice(`${folder.remarks.join(". ")}.`),
     unchecked &&
       current() !== "game" &&

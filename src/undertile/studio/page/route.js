@@ -17,7 +17,13 @@ export function routeOver({ route, width, height }) {
       svg("circle", { r: 0.6 }),
       svg("path", { d: "M-.25-.25l.5.5M.25-.25l-.5.5" }),
     );
-  return svg("svg.route", { viewBox: `0 0 ${width} ${height}` }, svg("path.casing", { d }), svg("path.way", { d }), stuck);
+  return svg(
+    "svg.route",
+    { viewBox: `0 0 ${width} ${height}` },
+    svg("path.casing", { d }),
+    svg("path.way", { d }),
+    stuck,
+  );
 }
 
 /** The line breaks where the route goes round the level's side, or takes a warp or a passage. */

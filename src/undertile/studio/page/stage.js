@@ -34,7 +34,10 @@ export class Stage {
       html(".overview", this.#map),
     );
     this.#viewport.onscroll = () => this.#placeWindow();
-    new ResizeObserver(() => this.#placeWindow()).observe(this.#viewport);
+    new ResizeObserver(() => {
+      if (this.#level && !isVertical()) this.#viewport.scrollTop = this.#viewport.scrollHeight; // The floor stays in view.
+      this.#placeWindow();
+    }).observe(this.#viewport);
     this.#viewport.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
     this.#track.onpointerdown = (event) => event.button === 0 && this.#select(event, onselect);
     this.#track.onpointermove = (event) => this.#describe(this.#columnAt(event[along().pointer]));

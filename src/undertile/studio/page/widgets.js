@@ -42,9 +42,12 @@ export const band = (level) =>
     ),
   );
 
+/** The art and the roles change how a level looks, so each revision of the folder has its own address. */
+export const pictureSource = ({ key }) => `pictures/${key}?${studio.state.revision}`;
+
 /** A level's picture. If it cannot be drawn, the reason takes its place. */
 export function picture(level) {
-  const source = `pictures/${level.key}?${studio.state.style?.fit}`; // Edited art brings a refit, and so a new address.
+  const source = pictureSource(level);
   const image = html("img", { loading: "lazy", src: source, alt: level.name, draggable: "false" });
   const frame = html(".picture", { style: { "aspect-ratio": `${level.width} / ${level.height}` } }, image);
   image.onerror = async () => {

@@ -20,7 +20,12 @@ export function moveControls({ player, levels }, edit) {
     html(
       "label.setting",
       label,
-      numberField(label, { max: 64, ...range, value: player[key], onsettle: (value) => set("player", { [key]: value }) }),
+      numberField(label, {
+        max: 64,
+        ...range,
+        value: player[key],
+        onsettle: (value) => set("player", { [key]: value }),
+      }),
     );
   const isListed = player?.jumps.length > 0;
   const moves = player && [

@@ -31,15 +31,22 @@ export class Palette {
     this.#sheet.onclick = ({ detail, target }) => detail || this.#paint([this.#placeOf(target)]);
   }
 
-  show(swatches, game) {
-    const groups = Map.groupBy(swatches, (swatch) => `${["layers", "objects", "tiles"].indexOf(swatch.kind)}${titleOf(swatch)}`);
-    const titles = [...groups.keys()].sort();
-    [this.#swatches, this.#game] = [titles.flatMap((title) => groups.get(title)), game];
-    if (this.#hasOtherSwatches(this.#swatches.map(({ kind, name }) => [kind, name]), game.art)) {
+  show({ swatches, ...game }) {
+    // Scenery has the most tiles and needs no roles, so the smaller tilesets come first.
+    const rank = ([first, ...rest]) => ({ layers: -2, objects: -1, tiles: rest.length })[first.kind];
+    const groups = [...Map.groupBy(swatches, (swatch) => `${swatch.kind} ${titleOf(swatch)}`).values()];
+    groups.sort((a, b) => rank(a) - rank(b));
+    [this.#swatches, this.#game] = [groups.flat(), game];
+    if (
+      this.#hasOtherSwatches(
+        this.#swatches.map(({ kind, name }) => [kind, name]),
+        game.art,
+      )
+    ) {
       this.#buttons = this.#swatches.map(swatchButton);
       const rest = [...this.#buttons];
-      const section = (title) => [html("h3", title.slice(1)), html(".swatches", rest.splice(0, groups.get(title).length))];
-      fill(this.#sheet, titles.map(section));
+      const section = (members) => [html("h3", titleOf(members[0])), html(".swatches", rest.splice(0, members.length))];
+      fill(this.#sheet, groups.map(section));
     }
     this.#drawBrushes();
   }

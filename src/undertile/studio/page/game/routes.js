@@ -4,7 +4,7 @@ import { ask } from "../api.js";
 import { across, along, breadthOf, isVertical, onScreen } from "../axis.js";
 import { counted, fill, html, sentence } from "../dom.js";
 import { routeOver } from "../route.js";
-import { button, icon, notice, picture } from "../widgets.js";
+import { button, icon, notice, picture, pictureSource } from "../widgets.js";
 
 const BREADTH = 128;
 
@@ -48,17 +48,20 @@ export function routeList(edit) {
     return { element, reveal };
   }
 
-  async function load() {
-    list.ariaBusy = true;
+  async function load(hasNewArt) {
     try {
       const { levels, unchecked } = await ask("routes");
       const finished = levels.filter(({ obstacle }) => !obstacle).length;
       summary.textContent = unchecked
         ? `No level is checked: ${unchecked}`
         : `The player can finish ${finished} of ${counted(levels.length, "level")}`;
-      // A large picture takes longer to draw than all the routes take to find.
+      // Pictures are slow to draw, and only those of text levels show the roles.
       pictures = new Map(levels.map((level) => [level.key, pictures.get(level.key) ?? picture(level)]));
-      const cards = levels.toSorted((a, b) => !a.obstacle - !b.obstacle || !a.broken.length - !b.broken.length).map(card);
+      for (const level of levels.filter(({ name }) => hasNewArt || /\.txt$/i.test(name)))
+        pictures.get(level.key).querySelector("img")?.setAttribute("src", pictureSource(level));
+      const cards = levels
+        .toSorted((a, b) => !a.obstacle - !b.obstacle || !a.broken.length - !b.broken.length)
+        .map(card);
       list.classList.toggle("upright", isVertical());
       fill(
         list,
@@ -69,7 +72,6 @@ export function routeList(edit) {
       summary.textContent = "No level is checked";
       fill(list, notice(error.message));
     }
-    list.ariaBusy = false;
   }
 
   return { element: html(".routes", summary, list), load };

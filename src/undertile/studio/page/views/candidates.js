@@ -16,7 +16,12 @@ const ROOM_TO_FINISH = 20;
 const placeOf = ({ at, length }) => [at, at + length];
 
 export function candidatesView({ open }) {
-  const usual = () => ({ length: studio.state.style.length, seed: 1, steering: noSteering() });
+  const roomForPins = () => studio.state.pins.map((pin) => placeOf(pin)[1] + ROOM_TO_FINISH);
+  const usual = () => ({
+    length: Math.max(studio.state.style.length, ...roomForPins()),
+    seed: 1,
+    steering: noSteering(),
+  });
   const settings = remembered("candidates", usual());
   const [controls, pinList, message, list] = [html("aside"), html(".pins"), html(""), html(".cards")];
   const [isRefitted, hasNewControls, hasNewRules, hasNewPins, hasOtherPins, hasNewFiles] = Array.from(

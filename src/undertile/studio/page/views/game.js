@@ -12,28 +12,48 @@ export const guessButton = () =>
   button("Write a first guess", () => editGame("guess").then((outcome) => toast(outcome), complain));
 
 export function gameView() {
-  const [isRevised, hasNewFile, hasNewMoves, hasNewRules] = Array.from({ length: 4 }, changeDetector);
-  const edit = (action, request) =>
-    editGame(action, request).catch((error) => {
-      complain(error);
-      hasNewMoves(); // The controls show what was refused.
-      hasNewRules();
-      load();
-    });
+  const [isRevised, hasNewFile, hasNewMoves, hasNewRules, hasNewArt] = Array.from({ length: 5 }, changeDetector);
   const [start, moves, rules, palette, routes] = [html(""), html(""), html(""), new Palette(edit), routeList(edit)];
+  let game = null;
+  let proposed = { reachable: [] };
+  let waiting = 0;
 
-  const load = coalesced(async () => {
-    try {
-      const { swatches, ...game } = await ask("setup");
-      palette.show(swatches, game);
-      if (hasNewMoves(game.player, game.levels)) refill(moves, moveControls(game, edit));
-      await routes.load();
-      const proposed = await ask("proposed");
-      if (hasNewRules(game.rules, game.tags, proposed)) refill(rules, ruleControls({ ...game, proposed }, edit));
-    } catch (error) {
-      complain(error);
-    }
+  /** The routes are dimmed for as long as they may be out of date. */
+  async function busyWith(work) {
+    routes.element.ariaBusy = ++waiting > 0;
+    await work.catch(complain);
+    routes.element.ariaBusy = --waiting > 0;
+  }
+
+  function edit(action, request) {
+    const restoreControls = (error) => {
+      [hasNewMoves, hasNewRules].forEach((detector) => detector());
+      showControls();
+      throw error;
+    };
+    return busyWith(editGame(action, request).catch(restoreControls));
+  }
+
+  function showControls() {
+    if (hasNewMoves(game.player, game.levels)) refill(moves, moveControls(game, edit));
+    if (hasNewRules(game.rules, game.tags, proposed)) refill(rules, ruleControls({ ...game, proposed }, edit));
+  }
+
+  const loadGame = coalesced(async () => {
+    game = await ask("setup");
+    palette.show(game);
+    showControls();
   });
+  const loadRoutes = coalesced(() => routes.load(hasNewArt(game.art)));
+  const loadProposals = coalesced(async () => {
+    proposed = await ask("proposed");
+    showControls();
+  });
+
+  async function load() {
+    await busyWith(loadGame().then(loadRoutes));
+    if (!waiting) await loadProposals().catch(complain);
+  }
 
   return {
     element: html(".split", html("aside", start, moves, rules), html(".setup", palette.element, routes.element)),
