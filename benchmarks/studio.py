@@ -35,6 +35,12 @@ CLICK_TO_PICTURE = """async ([button, images]) => {
   await new Promise((painted) => setTimeout(painted));
   return performance.now() - start;
 }"""
+CLICK_TO_ROUTES = """async () => {
+  const [before, start] = [document.querySelector(".course"), performance.now()];
+  document.querySelector("[aria-label='wall jump']").click();
+  while (before.isConnected) await new Promise(requestAnimationFrame);
+  return performance.now() - start;
+}"""
 REROLL = [".toolbar .primary", ".scene img"]
 NEXT_SEED = [".seed button", ".card img"]
 
@@ -85,6 +91,10 @@ def measure(page: Page, url: str) -> Iterator[tuple[str, list[float]]]:
         times += timed(page, REROLL, 1)
     yield "re-roll 40 columns during a refit", times
     yield "that refit", [1000 * (time.perf_counter() - start)]
+
+    page.keyboard.press("5")
+    page.wait_for_selector(".routes[aria-busy=false] .course")
+    yield "change a move, to every level's route", [page.evaluate(CLICK_TO_ROUTES) for _ in range(CLICKS // 4)]
 
 
 def main() -> None:

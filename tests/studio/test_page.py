@@ -1,66 +1,19 @@
 """The studio as a designer uses it, in Chromium, with the files on disk as the witness."""
 
-import io
 import math
-import random
 import re
 import shutil
 import tomllib
 
 import pytest
-from PIL import Image, ImageChops
 from playwright.sync_api import expect
 
 import undertile as ut
+from tests.studio.browsing import after, approve, button, open_card, same, select, shown
 from tests.studio.client import contents
 from undertile.examples import LEVELS
 
 MARKUP = "<img src=x onerror=alert(1)>"
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def open_card(page, name=""):
-    page.locator(".card:visible", has_text=name).first.click()
-    expect(page.locator(".scene img")).to_be_visible()
-
-
-def select(page, first, stop, width):
-    page.keyboard.press("0")
-    box = page.locator(".track").bounding_box()
-    for column, action in ((first, page.mouse.down), (stop - 1, page.mouse.up)):
-        page.mouse.move(box["x"] + box["width"] * (column + 0.5) / width, box["y"] + 20)
-        action()
-    expect(page.locator(".track .selection")).to_have_text(f"{first}:{stop}")
-
-
-def shown(page):
-    """The level's picture, as the page has it."""
-    source = page.locator(".scene img").evaluate("image => image.src")
-    return Image.open(io.BytesIO(page.request.get(source).body()))
-
-
-def after(page, key):
-    """Press a key that changes the level, and give the new picture."""
-    image = page.locator(".scene img")
-    source = image.get_attribute("src")
-    page.keyboard.press(key)
-    expect(image).not_to_have_attribute("src", source)
-    return shown(page)
-
-
-def same(one, other, first=0, stop=None):
-    box = (16 * first, 0, 16 * stop if stop else one.width, one.height)
-    return one.size == other.size and one.crop(box).tobytes() == other.crop(box).tobytes()
-
-
-def approve(page, name):
-    page.keyboard.press("a")
-    page.get_by_label("File name").fill(name)
-    page.keyboard.press("Enter")
-    expect(page.locator(".toast", has_text=f"Saved as {name}")).to_be_visible()
 
 
 def test_generate_select_reroll_undo_approve_and_refit(visit, studio, folder):
@@ -302,64 +255,3 @@ def test_saving_a_name_keeps_one_being_typed_and_the_plan(visit, studio):
     expect(page.get_by_label("Name of meadow")).to_have_value("half a na")
     page.get_by_role("link", name="Candidates").click()
     expect(page.locator(".plan .chip:visible")).to_have_text(["grotto"])
-
-
-def test_a_game_is_set_up_by_eye(visit, studio, folder):
-    (folder / "game.toml").write_text('# Ours\n[tiles]\nempty = "-"  # the sky\n')
-    file = folder / "01-first-steps.txt"
-    file.write_text("".join(f"{row[:100]}{'-' * 9}{row[100:]}\n" for row in file.read_text().split()))
-    page = visit(studio)
-    page.get_by_role("link", name="Set up the game").click()
-    button(page, "Add a player").click()
-    summary = page.locator(".routes h2")
-    expect(summary).to_have_text("The player can finish 0 of 4 levels")
-    button(page, "#").drag_to(button(page, "%"))
-    for role, tiles in {"solid": "[]{}", "one way": "=&", "start": "S", "goal": "F"}.items():
-        button(page, role).click()
-        for tile in tiles:
-            button(page, tile).click()
-    page.get_by_label("New tag").fill("coin")
-    page.keyboard.press("Enter")
-    button(page, "o").press("Enter")
-    page.get_by_label("jump distance").fill("5")
-    page.keyboard.press("Enter")
-    expect(summary).to_have_text("The player can finish 3 of 4 levels")
-    page.get_by_role("button", name="as a passage").click()
-    expect(summary).to_have_text("The player can finish 4 of 4 levels")
-    text = (folder / "game.toml").read_text()
-    game = tomllib.loads(text)
-    assert text.startswith('# Ours\n[tiles]\nempty = "-"  # the sky\n') and {*game["tiles"]["solid"]} == {*"#%[]{}"}
-    assert (game["tags"], game["player"]["jump_distance"]) == ({"coin": ["o"]}, 5)
-    ((first, stop),) = (passage["columns"] for passage in game["passages"])
-    assert first < 100 and stop > 109
-
-    page.get_by_label("Add a rule").select_option("number of coin")
-    expect(page.locator(".course", has_text="the rules ask for 1 to 10")).to_have_count(4)
-    page.get_by_label("Most number of coin").fill("200")
-    page.keyboard.press("Enter")
-    expect(page.get_by_text("Breaks a rule")).to_have_count(0)
-    assert ut.read_game(folder / "game.toml").rules.count == {"coin": (1, 200)}
-
-
-def test_a_vertical_level_stands_upright_and_counts_from_its_foot(visit, serve, tmp_path):
-    for seed in range(3):
-        rng = random.Random(seed)
-        floors = (("-" * rng.randrange(5) + "====").ljust(8, "-") for _ in range(30))
-        (tmp_path / f"{seed}.txt").write_text("".join(f"--------\n{row}\n" for row in floors) + "--------\n########\n")
-    rules = '[levels]\ndirection = "up"\n[tiles]\nsolid = ["#"]\none_way = ["="]\n'
-    (tmp_path / "game.toml").write_text(rules + "[player]\njump_height = 3\njump_distance = 4\n")
-    page = visit(serve(tmp_path))
-    page.keyboard.press("3")
-    open_card(page, "0.txt")
-    page.keyboard.press("0")
-    box, original = page.locator(".scene img").bounding_box(), shown(page)
-    assert box["height"] == pytest.approx(box["width"] * 62 / 8, rel=0.02)
-    for column, action in ((10, page.mouse.down), (39, page.mouse.up)):
-        page.mouse.move(box["x"] + 5, box["y"] + box["height"] * (1 - (column + 0.5) / 62))
-        action()
-    expect(page.locator(".track .selection")).to_have_text("10:40")
-    assert page.locator(".track .selection").bounding_box()["y"] == pytest.approx(
-        box["y"] + box["height"] * 22 / 62, abs=2
-    )
-    _, top, _, bottom = ImageChops.difference(after(page, "r"), original).getbbox()
-    assert top >= 16 * 22 and bottom <= 16 * 52

@@ -7,7 +7,8 @@ from xml.etree import ElementTree
 import pytest
 from jsonschema import Draft7Validator
 
-from tests.formats.ldtk.projects import check_sound, layer_of, load, rows_of
+import undertile as ut
+from tests.formats.ldtk.projects import build, check_sound, layer_of, load, rows_of
 from tests.studio.client import Direct
 from undertile.examples import LEVELS
 
@@ -104,3 +105,19 @@ def test_an_ldtk_reroll_changes_no_other_column_and_can_be_loaded(corpora, tmp_p
     assert project["customCommands"] == [{"command": f"{exporter} new", "when": "AfterSave"}]
     assert all((tmp_path / f"new/{each['identifier']}.ldtkt").is_file() for each in project["defs"]["tilesets"])
     assert project["jsonVersion"] == data["jsonVersion"] and project["iid"] != data["iid"]
+
+
+@pytest.mark.parametrize("editor", ["tiled", "ldtk"])
+def test_a_pin_of_an_editors_level_outlasts_the_studio(tmp_path, editor):
+    if editor == "tiled":
+        shutil.copytree(LEVELS.with_name("tiled"), tmp_path / "game", ignore=shutil.ignore_patterns("[12]*", "0[5-9]*"))
+    else:
+        build(tmp_path / "game")
+    studio, level = Direct(folder := tmp_path / "game"), ut.read_levels(folder)[0]
+    studio.ask("pin", key=studio.approved(level.name)["key"], columns=[16, 30])
+    (again := Direct(folder)).settled()
+    assert ut.draw_level(again.workshop.shelf.get(again.settled()["pins"][0]["key"])).width == 14 * 16
+    file = again.ask("approve", key=again.ask("generate", count=1, length=100)[0]["key"], name="new")["file"]
+    pinned, piece = ut.read_level(folder / file).crop(16, 30), level.crop(16, 30)
+    assert pinned.grid(-1) == piece.grid(-1)
+    assert sorted((o.type, o.x, o.y) for o in pinned.objects) == sorted((o.type, o.x, o.y) for o in piece.objects)

@@ -18,7 +18,7 @@ def without(style: Style, name: str) -> Style:
 
 
 def oddities(style: Style, level: Level) -> list[Reason]:
-    """The further reasons for which an approved level, or a re-roll of one, would be rejected if its counts were left out.
+    """What else would be wrong with an approved level, or with a re-roll of it, if its counts were left out.
 
     Each is a slip, or else something that only this level does. New levels may copy either.
     """
