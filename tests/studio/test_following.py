@@ -164,3 +164,11 @@ def test_pins_move_aside_for_each_other_and_outlast_the_studio(studio, folder):
     for _ in range(2):
         again.ask("movepin", place=0, at=None)
     assert not list(folder.glob(".*"))
+
+
+@pytest.mark.parametrize(("old", "new"), [("]", ""), ('"at"', '"from"'), ('["-', '["--')])
+def test_a_damaged_file_of_pins_spoils_nothing_else(studio, folder, old, new):
+    studio.ask("pin", key=studio.approved("04-harvest-road.txt")["key"], columns=[50, 80])
+    (file := folder / ".undertile-pins.json").write_text(file.read_text().replace(old, new))
+    assert [error["name"] for error in studio.settled()["errors"]] == [file.name]
+    assert studio.candidate()["verdict"]["accepted"]

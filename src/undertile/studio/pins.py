@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from undertile.errors import UndertileError
+from undertile.errors import UndertileError, about
 from undertile.formats.files import MEGABYTE, read_bytes, write_files
 from undertile.levels.game import Game
 from undertile.levels.level import Level
@@ -39,7 +39,11 @@ def read_pins(folder: Path) -> list[Pin]:
         data = json.loads(read_bytes(path, LARGEST_FILE))
     except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
         raise UndertileError(f"{path} is damaged: delete it to pin afresh") from error
-    return validated(list[Pin], data, path)
+    pins = validated(list[Pin], data, path)
+    with about(path):
+        for pin in pins:
+            pin.piece.level(None, Game())
+    return pins
 
 
 def write_pins(folder: Path, pins: Sequence[Pin]) -> None:
