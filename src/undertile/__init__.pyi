@@ -14,6 +14,7 @@ from .formats.logs.reading import live_log as live_log
 from .formats.logs.reading import read_log as read_log
 from .formats.model_file import load as load
 from .formats.model_file import save as save
+from .formats.regimes_file import read_regimes as read_regimes
 from .formats.section_names import name_section as name_section
 from .hmm import HMM as HMM
 from .hmm import Categorical as Categorical

@@ -1,11 +1,19 @@
-"""Running exported code under real Node and real .NET."""
+"""Running exported code under real Node, .NET and Godot."""
 
 import os
+import re
 import shutil
 import subprocess
+from base64 import b64decode, b64encode
+from pathlib import Path
 
+import numpy as np
 import pytest
 
+import undertile as ut
+
+HERE = Path(__file__).parent
+PROGRAMS = {"js": "node", "csharp": "dotnet", "gdscript": "godot3-server"}
 RUNTIME_PROJECT = """<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup>
 <TargetFramework>netstandard2.1</TargetFramework><LangVersion>8</LangVersion>
 <TreatWarningsAsErrors>true</TreatWarningsAsErrors><CheckForOverflowUnderflow>true</CheckForOverflowUnderflow>
@@ -23,10 +31,12 @@ def need(program):
         (pytest.fail if os.environ.get("UNDERTILE_ALL_TOOLS") else pytest.skip)(f"{program} is not installed")
 
 
-def run(folder, *command):
+def run(folder, *command, **variables):
     need(command[0])
-    result = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", env=os.environ | DOTNET)
-    assert result.returncode == 0, result.stdout + result.stderr
+    environment = os.environ | DOTNET | variables
+    result = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", env=environment, timeout=600)
+    printed = result.stdout + result.stderr
+    assert result.returncode == 0 and "SCRIPT ERROR" not in printed, printed[:5000]
     return result.stdout
 
 
@@ -39,3 +49,43 @@ def run_csharp(folder, runtime, source, *arguments):
     (game / "Game.cs").write_text(source, encoding="utf-8")
     run(folder, "dotnet", "build", game, "-c", "Release", "-o", game / "out", "--disable-build-servers", "-m:1")
     return run(folder, "dotnet", game / "out" / "Game.dll", *arguments)
+
+
+def run_godot(folder, script, *cases):
+    """Run a script of this folder under Godot 3, with the scripts' numbers exact: see harness.gd."""
+
+    def encoded(number):
+        return "\t#" + b64encode(np.float64(number[1]).tobytes()).decode()
+
+    def decoded(numbers):
+        found = ",".join(map(repr, np.frombuffer(b64decode(numbers[2])).tolist()))
+        return f"[{found}]" if numbers[1] else found
+
+    for name in cases:
+        rewrite(folder / f"{name}.script", r"[\t,](-?\d[\d.e+-]*|NaN)(?=[\t,\n]|$)", encoded)
+    for file in ("harness.gd", script):
+        shutil.copy(HERE / file, folder)
+    (folder / "project.godot").touch()
+    run(folder, "godot3-server", "--quit", "-s", script, CASES=" ".join(cases), HOME=str(folder))
+    for name in cases:
+        rewrite(folder / f"{name}.answers", r'("?)doubles\(([\w+/=]+)\)\1', decoded)
+
+
+def rewrite(file, pattern, change):
+    file.write_text(re.sub(pattern, change, file.read_text(encoding="utf-8")), encoding="utf-8")
+
+
+def replay(folder, language, program, cases):
+    """Export each case's model, and have `program` write its answers to the case's script."""
+    need(PROGRAMS[language])
+    runtime = folder / "runtime" if language == "csharp" else folder
+    for name, case in cases.items():
+        ut.export(case.model, runtime, to=language, name=name)
+        (folder / f"{name}.script").write_text("\n".join(case.script), encoding="utf-8")
+    if language == "js":
+        run(folder, "node", shutil.copy(HERE / f"{program}.mjs", folder), *cases)
+    elif language == "csharp":
+        run_csharp(folder, runtime, (HERE / f"{program.title()}.cs").read_text(), *cases)
+    else:
+        run_godot(folder, f"{program}.gd", *cases)
+    return folder

@@ -11,6 +11,7 @@ import typer
 from undertile.cli import play
 from undertile.cli.compare import compare
 from undertile.cli.demo import demo
+from undertile.cli.export import export
 from undertile.cli.fit import fit
 from undertile.cli.generate import generate
 from undertile.cli.init import init
@@ -31,7 +32,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-for command in (demo, init, fit, generate, stream, reroll, score, compare, show, studio):
+for command in (demo, init, fit, generate, stream, export, reroll, score, compare, show, studio):
     # An option cannot take a list, so `compare` finds its `--on` among its arguments.
     app.command(context_settings={"ignore_unknown_options": command is compare})(command)
 app.add_typer(play.app, name="play")

@@ -15,6 +15,7 @@ NEXT = (
     ('generate model.json -o mine --count 5 --sections "caves,ruins" --more enemy', "steer"),
     ("reroll model.json levels/02-millpond.txt --columns 40:80 -o redrawn.txt", "redraw a stretch"),
     ("score model.json redrawn.txt", "judge a level"),
+    ("export model.json --to js -o runtime", "make endless levels inside a game"),
     ("fit tiled -o tiled.json", "learn from the same levels as a Tiled project"),
     ("show modes.json play/simulated-play.csv -o timeline.png", "see a player's modes over time"),
 )
@@ -26,8 +27,10 @@ def demo(
 ) -> None:
     """Try everything on the bundled levels and simulated logs."""
     from undertile.examples import PLAY, TILED, copy_example
+    from undertile.examples.game import write_game
     from undertile.examples.play.loop import play
     from undertile.formats.level_files import write_levels
+    from undertile.formats.model_file import load
     from undertile.pictures.level_picture import level_picture
     from undertile.pictures.page import save_picture
 
@@ -55,7 +58,9 @@ def demo(
     for happening in play(folder):
         say(happening)
 
+    page = write_game(folder / "game", style, load(folder / "modes.json"), load(folder / "regimes.json"), force)
     say()
+    say(f"Open {page} in a browser to play that loop yourself.")
     say(f"Open {folder / 'demo.png'} to see the first level. Then try:")
     say(f"  cd {(subprocess.list2cmdline if os.name == 'nt' else shlex.join)([str(folder)])}")
     for command, purpose in NEXT:  # No comment follows a command, because cmd would take it for arguments.

@@ -21,6 +21,13 @@ Seed = Annotated[int, Option(metavar="S", help="The same seed gives the same res
 Assets = Annotated[Path | None, Option(metavar="DIR", help="The folder with the tilesets, if they have moved.")]
 Force = Annotated[bool, Option("--force", help="Overwrite files that are in the way.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Language = Annotated[
+    str,
+    Option(
+        metavar="js|script|csharp|gdscript",
+        help="An ES module with types, a plain script for a page on disk, C# for Unity and Godot, or GDScript.",
+    ),
+]
 Margin = Annotated[float, Option(metavar="M", help="Above 0 is more lenient about scores; below 0, stricter.")]
 
 Sections = Annotated[

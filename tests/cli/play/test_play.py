@@ -94,7 +94,7 @@ def test_a_model_replaces_only_one_of_its_own_kind(run):
         (f"play track model.json {LOG}", "kind 'play' is needed"),
         (f"play track regimes.json {LOG}", "no 'region' for the session"),
         ("play track modes.json untimed.csv", "no 'seconds' for the time"),
-        ("play export modes.json --to lua -o game", "js or csharp"),
+        ("play export modes.json --to lua -o game", "js, script, csharp or gdscript"),
         (f"show modes.json {LOG} --play sim-7 -o p.png", "did you mean 'sim-"),
     ],
 )

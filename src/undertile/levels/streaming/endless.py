@@ -55,6 +55,7 @@ class Endless:
         graph, approved, states = drawer.graph, drawer.approved, drawer.graph.states
         self.drawer, self.tags = drawer, tags_of(approved.game)
         self.start, self.end = len(states.columns), len(states.columns) + 1
+        self.tags_in_use = {tag for tag in self.tags if (tagged(graph, tag) & states.usable).any()}
         self.height, levels = approved.endless_height
         allowed = levels[states.level] & (graph.catalogue.tops[states.columns] <= self.height)
         graph = graph.only(allowed[graph.sources] & allowed[graph.targets])

@@ -94,7 +94,8 @@ class Stream:
     ) -> tuple[list[float], list[float], float]:
         Steering.of(None, (), (), tags, temperature)
         for tag, amount in tags.items():
-            tagged(self._endless.graph, tag, amount)
+            if tag not in self._endless.tags_in_use:  # Only such a one can be refused.
+                tagged(self._endless.graph, tag, amount)
         weights = section_weights(sections, self._endless.drawer.names).tolist()
         return weights, [tags.get(tag, 0) for tag in self._endless.tags], temperature
 

@@ -1,5 +1,7 @@
-// undertile's runtime: follows a play model inside a game. MIT licence.
-// It has no dependencies, and allocates nothing in a step: all that changes lives in typed arrays.
+// undertile's runtime, which has no dependencies. MIT licence.
+// No member is #private, because a Proxy, such as Vue's, could not reach it.
+
+// Following a play model. A step allocates nothing: all that changes lives in typed arrays.
 
 const UNKNOWN = -1, IGNORED = -2;
 const SECOND = 1e6; // Time is counted in whole microseconds, as it is in fitting.
@@ -113,12 +115,12 @@ export class Tracker {
       let mass = 0;
       for (let i = 0; i < count; i++) mass += leaving[i] * transition[i * count + j];
       if (mass > SAFE_SUM) logs[stages + j * ages] = Math.log(mass);
-      else this.#predictInLogs(j);
+      else this._predictInLogs(j);
     }
     return true;
   }
 
-  #predictInLogs(j) {
+  _predictInLogs(j) {
     const { transition, ending, ages } = this.model, { logs } = this, count = this.belief.length;
     let best = -Infinity, total = 1;
     for (let s = 0; s < ending.length; s++) {
@@ -150,8 +152,8 @@ const RUN = 0, SPENT = 1, WAIT = 2;
 
 /** Follows one player: raw events in; a belief, and any triggers, out. Times are in seconds, on any clock. */
 export class Director {
-  #memory; #watches; #bins; #before; #symbols; #rows; #missing; #fired = 0;
-  #value = new Float64Array(1); // A number that is passed to a function may be boxed; one in here is not.
+  _fired = 0;
+  _value = new Float64Array(1); // A number that is passed to a function may be boxed; one in here is not.
 
   constructor(model, regimes = null) {
     for (const { nudge } of model.triggers) if (regimes && nudge !== null) regimes.model.indexOf(nudge);
@@ -161,20 +163,20 @@ export class Director {
     this.belief = this.tracker.belief;
     this.onTrigger = null;
     this.unknown = false;
-    this.#watches = COUNTS + (model.tick ? model.actions.length : 0);
-    this.#bins = this.#watches + 3 * model.triggers.length;
-    this.#before = this.#bins + (model.tick ? model.numbers.length : 0);
-    this.#memory = new Float64Array(this.#before + model.contexts.length);
-    this.#symbols = new Int32Array(model.widths.length);
-    this.#rows = new Int32Array(model.widths.length);
-    this.#missing = new Int32Array(0);
+    this._watches = COUNTS + (model.tick ? model.actions.length : 0);
+    this._bins = this._watches + 3 * model.triggers.length;
+    this._before = this._bins + (model.tick ? model.numbers.length : 0);
+    this._memory = new Float64Array(this._before + model.contexts.length);
+    this._symbols = new Int32Array(model.widths.length);
+    this._rows = new Int32Array(model.widths.length);
+    this._missing = new Int32Array(0);
     this.reset();
   }
 
   reset() {
     this.tracker.reset();
-    this.#memory.fill(0).fill(UNKNOWN, this.#bins);
-    this.#memory[LEADER] = UNKNOWN;
+    this._memory.fill(0).fill(UNKNOWN, this._bins);
+    this._memory[LEADER] = UNKNOWN;
   }
 
   get mode() {
@@ -188,129 +190,129 @@ export class Director {
   }
 
   observe(event, time = NaN, numbers = null) {
-    const { model } = this, memory = this.#memory, code = model.code(event);
-    this.#begin();
+    const { model } = this, memory = this._memory, code = model.code(event);
+    this._begin();
     if (code === IGNORED) return 0;
-    const symbols = this.#symbols, first = symbols.length - model.bins.length;
+    const symbols = this._symbols, first = symbols.length - model.bins.length;
     if (model.gaps) symbols[symbols.length - 1] = UNKNOWN;
     if ((model.pause || model.gaps) && Number.isFinite(time)) {
       const now = Math.floor(time * SECOND + 0.5);
       if (memory[STARTED] && model.pause && now - memory[LATEST] > model.pause) {
-        if (memory[HEARD]) this.#close();
+        if (memory[HEARD]) this._close();
         this.reset();
       }
       if (!memory[STARTED]) memory[ORIGIN] = memory[LATEST] = now;
       else if (model.gaps) {
-        this.#value[0] = Math.max(now - memory[LATEST], 0) / SECOND;
-        symbols[symbols.length - 1] = this.#bin(model.numbers.length);
+        this._value[0] = Math.max(now - memory[LATEST], 0) / SECOND;
+        symbols[symbols.length - 1] = this._bin(model.numbers.length);
       }
       memory[STARTED] = 1;
       if (now > memory[LATEST]) memory[LATEST] = now;
     } else if (model.tick) throw needsTime();
     if (code === UNKNOWN) this.unknown = true;
     if (model.tick) {
-      this.#value[0] = memory[LATEST];
-      this.#closeTicks();
-      this.#hear(code);
+      this._value[0] = memory[LATEST];
+      this._closeTicks();
+      this._hear(code);
     }
     for (let k = 0; k < model.numbers.length; k++) {
-      if (numbers === null || k >= numbers.length || numbers[k] === null) this.#value[0] = NaN;
-      else this.#value[0] = numbers[k];
-      symbols[first + k] = this.#bin(k);
-      if (model.tick && symbols[first + k] !== UNKNOWN) memory[this.#bins + k] = symbols[first + k];
+      if (numbers === null || k >= numbers.length || numbers[k] === null) this._value[0] = NaN;
+      else this._value[0] = numbers[k];
+      symbols[first + k] = this._bin(k);
+      if (model.tick && symbols[first + k] !== UNKNOWN) memory[this._bins + k] = symbols[first + k];
     }
     if (!model.tick) {
       symbols[0] = code;
-      this.#step();
+      this._step();
     }
-    return this.#fired;
+    return this._fired;
   }
 
   advance(time) {
-    const { model } = this, memory = this.#memory;
-    this.#begin();
+    const { model } = this, memory = this._memory;
+    this._begin();
     if (model.tick && !Number.isFinite(time)) throw needsTime();
     if (model.tick && memory[STARTED]) {
-      this.#value[0] = Math.min(Math.floor(time * SECOND + 0.5), memory[LATEST] + model.pause);
-      this.#closeTicks();
+      this._value[0] = Math.min(Math.floor(time * SECOND + 0.5), memory[LATEST] + model.pause);
+      this._closeTicks();
     }
-    return this.#fired;
+    return this._fired;
   }
 
   finish() {
-    this.#begin();
-    if (this.#memory[HEARD]) this.#close();
-    return this.#fired;
+    this._begin();
+    if (this._memory[HEARD]) this._close();
+    return this._fired;
   }
 
   save() {
     const [fingerprint, ...logs] = this.tracker.save();
-    return [fingerprint, ...this.#memory, ...logs];
+    return [fingerprint, ...this._memory, ...logs];
   }
 
   restore(saved) {
-    const size = this.#memory.length;
+    const size = this._memory.length;
     check(saved, this.model, size + this.tracker.logs.length, "director");
     this.tracker.restore([saved[0], ...saved.slice(1 + size)]);
-    this.#memory.set(saved.slice(1, 1 + size));
+    this._memory.set(saved.slice(1, 1 + size));
   }
 
-  #begin() {
-    this.#fired = 0;
+  _begin() {
+    this._fired = 0;
     this.unknown = false;
   }
 
-  #bin(measure) {
-    const edges = this.model.bins[measure], value = this.#value[0];
+  _bin(measure) {
+    const edges = this.model.bins[measure], value = this._value[0];
     let bin = 0;
     while (bin < edges.length && value >= edges[bin]) bin++;
     return Number.isNaN(value) ? UNKNOWN : bin;
   }
 
-  #hear(code) {
-    const memory = this.#memory, leader = memory[LEADER] | 0;
+  _hear(code) {
+    const memory = this._memory, leader = memory[LEADER] | 0;
     memory[HEARD] = 1;
     if (code === UNKNOWN) return;
     memory[COUNTS + code]++;
     if (leader === UNKNOWN || memory[COUNTS + code] > memory[COUNTS + leader]) memory[LEADER] = code;
   }
 
-  #closeTicks() {
-    const memory = this.#memory;
-    while (memory[TICK] < Math.floor((this.#value[0] - memory[ORIGIN]) / this.model.tick)) this.#close();
+  _closeTicks() {
+    const memory = this._memory;
+    while (memory[TICK] < Math.floor((this._value[0] - memory[ORIGIN]) / this.model.tick)) this._close();
   }
 
-  #close() {
-    const { levels, idle } = this.model, memory = this.#memory;
-    this.#symbols[0] = memory[HEARD] ? memory[LEADER] | 0 : idle;
+  _close() {
+    const { levels, idle } = this.model, memory = this._memory;
+    this._symbols[0] = memory[HEARD] ? memory[LEADER] | 0 : idle;
     for (let c = 0; c < levels.length; c++) {
       let level = 0;
       while (level < levels[c].length && memory[COUNTS + c] >= levels[c][level]) level++;
-      this.#symbols[c] = level;
+      this._symbols[c] = level;
     }
-    for (let k = this.#bins, c = levels.length || 1; k < this.#before; k++, c++) {
-      this.#symbols[c] = memory[k];
+    for (let k = this._bins, c = levels.length || 1; k < this._before; k++, c++) {
+      this._symbols[c] = memory[k];
       memory[k] = UNKNOWN;
     }
     memory[TICK]++;
-    for (let k = HEARD; k < this.#watches; k++) memory[k] = 0;
+    for (let k = HEARD; k < this._watches; k++) memory[k] = 0;
     memory[LEADER] = UNKNOWN;
-    this.#step();
+    this._step();
   }
 
-  #step() {
-    const { triggers, nudges, widths, offsets, contexts } = this.model, memory = this.#memory, symbols = this.#symbols;
+  _step() {
+    const { triggers, nudges, widths, offsets, contexts } = this.model, memory = this._memory, symbols = this._symbols;
     for (let c = 0; c < symbols.length; c++) {
       const at = c < contexts.length ? contexts[c] : -1;
-      const given = at < 0 ? UNKNOWN : at < symbols.length ? memory[this.#before + at] | 0 : symbols[at - symbols.length];
-      this.#rows[c] = symbols[c] === UNKNOWN ? UNKNOWN : offsets[c] + (given + 1) * widths[c] + symbols[c];
+      const given = at < 0 ? UNKNOWN : at < symbols.length ? memory[this._before + at] | 0 : symbols[at - symbols.length];
+      this._rows[c] = symbols[c] === UNKNOWN ? UNKNOWN : offsets[c] + (given + 1) * widths[c] + symbols[c];
     }
-    for (let c = 0; c < contexts.length; c++) memory[this.#before + c] = symbols[c];
-    if (!this.tracker.step(this.#rows)) {
-      this.tracker.step(this.#missing); // The model rules it out, but the game goes on.
+    for (let c = 0; c < contexts.length; c++) memory[this._before + c] = symbols[c];
+    if (!this.tracker.step(this._rows)) {
+      this.tracker.step(this._missing); // The model rules it out, but the game goes on.
       this.unknown = true;
     }
-    for (let k = 0, at = this.#watches; k < triggers.length; k++, at += 3) {
+    for (let k = 0, at = this._watches; k < triggers.length; k++, at += 3) {
       const trigger = triggers[k], probability = this.belief[trigger.mode];
       memory[at + RUN] = probability > trigger.above ? Math.min(memory[at + RUN] + 1, trigger.steps) : 0;
       if (memory[at + WAIT] > 0) memory[at + WAIT]--;
@@ -318,7 +320,7 @@ export class Director {
       if (memory[at + SPENT] || memory[at + WAIT] || memory[at + RUN] < trigger.steps) continue;
       memory[at + SPENT] = 1;
       memory[at + WAIT] = trigger.cooldown;
-      this.#fired++;
+      this._fired++;
       if (this.regimes && trigger.nudge !== null) this.regimes.nudge(nudges[k][0], nudges[k][1]);
       if (this.onTrigger) this.onTrigger(trigger.name);
     }
@@ -328,25 +330,23 @@ export class Director {
 // A chain's memory. The next draw is from KEEP times the state's row, plus PULL.
 const COUNTER = 0, STAGE = 1, KEEP = 2, PULL = 3;
 
-/** A model's states run forward. The same seed and nudges give the same states as in Python and C#. */
+/** A model's states run forward. The same seed and nudges give the same states in every language. */
 export class RegimeChain {
-  #memory;
-  #row;
-  #bits = new Uint32Array(1);
+  _bits = new Uint32Array(1);
 
   constructor(model, seed = 0) {
     this.model = model;
-    this.#memory = new Float64Array(PULL + model.states.length);
-    this.#row = new Float64Array(model.states.length);
-    this.#bits[0] = seed;
-    mix(this.#bits);
-    this.#memory[COUNTER] = this.#bits[0];
-    this.#memory[KEEP] = 1;
-    this.#memory[STAGE] = this.#draw(model.start) * model.ages;
+    this._memory = new Float64Array(PULL + model.states.length);
+    this._row = new Float64Array(model.states.length);
+    this._bits[0] = seed;
+    mix(this._bits);
+    this._memory[COUNTER] = this._bits[0];
+    this._memory[KEEP] = 1;
+    this._memory[STAGE] = this._draw(model.start) * model.ages;
   }
 
   get index() {
-    return this.#memory[STAGE] / this.model.ages | 0;
+    return this._memory[STAGE] / this.model.ages | 0;
   }
 
   get state() {
@@ -358,32 +358,32 @@ export class RegimeChain {
   }
 
   step() {
-    const { transition, ending, ages } = this.model, row = this.#row, state = this.index, stage = this.#memory[STAGE] | 0;
+    const { transition, ending, ages } = this.model, row = this._row, state = this.index, stage = this._memory[STAGE] | 0;
     for (let j = 0; j < row.length; j++) row[j] = ending[stage] * transition[state * row.length + j];
     row[state] += 1 - ending[stage];
-    const next = this.#draw(row);
-    this.#memory[STAGE] = next === state ? Math.min(stage + 1, (state + 1) * ages - 1) : next * ages;
+    const next = this._draw(row);
+    this._memory[STAGE] = next === state ? Math.min(stage + 1, (state + 1) * ages - 1) : next * ages;
     return this.state;
   }
 
   nudge(state, strength = 0.5) {
-    const memory = this.#memory, target = this.model.indexOf(state);
+    const memory = this._memory, target = this.model.indexOf(state);
     if (!(strength >= 0 && strength <= 1)) throw new RangeError("a nudge's strength must be from 0 to 1");
     for (let k = KEEP; k < memory.length; k++) memory[k] *= 1 - strength;
     memory[PULL + target] += strength;
   }
 
   save() {
-    return [this.model.fingerprint, ...this.#memory];
+    return [this.model.fingerprint, ...this._memory];
   }
 
   restore(saved) {
-    check(saved, this.model, this.#memory.length, "regime chain");
-    this.#memory.set(saved.slice(1));
+    check(saved, this.model, this._memory.length, "regime chain");
+    this._memory.set(saved.slice(1));
   }
 
-  #draw(row) {
-    const memory = this.#memory, bits = this.#bits;
+  _draw(row) {
+    const memory = this._memory, bits = this._bits;
     bits[0] = memory[COUNTER] + 0x9e3779b9;
     memory[COUNTER] = bits[0];
     mix(bits);

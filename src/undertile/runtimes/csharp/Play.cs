@@ -1,5 +1,5 @@
-// undertile's runtime: follows a play model inside a game. MIT licence.
-// It needs only netstandard2.1, and allocates nothing in a step.
+// undertile's runtime, which needs only netstandard2.1. MIT licence.
+// First comes the following of a play model, which allocates nothing in a step.
 
 #nullable enable
 
@@ -432,7 +432,7 @@ namespace Undertile
 
         public RegimeChain(Model model, uint seed = 0)
         {
-            (Model, pull, counter) = (model, new double[model.States.Count], Mixed(seed));
+            (Model, pull, counter) = (model, new double[model.States.Count], Chance.Mixed(seed));
             row = new double[pull.Length];
             stage = Draw(model.Start) * model.Ages;
         }
@@ -476,8 +476,8 @@ namespace Undertile
 
         int Draw(double[] chances)
         {
-            counter = unchecked(counter + 0x9E3779B9);
-            double left = Mixed(counter) / 4294967296.0;
+            counter = unchecked(counter + Chance.Stride);
+            double left = Chance.Mixed(counter) / 4294967296.0;
             int chosen = 0;
             for (int state = 0; state < pull.Length; state++)
             {
@@ -488,9 +488,15 @@ namespace Undertile
             keep = 1;
             return chosen;
         }
+    }
+
+    // The one random generator: a counter that goes up by Stride, and is then mixed.
+    static class Chance
+    {
+        internal const uint Stride = 0x9E3779B9;
 
         // MurmurHash3's finaliser.
-        static uint Mixed(uint bits)
+        internal static uint Mixed(uint bits)
         {
             bits = unchecked((bits ^ bits >> 16) * 0x85EBCA6B);
             bits = unchecked((bits ^ bits >> 13) * 0xC2B2AE35);

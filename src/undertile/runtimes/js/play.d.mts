@@ -12,7 +12,7 @@ export class Model<State extends string = string, Trigger extends string = strin
   indexOf(state: State): number;
 }
 
-/** Has a state of plain numbers, fit for JSON, which Python and C# can restore too. */
+/** Has a state of plain numbers, fit for JSON, which the other languages can restore too. */
 interface Saved {
   save(): number[];
   /** Throws a RangeError, and changes nothing, if the state is of another model. */
@@ -54,7 +54,7 @@ export class Director<State extends string = string, Trigger extends string = st
 }
 export interface Director<State extends string = string, Trigger extends string = string> extends Saved {}
 
-/** A model's states run forward. The same seed and nudges give the same states as in Python and C#. */
+/** A model's states run forward. The same seed and nudges give the same states in every language. */
 export class RegimeChain<State extends string = string> {
   /** The seed is a whole number from 0 to 2^32 - 1. */
   constructor(model: Model<State>, seed?: number);
