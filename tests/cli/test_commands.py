@@ -126,6 +126,17 @@ def test_a_stream_is_steered_as_it_runs(run, monkeypatch):
     assert "%" in chunks[-1]
 
 
+def test_a_stream_finishes_when_it_is_asked_to(run, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", StringIO('\n{"finish": true}\n' + "\n" * 50))
+    lines = run("stream model.json --interactive --chunk 8").out.splitlines()
+    *before, last = map(json.loads, lines)
+    assert last["finished"]
+    assert not any("finished" in chunk for chunk in before)
+    assert sum("".join(chunk["rows"]).count("F") for chunk in (*before, last)) == 1
+    Path("played.jsonl").write_text(lines[-1])
+    assert run("stream model.json --resume played.jsonl").out == ""
+
+
 def test_a_stream_ends_quietly_when_its_reader_leaves(run):
     command = [sys.executable, "-c", "from undertile.cli import main; main()", "stream", "model.json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
