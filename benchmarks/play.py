@@ -68,13 +68,19 @@ def measure(folder: Path, workers: int) -> None:
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     print(f"events: {model.report.steps:,} in {model.report.sessions:,} sessions")
     print(f"reading, bucketing and sorting: {reading:.1f} s ({reading / (reading + fitting):.0%})")
-    print(f"fitting, with the held-out fit and baselines: {fitting:.1f} s ({fitting / (reading + fitting):.0%})")
+    print(f"fitting, with the held-out fits and baselines: {fitting:.1f} s ({fitting / (reading + fitting):.0%})")
     print(f"peak memory of this process: {peak / 1e9:.2f} GB")
     print(f"largest error in a transition: {np.abs(model.hmm.transition - PLAYER.transition).max():.1e}")
 
     director, events = small.director(), PLAYER.sample(10_000, seed=0).symbols
     each = seconds(lambda: [director.observe(event, 0.0) for event in events]) / len(events)
     print(f"director in Python: {each * 1e6:.1f} µs an event")
+
+    with tempfile.TemporaryDirectory() as temporary:
+        rows = pl.read_parquet(min(folder.iterdir()), n_rows=2_000_000)
+        rows.with_columns(pl.col("seconds").dt.epoch("ms") / 1000).write_csv(path := Path(temporary, "log.csv"))
+        reading = seconds(lambda: list(ut.read_log(path, guess.log).batches(Counter())))
+    print(f"reading a CSV file of {len(rows):,} rows: {reading:.2f} s")
 
 
 def random_source(rng: np.random.Generator, has_modes: bool) -> tuple[ut.HMM, int]:

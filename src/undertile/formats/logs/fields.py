@@ -102,8 +102,7 @@ def _complete(batch: pl.DataFrame, columns: LogColumns, clock: Clock, dropped: C
         batch = without(f"without {'an' if role == 'event' else 'a'} {role.split()[0]}", role)
     if "time" in batch.columns:
         batch = batch.with_columns(time=clock.read(batch["time"]))
-        batch = without("with a time that cannot be read", "time")
-    return batch
+    return without("with a time that cannot be read", "time") if "time" in batch.columns else batch
 
 
 def _value(values: pl.Series) -> pl.Series:

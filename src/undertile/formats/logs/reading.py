@@ -45,7 +45,7 @@ def read_log(logs: Logs, columns: LogColumns | None = None, **names: Any) -> Log
         return Log((partial(_read, logs.lazy(), "the data frame", fields, False),), fields.columns)
     if hasattr(logs, "columns"):
         raise UndertileError("a data frame must be one of Polars: convert it, as with polars.from_pandas")
-    paths = [Path(path) for path in ([logs] if isinstance(logs, str | os.PathLike) else logs)]
+    paths = map(Path, [logs] if isinstance(logs, str | os.PathLike) else logs)
     files = {file.resolve(): file for path in paths for file in (_files(path) if path.is_dir() else [path])}
     fields = replace(fields, alone=len(files) == 1)
     return Log(tuple(partial(_read, path, file, fields, False) for path, file in files.items()), fields.columns)
@@ -64,8 +64,7 @@ def live_log(
         raise UndertileError("a stream must be binary: give sys.stdin.buffer, or open the file with 'rb'")
     path = Path(source) if isinstance(source, str | os.PathLike) else None
     fields = Fields(replace(_named(columns, names), label=None), follow or not (path and path.is_file()), needs_time)
-    read = partial(_read, path or source, path or "the input", fields, follow)
-    return Log((read,), fields.columns, fields.live)
+    return Log((partial(_read, path or source, path or "the input", fields, follow),), fields.columns, fields.live)
 
 
 def _named(columns: LogColumns | None, names: dict[str, Any]) -> LogColumns:

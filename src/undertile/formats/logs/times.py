@@ -14,7 +14,7 @@ _ISO = (
     r"(?:[Tt ]+(\d\d?:\d\d)(:\d\d(?:[.,]\d+)?)?)?"
     r"\s*(?:[Zz]|UTC|GMT)?([+-]\d\d(?::?\d\d)?)?(?: UTC)?$"
 )
-_COMPACT_ISO = r"^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)"
+_COMPACT_ISO = r"^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)", "${1}-${2}-${3}T${4}:${5}:${6}"
 _ROUNDED = r"^\d([.,]\d{1,6})?E\+(09|1\d)$"  # an epoch as a spreadsheet shows it
 _DAYS = r"^(3[6-9]|4\d|5[0-4])\d{3}([.,]\d+)?$"  # from 2000 to 2050, as a spreadsheet counts them since 1900
 _MISLEADING = rf"{_ROUNDED}|^\d\d?[-/.]\d\d?[-/.](\d\d|\d{{4}})\b|^\d{{1,3}}([.,]\d{{3}})+[.,]\d+$"
@@ -62,12 +62,11 @@ def _in_microseconds(times: pl.Series, columns: LogColumns) -> pl.Series:
         return times.dt.epoch("us")
     if columns.time_format is not None:
         return _formatted(times.cast(pl.String), columns.time_format)
-    if times.dtype.is_numeric():
-        return _numbers(times.cast(pl.Float64), columns.time_unit)
-    if (numbers := times.cast(pl.Float64, strict=False)).has_nulls() or times.str.contains("E", literal=True).any():
-        text = times.set(times.str.contains(_ROUNDED), None).str.replace_all(r"[\s'](\d{3})\b", "$1")  # as in 1 234,5
-        numbers = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-    result = _numbers(numbers, columns.time_unit)
+    numbers = times.cast(pl.Float64, strict=False)
+    if times.dtype.is_numeric() or not (numbers.has_nulls() or times.str.contains("E", literal=True).any()):
+        return _numbers(numbers, columns.time_unit)
+    text = times.set(times.str.contains(_ROUNDED), None).str.replace_all(r"[\s'](\d{3})\b", "$1")  # as in 1 234,5
+    result = _numbers(text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False), columns.time_unit)
     for spelling in (*_COMMON, None):  # Respelling is slow, so it gets only what is left.
         if result.has_nulls():
             rest = times.gather(left := result.is_null().arg_true())
@@ -128,5 +127,4 @@ def _respelt(times: pl.Series) -> pl.Series:
     year, month, day, clock, seconds, zone = (pl.first().struct[group] for group in range(6))
     seconds = seconds.fill_null(":00").str.replace(",", ".", literal=True)
     full = pl.format("{}-{}-{}T{}{}{}", year, month, day, clock.fill_null("00:00"), seconds, zone.fill_null("Z"))
-    times = times.str.replace(_COMPACT_ISO, "${1}-${2}-${3}T${4}:${5}:${6}")
-    return times.str.extract_groups(_ISO).to_frame().select(full).to_series()
+    return times.str.replace(*_COMPACT_ISO).str.extract_groups(_ISO).to_frame().select(full).to_series()
