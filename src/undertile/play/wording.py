@@ -54,13 +54,13 @@ class Wording:
         name, base = f"“{trigger.name}”", percent(self.found.base_rate.value)
         if not trigger.rate:
             return f"{name} never fires."
-        figures = f"it follows {percent(trigger.rate.value)} of the firings, and {base} of all moments"
+        figures = f"which follows {percent(trigger.rate.value)} of its firings and {base} of all moments"
         if trigger.same_point_rate is not None and abs(trigger.same_point_rate - self.found.base_rate.value) > 0.01:
             figures += f" ({percent(trigger.same_point_rate)} as far into a session)"
         finding = {
-            "more": f"{name} warns of {self.outcome}: {figures}.",
-            "alike": f"{name} is not shown to warn of {self.outcome}: {figures}.",
-            "less": f"{name} is no warning of {self.outcome}: {figures}.",
+            "more": f"{name} warns of {self.outcome}, {figures}.",
+            "alike": f"{name} is not shown to warn of {self.outcome}, {figures}.",
+            "less": f"{name} is no warning of {self.outcome}, {figures}.",
         }[trigger.outcome_follows]
         if not trigger.streak or (trigger.against_streak == "better" and trigger.outcome_follows != "more"):
             return finding
