@@ -13,7 +13,7 @@ from .saving import saved_numbers
 
 
 class RegimeChain:
-    """The same seed and nudges give the same states here, in JavaScript and in C#."""
+    """The same seed and nudges give the same states here and in every runtime."""
 
     def __init__(self, model: LiveModel, seed: Seed = 0) -> None:
         self.model, self._transition = model, model.hmm.transition.tolist()

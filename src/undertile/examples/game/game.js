@@ -13,7 +13,7 @@ const FLYERS = ["b", "z"];
 
 const game = {
   columns: [], enemies: [], sparks: [], footholds: [], player: null, facing: 1, camera: 0, furthest: 0, coins: 0,
-  time: 0, nextRegime: REGIME_SECONDS, hintUntil: 0, hurtUntil: 0, swingUntil: 0, calmUntil: 0,
+  time: 0, nextRegime: REGIME_SECONDS, hintUntil: 0, hurtUntil: 0, swingUntil: 0, restUntil: 0, calmUntil: 0,
 };
 const log = ["seconds,player,event"], held = new Set(), element = (id) => document.getElementById(id);
 
@@ -78,10 +78,11 @@ function respawn() {
   while (game.footholds.length > 1 && !wayOn(game.footholds.at(-1), 14)) game.footholds.pop();
   game.player = { ...game.footholds.at(-1) };
   game.hurtUntil = game.time + 1;
+  game.restUntil = game.time + 0.4; // A key that is still held would run straight off the edge again.
 }
 
 function updatePlayer() {
-  const { columns, player } = game, holds = (...keys) => keys.some((key) => held.has(key));
+  const { columns, player } = game, holds = (...keys) => game.time > game.restUntil && keys.some((key) => held.has(key));
   const way = holds("ArrowRight", "KeyD") - holds("ArrowLeft", "KeyA");
   if (way) game.facing = way;
   if (move(columns, player, way, holds("Space", "ArrowUp", "KeyW"))) tell("jump");
