@@ -6,6 +6,7 @@ from typer import Option
 
 from undertile.cli.options import Force, Levels, Seed, load_style, output, state_counts
 from undertile.cli.terminal import announce_compiling, bits, counted, progress, say, table
+from undertile.errors import UndertileError
 
 if TYPE_CHECKING:
     from undertile.levels.style import Style
@@ -62,6 +63,8 @@ def describe(style: "Style", model: Path) -> None:
     if report.left_out and not style.plain:
         say(f"New levels leave out what belongs to one level alone: {', '.join(report.left_out)}.")
         say("To have one of these as it is, list it in game.toml under [levels] keep.")
+    if not style.plain:
+        _describe_variety(style)
     if report.unfound:
         say(f"game.toml marks stretches in levels that were not given: {', '.join(report.unfound)}")
     for name, nearest in report.unmatched.items():
@@ -94,3 +97,19 @@ def describe(style: "Style", model: Path) -> None:
         say("The player can finish every approved level.")
     held_out = "unknown (too few levels)" if report.held_out is None else f"{bits(report.held_out):.3f}"
     say(f"Bits of surprise a column: training {bits(report.training):.3f}, held-out {held_out}")
+
+
+def _describe_variety(style: "Style") -> None:
+    try:
+        share, isolated, mended = style.variety
+    except UndertileError as error:
+        say(f"No level can be made yet: {error}.")
+        return
+    if len(style.levels) == 1:
+        say("With one level, new ones only rearrange it. More levels give more variety.")
+        return
+    amount = "plenty of" if share >= 0.5 else "some" if share >= 0.15 else "little"
+    how = ", once stretches are moved up or down and their art is mended" if mended else ""
+    say(f"These levels allow {amount} variety: {share:.0%} of their columns can lead into another level{how}.")
+    if isolated:
+        say(f"These join no other level: {', '.join(isolated)}")

@@ -291,10 +291,17 @@ class Game(Table):
         return self.levels.direction
 
     def tile_role(self, layer: str, tile: str) -> Role:
-        return Role(int(self.tile_roles(layer, (tile,))[0]))
+        if (role := self._tile_roles.get((layer, tile))) is None:
+            role = self.tiles.role(tile) | self.objects.layer_role(layer) if tile != NOTHING else Role.NONE
+            role = self._tile_roles[layer, tile] = _settled(role)
+        return role
 
     def tile_roles(self, layer: str, tiles: tuple[str, ...]) -> Cells:
-        return _tile_roles(self.tiles, self.objects.layer_role(layer), tiles)
+        return np.array([self.tile_role(layer, tile) for tile in tiles], np.uint16)
+
+    @cached_property
+    def _tile_roles(self) -> dict[tuple[str, str], Role]:
+        return {}
 
     def is_terrain(self, layer: str, type: str) -> bool:
         """Whether such a rectangle means the same when it is cut up or joined to the next. An enemy does not."""
@@ -317,10 +324,3 @@ class Game(Table):
 def _settled(role: Role) -> Role:
     """A ladder among a range of solid tiles, or in a solid layer, is still a way through."""
     return role & ~Role.SOLID if role & (Role.CLIMBABLE | Role.WATER | Role.CARRIER | Role.BREAKABLE) else role
-
-
-@lru_cache(maxsize=256)
-def _tile_roles(roles: Tiles, of_layer: Role, tiles: tuple[str, ...]) -> Cells:
-    table = np.array([tile != NOTHING and _settled(roles.role(tile) | of_layer) for tile in tiles], np.uint16)
-    table.flags.writeable = False
-    return table

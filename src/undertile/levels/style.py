@@ -17,6 +17,7 @@ from undertile.hmm.seeds import Seed, whole_seed
 from undertile.validation import validated
 
 from .arrays import Floats, Ints
+from .building import Variety, graph_of, variety_of
 from .columns.approved import NEAR_AN_END, Approved
 from .columns.examples import typical_stretches
 from .drawing.drawer import Drawer
@@ -29,11 +30,13 @@ from .model.models import Model, PlainModel, SectionModel
 from .movement.routes import Route, route_of
 from .record import Position, StyleRecord, plain_data, table
 from .shipping.layers import Layers
+from .shipping.ties import Ties
 from .sources import Source, pooled
 from .steering import Amounts, Plan, Steering, tags_of
 from .streaming.endless import Endless
 from .streaming.resuming import position_of
 from .streaming.stream import Stream
+from .survey import Surveyor
 
 
 @dataclass(frozen=True)
@@ -223,11 +226,20 @@ class Style:
             raise UndertileError(
                 "a plain model draws columns blindly: it cannot be steered, pinned, re-rolled or streamed"
             )
-        return Drawer(self._judge, self.memberships, self.names, self.copy_cap, self.record.conventions)
+        surveyor = Surveyor(
+            self.approved, self._judge.physics, Ties(self.approved.levels, self.game, self.record.conventions)
+        )
+        graph = graph_of(surveyor, self.memberships.argmax(axis=1), self.chain.transition > 0, self.copy_cap)
+        return Drawer(graph, surveyor, self._judge, self.names, self.copy_cap)
+
+    @cached_property
+    def variety(self) -> Variety:
+        """How freely the approved levels join each other."""
+        return variety_of(self.drawer.graph, self.drawer.surveyor)
 
     @cached_property
     def endless(self) -> Endless:
-        return Endless(self.drawer)
+        return Endless(self.drawer, self.record.conventions)
 
     @cached_property
     def _judge(self) -> Judge:

@@ -106,6 +106,17 @@ class Catalogue:
         shapes = {tile: shapes for level in levels for tile, shapes in level.tile_shapes.items()} | self.tile_shapes
         return Catalogue(self.game, self.empty, planes, tuple(symbols), columns, roof, shapes), sequences
 
+    def of_columns(self, columns: Ints) -> Catalogue:
+        """A catalogue with the same symbols, and these columns of them."""
+        return Catalogue(self.game, self.empty, self.planes, self.symbols, columns, self.roof, self.tile_shapes)
+
+    def with_columns(self, columns: Ints) -> tuple[Catalogue, Ints]:
+        """A catalogue that holds these columns too, and their numbers in it."""
+        numbers = dict(self._column_numbers)
+        found = np.array([numbers.setdefault(key, len(numbers)) for key in _keys(columns)], np.int64)
+        every = np.frombuffer(bytearray().join(numbers), np.int32).reshape(-1, *columns.shape[1:])
+        return self.of_columns(every), found
+
     def decode(self, sequence: Ints, *, height: int, name: str = "", source: Any = None, ends: bool = True) -> Level:
         """The level that these columns make: `height` rows high, or as much more as it needs.
 

@@ -80,9 +80,9 @@ class Structure:
 
     def __init__(self, catalogue: Catalogue, sequences: Sequence[Ints], heights: Iterable[int] = ()) -> None:
         used, repeats = np.unique(np.concatenate(sequences), return_counts=True)
-        self._symbols = np.union1d(catalogue.columns[used][:, catalogue.tile_planes], [EMPTY])
-        self._tiles = [catalogue.symbols[symbol].tile for symbol in self._symbols]
-        self._unknown = len(self._symbols)
+        self.symbols = np.union1d(catalogue.columns[used][:, catalogue.tile_planes], [EMPTY])
+        self._tiles = [catalogue.symbols[symbol].tile for symbol in self.symbols]
+        self._unknown = len(self.symbols)
         faces = self.faces(catalogue, slice(None))
         steps = np.concatenate([sequence[:-1] * len(catalogue) + sequence[1:] for sequence in sequences])
         pairs, times = np.unique(steps, return_counts=True)
@@ -97,7 +97,7 @@ class Structure:
         self._seen: list[Flags] = [count > 0 for count in counts]
         # An enemy or a coin holds nothing up: a tile that has had one for a neighbour may have nothing there.
         loose = catalogue.named(tile for tiles in catalogue.game.tags.values() for tile in tiles)
-        loose = (loose & (catalogue.symbol_roles & FOOTING == 0))[self._symbols]
+        loose = (loose & (catalogue.symbol_roles & FOOTING == 0))[self.symbols]
         loose = np.append(loose, False) | (np.arange(self._unknown + 1) == EMPTY)
         self._loose = loose
         self._needs_something = [np.asarray(~seen[:, loose].any(axis=1)) for seen in self._seen]
@@ -126,7 +126,7 @@ class Structure:
     def faces(self, catalogue: Catalogue, columns: Ints | slice) -> Ints:
         """(columns, layers, rows)"""
         numbers = np.full(len(catalogue.symbols), self._unknown, np.int32)
-        numbers[self._symbols] = np.arange(self._unknown)
+        numbers[self.symbols] = np.arange(self._unknown)
         return numbers[catalogue.columns[columns][:, catalogue.tile_planes]]
 
     def touching(self, catalogue: Catalogue) -> Touching:
@@ -160,6 +160,19 @@ class Structure:
             side = slice(1, None) if self._ways[BACK] == "below it" else slice(-1)
             found -= (resting & propped)[side] * faces[side]
         return np.asarray(found)
+
+    @property
+    def neighbours(self) -> tuple[Flags, Flags, Flags]:
+        """Which faces have been seen after which, which above which, and which between two others."""
+        return self._seen[ON], self._seen[UP], self._alone
+
+    @property
+    def propped(self) -> Flags:
+        return self._propped > 0
+
+    def repeatable(self, catalogue: Catalogue) -> Flags:
+        """Which symbols are tiles that have been seen on top of themselves."""
+        return np.isin(np.arange(len(catalogue.symbols)), self.symbols[self._seen[UP].diagonal()[:-1]])
 
     def open_above(self, catalogue: Catalogue) -> Flags:
         """Which columns' highest tiles have had sky above them, within their level."""

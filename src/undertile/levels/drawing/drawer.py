@@ -6,50 +6,29 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from undertile.errors import FewerLevelsWarning, UndertileError
+from undertile.errors import FewerLevelsWarning
 
-from ..arrays import Floats, Ints
+from ..arrays import Ints
 from ..columns.catalogue import Catalogue
 from ..game import Role, Rules
 from ..judging.verdict import Judge
-from ..movement.lending import with_goals
 from ..rules.quotas import Quotas
-from ..shipping.conventions import Conventions
-from ..shipping.preparing import without_own_things
-from ..shipping.ties import Ties
 from ..steering import Steering
 from ..survey import Surveyor
 from .graph import Graph
 from .kernels import Checks
 from .pins import pinned
 from .requests import Demand, Request, steered
-from .states import SHORTEST_SECTION, States
+from .states import SHORTEST_SECTION
 from .walks import PATIENCE, Trellis, checks_for
 
 BATCH_COLUMNS = 50_000
 
 
 class Drawer:
-    def __init__(
-        self, judge: Judge, memberships: Floats, names: Sequence[str], cap: int, conventions: Conventions
-    ) -> None:
-        self.judge, self.approved, self.model, self.names, self.cap = judge, judge.approved, judge.model, names, cap
-        self.conventions, ties = conventions, Ties(self.approved.levels, self.approved.game, conventions)
-        self.surveyor, self._sections = Surveyor(self.approved, judge.physics, ties), memberships.argmax(axis=1)
-        self.rules = self.approved.game.rules
-
-    @cached_property
-    def graph(self) -> Graph:
-        approved, parts = self.approved, []
-        levels, catalogue, sequences = with_goals(without_own_things(approved), approved, self.judge.physics)
-        for i, sections in enumerate(np.split(self._sections, approved.offsets[1:])):
-            survey = self.surveyor.survey(levels[i], catalogue, sequences[i])
-            parts.append(States.of(survey, catalogue, sequences[i], sections, i))
-        states = States.joined(parts)
-        if not (states.opens.any() and states.finishes.any()):
-            end = "end" if states.opens.any() else "start"
-            raise UndertileError(f"the player is stuck at the {end} of every approved level: check game.toml")
-        return Graph.of(approved, catalogue, states, self.model.chain.transition > 0, self.cap)
+    def __init__(self, graph: Graph, surveyor: Surveyor, judge: Judge, names: Sequence[str], cap: int) -> None:
+        self.graph, self.surveyor, self.judge, self.names, self.cap = graph, surveyor, judge, names, cap
+        self.approved, self.model, self.rules = judge.approved, judge.model, judge.approved.game.rules
 
     def trellis(self, request: Request) -> Trellis:
         length, steering = request.length, request.steering
@@ -84,8 +63,9 @@ class Drawer:
         )
         plain = request == Request(request.length, Steering(), count=request.count)
         scored = plain and (request.length < self.approved.lengths.min() or self._may_surprise)
-        # What a door or a warp does depends on the others in the level.
-        doors = self.surveyor.goal == Role.DOOR or (catalogue.column_roles & Role.WARP.value).any()
+        # What a door or a warp does depends on the others, and stretches at new heights can make a trap.
+        unsure = self.surveyor.goal == Role.DOOR or bool((catalogue.column_roles & Role.WARP.value).any())
+        unsure |= len(self.graph.states.columns) > len(self.approved.columns)
 
         def height(path: Ints) -> int:
             return self.approved.height_for(self.approved.levels[states.level[path].max()])
@@ -94,20 +74,21 @@ class Drawer:
             drafts = list(states.columns[paths])
             found = self.judge.overall(catalogue, drafts, scored) if plain else [[] for _ in drafts]
             for path, draft, reasons in zip(paths, drafts, found, strict=True):
-                if request.pins or doors or self.rules != Rules() or states.finishes[path[-1]] < 1:
+                if request.pins or unsure or self.rules != Rules() or states.finishes[path[-1]] < 1:
                     reasons += self.judge.hindrances(catalogue.decode(draft, height=height(path)), draft)
                 yield next((f"at columns {why.columns[0]}:{why.columns[1]}, {why.message}" for why in reasons), None)
 
         made: dict[bytes, tuple[Ints, int]] = {}
+        originals = trellis.graph.originals(self.approved)
         for first in range(0, request.count, batch := max(BATCH_COLUMNS // request.length, 1)):
             numbers = range(first, min(first + batch, request.count))
             for i, path in zip(numbers, trellis.draw(checks, [(seed, i) for i in numbers], objections), strict=True):
                 again = (trellis.draw(checks, [(seed, i, attempt)], objections)[0] for attempt in range(PATIENCE))
-                while path is not None and states.columns[path].tobytes() in made:
+                while path is not None and originals[path].tobytes() in made:
                     path = next(again, None)
                 if path is None:
                     message = f"only {i} of the {request.count} levels differ: the approved ones allow few like these"
                     warnings.warn(message, FewerLevelsWarning, stacklevel=3)
                     return catalogue, list(made.values())
-                made[states.columns[path].tobytes()] = states.columns[path], height(path)
+                made[originals[path].tobytes()] = states.columns[path], height(path)
         return catalogue, list(made.values())

@@ -17,6 +17,8 @@ from .states import RARE, States
 
 SWITCH = 0.65
 """The chance of leaving a level at a junction that has good partners."""
+GENTLE = 4, 0.25
+"""`unlike` and `switch` where mending lets nearly anything join: caves would open to the sky, and ground be ragged."""
 PARTNERS = 4
 """How many are drawn for each side of a junction."""
 MATCH, NEW_JOIN, SAME_LEVEL = 5.0, 0.02, 3.0
@@ -35,9 +37,14 @@ class Graph(NamedTuple):
     """Edges are in order of their sources."""
 
     @classmethod
-    def of(cls, approved: Approved, catalogue: Catalogue, states: States, may_follow: Flags, cap: int) -> Graph:
+    def of(
+        cls, approved: Approved, catalogue: Catalogue, states: States, may_follow: Flags, cap: int, gentle: bool = False
+    ) -> Graph:
         pull = THEME_PULL * np.array([3, 3, *[1 / max(states.theme[:, 2:].var(axis=0).sum(), RARE)] * 16])
-        affinity, none = Affinity(MATCH, NEW_JOIN, SAME_LEVEL, pull, may_follow, PARTNERS), np.empty(0, np.int64)
+        affinity, none = (
+            Affinity(MATCH, NEW_JOIN, SAME_LEVEL, pull, may_follow, PARTNERS, *(GENTLE if gentle else (99, SWITCH))),
+            np.empty(0, np.int64),
+        )
         graph = cls(catalogue, affinity, states.part(slice(0)), none, none, np.empty(0)).extended(
             approved, catalogue, states
         )
@@ -45,7 +52,7 @@ class Graph(NamedTuple):
         choices = np.flatnonzero((np.diff(graph.edges.starts) != 1) | states.vouched | ~states.onward)
         every = np.arange(len(states.columns))
         merit = np.where(choices[np.searchsorted(choices, every)] - every < cap, 1, RARE)
-        weights = graph.balanced(merit[graph.targets] == 1).weights * merit[graph.targets]
+        weights = graph.balanced(merit[graph.targets] == 1, approved).weights * merit[graph.targets]
         return graph._replace(states=states._replace(opens=states.opens * merit), weights=weights).tempered(1)
 
     def extended(self, approved: Approved, catalogue: Catalogue, further: States) -> Graph:
@@ -64,17 +71,18 @@ class Graph(NamedTuple):
         offers = np.array([np.bincount(ends, weights, size)[ends] for ends in (left, right)])
         offers = offers + NEW_JOIN * offers.sum() / max(offers.size, 1)  # Where all partners are poor, few are taken.
 
+        switch = self.affinity.switch
         steps = known + np.flatnonzero(further.onward[:-1] & further.usable[:-1] & further.usable[1:])
         steps = steps[self.affinity.may_follow[states.section[steps], states.section[steps + 1]]]
         left, right = np.append(steps, left), np.append(steps + 1, right)
-        weights = np.append(np.full(len(steps), 1 - SWITCH), SWITCH * weights / np.sqrt(offers[0] * offers[1]))
+        weights = np.append(np.full(len(steps), 1 - switch), switch * weights / np.sqrt(offers[0] * offers[1]))
         order = np.argsort(left, kind="stable")
         order = order[~kept_apart(catalogue, states.columns[left[order]], states.columns[right[order]])]
         places = np.searchsorted(self.sources, left[order], "right")
         edges = (np.insert(old, places, new[order]) for old, new in zip(self[3:], (left, right, weights), strict=True))
         return Graph._make([catalogue, self.affinity, states, *edges])
 
-    def balanced(self, among: Flags) -> Graph:
+    def balanced(self, among: Flags, approved: Approved) -> Graph:
         """Sinkhorn's scaling of the edges that are on no dead end, so that walks are in each state equally often."""
         core, sources, targets = np.flatnonzero(among), self.sources, self.targets
         while True:
@@ -84,10 +92,14 @@ class Graph(NamedTuple):
                 break
             core = core[kept]
         weights, flow, ends = self.weights.copy(), self.weights[core], (targets[core], sources[core])
-        for end, power in zip(
-            ends * 100, [1.7] * 198 + [1, 1], strict=True
-        ):  # Overshooting settles in far fewer rounds.
-            flow = flow * (np.bincount(end, flow).clip(RARE**8) ** -power)[end]
+        shares, kept_columns = np.ones(len(goes_on)), self.states.columns[goes_on & is_reached]
+        for has in map(self.catalogue.tagged, approved.game.tags):  # What has a tag makes up for its like on dead ends.
+            ratio = has[approved.columns].mean() * len(kept_columns) / max(has[kept_columns].sum(), 1)
+            shares *= np.where(has[self.states.columns], np.clip(ratio, 1 / 4, 4), 1)
+        # Overshooting settles in far fewer rounds. Where nothing can balance, as at a one-way join, the bounds hold.
+        bounds = flow * RARE, flow / RARE**3
+        for end, power in zip(ends * 100, [1.7] * 198 + [1, 1], strict=True):
+            flow = (flow * ((shares / np.bincount(end, flow, len(shares)).clip(RARE**8)) ** power)[end]).clip(*bounds)
         weights[core] = flow
         return self._replace(weights=weights)
 
@@ -100,6 +112,10 @@ class Graph(NamedTuple):
     def edges(self) -> Edges:
         counts = np.bincount(self.sources, minlength=len(self.states.columns))
         return Edges(np.append(0, counts.cumsum()), self.targets, self.weights)
+
+    def originals(self, approved: Approved) -> Ints:
+        """Each state's column as it was approved. To move a stretch up or down makes it no less of a copy."""
+        return np.where(self.states.origin < 0, self.states.columns, approved.columns[self.states.origin])
 
     def only(self, edges: Flags | Ints) -> Graph:
         return self._replace(sources=self.sources[edges], targets=self.targets[edges], weights=self.weights[edges])

@@ -29,6 +29,9 @@ class Affinity(NamedTuple):
     theme: Floats
     may_follow: Flags
     partners: int
+    unlike: int
+    """The most rows by which the ground at a join may differ from that at one of the two steps it stands for."""
+    switch: float
 
 
 @inline
@@ -43,6 +46,15 @@ def _likeness(states: States, left: int, right: int, affinity: Affinity) -> floa
     return weight * (1.0 if states.section[left] == states.section[right] else RARE)
 
 
+@inline
+def _unlike(one: int, other: int) -> int:
+    """The rows in which two outlines differ, and half of those by which one is higher."""
+    rows = 0
+    while one != other:
+        rows, one, other = rows + 2 * ((one ^ other) & 1) + (not (one and other)), one >> 1, other >> 1
+    return rows // 2
+
+
 @kernel
 def partners(
     states: States, these: Ints, those: Ints, ranges: Ints, onward: bool, touching: Touching, affinity: Affinity
@@ -55,7 +67,8 @@ def partners(
     count, slots = affinity.partners, affinity.partners + len(affinity.may_follow)
     found, weights, luck = np.zeros((len(these), slots), np.int64), np.zeros((len(these), slots)), np.empty(slots)
     for i, this in enumerate(these):
-        luck[:], worst, first, size = 0, 0, ranges[i, 0], ranges[i, 1] - ranges[i, 0]
+        luck.fill(0)
+        worst, first, size = 0, ranges[i, 0], ranges[i, 1] - ranges[i, 0]
         for place in range(min(size, MOST_CANDIDATES)):
             that = those[first + (place if size <= MOST_CANDIDATES else _mixed((this << 12 ^ place) & MASK) % size)]
             left, right = (this, that) if onward else (that, this)
@@ -68,7 +81,12 @@ def partners(
                 weight > luck[slot] * (1 - chance) and affinity.may_follow[states.section[left], states.section[right]]
             )
             if fits and right != left + 1 and fit(touching, states.columns, left, right):
-                distance = 0.0
+                outlines, distance = states.outlines, 0.0
+                rows = min(
+                    _unlike(outlines[left, 1], outlines[right, 0]), _unlike(outlines[left, 2], outlines[right, 1])
+                )
+                if rows > affinity.unlike:
+                    continue
                 for k in range(len(affinity.theme)):
                     distance += affinity.theme[k] * (states.theme[left, k] - states.theme[right, k]) ** 2
                 weight *= max(np.exp(-distance), RARE)
@@ -124,7 +142,8 @@ def walk(edges: Edges, ahead: Floats, rows: Ints, checks: Checks, given: int, co
     for _ in range(checks.cap + 1):
         power = power * BASE & MASK
     for number, path in enumerate(paths):
-        counter, t, furthest, stalls, waived, seen[:] = counters[number], 0, 0, 0, 0, length
+        counter, t, floor, furthest, stalls, waived = counters[number], 0, given, 0, 0, 0
+        seen.fill(length)
         while t < length:
             if t >= given:
                 first, total = starts[path[t - 1]], 0.0
@@ -136,7 +155,7 @@ def walk(edges: Edges, ahead: Floats, rows: Ints, checks: Checks, given: int, co
                     total += weight * ahead[rows[t], target] * (checks.stale if stale else 1.0)
                     sums[edge - first] = total
                 counter, edge = counter + STRIDE & MASK, first
-                while sums[edge - first] <= total * (_mixed(counter) / 2**32):
+                while edge + 1 < starts[path[t - 1] + 1] and sums[edge - first] <= total * (_mixed(counter) / 2**32):
                     edge += 1
                 path[t] = targets[edge]
             state, seen[path[t]] = path[t], t
@@ -154,9 +173,9 @@ def walk(edges: Edges, ahead: Floats, rows: Ints, checks: Checks, given: int, co
                 t, stalls, furthest = t + 1, stalls * (t < furthest), max(furthest, t + 1)
             elif stalls < checks.patience * (checks.patience if checks.firm else 1):
                 counter, stalls = counter + STRIDE & MASK, stalls + 1
-                t = max(t + 1 - FURTHEST_BACK // (1 + _mixed(counter) % FURTHEST_BACK), given)
+                t = max(t + 1 - FURTHEST_BACK // (1 + _mixed(counter) % FURTHEST_BACK), floor)
             else:
                 failures[number] = t if broken & COPY else failures[number]
                 waived, t = waived | broken, length if broken & COPY and checks.firm else t + 1
-                furthest, stalls = t, 0
+                floor, furthest, stalls = t, t, 0  # There is no going back on a waiver, so every walk ends.
     return failures

@@ -23,11 +23,15 @@ RARE = 1e-4
 class States(NamedTuple):
     columns: Ints
     level: Ints
+    origin: Ints
+    """Which of the approved columns it is, or was before it was shifted or mended, or else -1."""
     section: Ints
     lasting: Ints
     """The same, but a run that is too short to notice counts as its neighbour."""
     looks: Ints
     """Hashes of the two columns before, of its own, and of the next."""
+    outlines: Ints
+    """The rows that have ground, as bits: in the column before, its own, and the next."""
     theme: Floats
     opens: Floats
     finishes: Floats
@@ -39,15 +43,19 @@ class States(NamedTuple):
     marks: Ints
 
     @classmethod
-    def of(cls, survey: Survey, catalogue: Catalogue, sequence: Ints, sections: Ints, level: int = -1) -> States:
-        """`level` is the number of an approved one."""
+    def of(
+        cls, survey: Survey, catalogue: Catalogue, sequence: Ints, sections: Ints, level: int = -1, first: int = 0
+    ) -> States:
+        """`level` is the number of an approved one, and `first` that of its first column."""
         length, edge = len(sequence), [-2 - level]
         opens, finishes = np.zeros(length), np.where(survey.may_stop, RARE**3, 0.0)
         opens[0], finishes[-1] = survey.opens, survey.finishes
-        looks = np.concatenate([edge, edge, catalogue.look_keys[sequence], edge])[np.arange(length)[:, None] + range(4)]
-        theme = _themes(catalogue.outlines[sequence] & FOOTING.value > 0)
-        levels = np.full(length, level)
-        return cls(sequence, levels, sections, _lasting(sections), looks, theme, opens, finishes, *survey[:6])
+        near, ground = np.arange(length)[:, None] + range(4), catalogue.outlines[sequence] & FOOTING.value > 0
+        looks = np.concatenate([edge, edge, catalogue.look_keys[sequence], edge])[near]
+        outlines = (ground[:, :62] @ (1 << np.arange(ground.shape[1])[:62]))[(near[:, :3] - 1).clip(0, length - 1)]
+        whence = np.full(length, level), first + np.arange(length) if level >= 0 else np.full(length, -1)
+        fields = (sections, _lasting(sections), looks, outlines, _themes(ground), opens, finishes)
+        return cls._make((sequence, *whence, *fields, *survey[:6]))
 
     @classmethod
     def joined(cls, parts: Sequence[Any]) -> States:

@@ -101,9 +101,10 @@ def checks_for(
     graph: Graph, approved: Approved, cap: int, firm: bool = False, shortest: int = SHORTEST_SECTION
 ) -> Checks:
     states, cap = graph.states, min(cap, int(approved.lengths.max()))
-    looks, copies = states.looks[:, 2] & MASK, rolling_hashes(approved, cap + 1, BASE)
+    columns = graph.originals(approved)
+    looks, copies = graph.catalogue.look_keys[columns] & MASK, rolling_hashes(approved, cap + 1, BASE)
     quotas = Quotas.of(Rules(), states.marks)  # Rules are for a whole level, which the caller may add.
-    repeats = np.append(approved.repeats, 1).take(states.columns, mode="clip")
+    repeats = np.append(approved.repeats, 1).take(columns, mode="clip")
     return Checks(
         looks, states.lasting, repeats, states.vouched, copies, cap, firm, shortest, PATIENCE, MEMORY, STALE, quotas
     )

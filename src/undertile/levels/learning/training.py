@@ -8,7 +8,7 @@ from undertile.hmm import Chain, Likelihoods
 
 from ..arrays import Floats, Ints
 from ..columns.approved import Approved
-from ..model.emission import Emission, Events, HeldOut, choose_smoothing
+from ..model.emission import ColumnScorer, Events, HeldOut, choose_smoothing
 from .folds import Fold, whole
 from .hints import Hints
 from .sections import Outline, Progress, SectionFinder, Sections, Trained, step, sticky_chain
@@ -44,7 +44,7 @@ def train(
         (Events(catalogue, fold.training.sequences), Events(catalogue, fold.held_out.sequences)) for fold in folds
     ]
     held_out = [
-        HeldOut(Emission(catalogue, known, sections.memberships), unknown, _expected(search, sections, fold))
+        HeldOut(ColumnScorer(catalogue, known, sections.memberships), unknown, _expected(search, sections, fold))
         for (known, unknown), search, sections, fold in zip(events, searches, tried.get(count, ()), folds, strict=True)
     ]
     smoothing = choose_smoothing(held_out)
@@ -63,7 +63,7 @@ def train(
         # Counts that include the column being scored would only confirm whatever section it is in.
         rows = search.evidence(sections, approved.sequences) + outline.anchors
         for fold, (known, unknown) in zip(folds, events, strict=True):
-            emission = Emission(catalogue, known, sections.memberships[fold.training.chosen])
+            emission = ColumnScorer(catalogue, known, sections.memberships[fold.training.chosen])
             emission.smooth(smoothing)
             rows[fold.held_out.chosen] += emission.log_rows(unknown)
         sections = step(sections.chain, rows, approved.lengths)

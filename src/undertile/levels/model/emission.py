@@ -134,7 +134,7 @@ class Blend:
         return Tallies(*(np.hstack(part) for part in zip(*parts, strict=True)))
 
 
-class Emission:
+class ColumnScorer:
     """The counts of some levels, given each column's membership of each section."""
 
     def __init__(self, catalogue: Catalogue, events: Events, memberships: Floats) -> None:
@@ -165,7 +165,7 @@ class Emission:
 class HeldOut(NamedTuple):
     """Levels, the counts of the other levels, and the section expected at each step."""
 
-    emission: Emission
+    emission: ColumnScorer
     events: Events
     sections: Ints
 

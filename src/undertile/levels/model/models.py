@@ -12,7 +12,7 @@ from ..arrays import Floats, Ints
 from ..columns.approved import Approved
 from ..columns.catalogue import Catalogue
 from ..level import Level
-from .emission import Emission, Events, Smoothing
+from .emission import ColumnScorer, Events, Smoothing
 from .profiles import Profiles
 
 
@@ -66,9 +66,9 @@ class SectionModel(Model):
         return profiles.evidence(table, catalogue, columns)
 
     @cached_property
-    def _emission(self) -> Emission:
+    def _emission(self) -> ColumnScorer:
         catalogue = self._approved.catalogue
-        emission = Emission(catalogue, Events(catalogue, self._approved.sequences), self._memberships)
+        emission = ColumnScorer(catalogue, Events(catalogue, self._approved.sequences), self._memberships)
         emission.smooth(self._smoothing)
         return emission
 

@@ -12,7 +12,6 @@ from ..movement.kernels import START, search
 from ..movement.routes import Leg
 from .places import collectables, places_of
 
-
 MOST_KEPT = 0.05
 """The share of a level that is kept whole for a tag without a rule. Coins everywhere would leave nowhere to cut."""
 

@@ -57,7 +57,9 @@ def broken_rules(level: Level, game: Game, course: Course | None) -> Iterator[Fa
                 break
     for tag in rules.reachable:
         places = places_of(level, game, tag)
-        for place, within_reach in zip(places, _reached(places, level, course, course.reach()) if course else (), strict=False):
+        for place, within_reach in zip(
+            places, _reached(places, level, course, course.reach()) if course else (), strict=False
+        ):
             if not within_reach:
                 yield Fault(
                     ("reachable", tag), (place.column, place.column + 1), f"the player cannot get to this {tag!r}"

@@ -15,6 +15,7 @@ from ..drawing.requests import LONGEST_LEVEL, ODDS, rarity, tagged
 from ..drawing.states import SHORTEST_SECTION
 from ..drawing.walks import MEMORY, checks_for
 from ..level import Level
+from ..shipping.conventions import Conventions
 from ..steering import tags_of
 
 if TYPE_CHECKING:
@@ -51,9 +52,9 @@ class Tables(NamedTuple):
 class Endless:
     """The graph of a stream. In place of a backward pass, each state knows what lies a few columns ahead of it."""
 
-    def __init__(self, drawer: Drawer) -> None:
+    def __init__(self, drawer: Drawer, conventions: Conventions) -> None:
         graph, approved, states = drawer.graph, drawer.approved, drawer.graph.states
-        self.drawer, self.tags = drawer, tags_of(approved.game)
+        self.drawer, self._conventions, self.tags = drawer, conventions, tags_of(approved.game)
         self.start, self.end = len(states.columns), len(states.columns) + 1
         self.tags_in_use = {tag for tag in self.tags if (tagged(graph, tag) & states.usable).any()}
         self.height, levels = approved.endless_height
@@ -65,7 +66,7 @@ class Endless:
         self.live, loops = _lasting(graph)
         if not self.live @ states.opens:
             raise UndertileError("no stream can be made: the approved levels have no opening that leads on for ever")
-        graph = graph.balanced(loops).tempered(1)
+        graph = graph.balanced(loops, approved).tempered(1)
         self.graph = graph.only(self.live[graph.targets]).tempered(1)
         self.tables = self._tables(graph if self.can_finish else self.graph)
 
@@ -82,7 +83,7 @@ class Endless:
         """Only the last one has what lies beyond a level's side."""
         catalogue, source = self.graph.catalogue, self.drawer.approved.source
         level = catalogue.decode(columns, height=self.height, name=name, source=source, ends=last)
-        return self.drawer.conventions.streamed(level, catalogue.game)
+        return self._conventions.streamed(level, catalogue.game)
 
     def _tables(self, graph: Graph) -> Tables:
         states, sections = graph.states, len(self.drawer.names)

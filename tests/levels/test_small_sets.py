@@ -1,0 +1,56 @@
+"""Small sets whose levels share no art at any height."""
+
+from random import Random
+
+import pytest
+
+import undertile as ut
+from tests.levels.worlds import touching
+from undertile.levels.game import Game, Player, Tiles
+
+GAME = Game(
+    Tiles(solid=("dirt", "grass*"), start=("hero",), goal=("flag",)), player=Player(jump_height=2, jump_distance=2)
+)
+
+
+def meadow(number, floor):
+    """Each level has grass of its own, which has touched only its own kind and the plain one at the level's ends."""
+    rng, columns = Random(number), []
+    for x in range(30):
+        top = "grass" if x in (0, 1, 28, 29) else f"grass {number}"
+        above = "hero" if x == 1 else "flag" if x == 28 else rng.choice(["", "", f"flower {number}"])
+        columns.append(([""] * 12 + [above, top] + ["dirt"] * floor)[-12:])
+    return ut.Level.from_layers({"ground": list(zip(*columns, strict=True))}, name=f"meadow {number}")
+
+
+@pytest.fixture(scope="module")
+def meadows():
+    return ut.fit_levels([meadow(number, floor) for number, floor in enumerate([2, 3, 5, 6])], game=GAME, states=1)
+
+
+def test_levels_join_at_other_heights_through_mended_art(meadows):
+    levels = meadows.generate(20, 40)
+    assert meadows.variety.mended
+    assert meadows.variety.isolated == ()
+    assert touching(levels) <= touching(meadows.levels)
+    assert all(verdict.accepted and verdict.completable for verdict in meadows.judge_all(levels))
+    grasses = [{tile for row in level.grid() for tile in row if tile.startswith("grass ")} for level in levels]
+    assert sum(len(kinds) > 1 for kinds in grasses) >= 15
+
+
+def test_a_stream_and_a_reroll_use_them_too(meadows):
+    stream = meadows.stream(seed=1)
+    assert touching([next(stream) for _ in range(5)]) <= touching(meadows.levels)
+    assert touching([meadows.reroll(meadows.levels[0], (8, 22))]) <= touching(meadows.levels)
+
+
+def test_a_set_with_plenty_of_joins_is_drawn_from_its_own_columns(pipes):
+    assert (pipes.variety.mended, pipes.variety.share > 0.9) == (False, True)
+
+
+def test_a_level_that_joins_nothing_is_named(meadows):
+    rows = [[{"dirt": "grass rock"}.get(tile, tile) for tile in row] for row in meadow(7, 2).grid()]
+    rock = ut.Level.from_layers(
+        {"ground": [["grass rock" if "grass" in tile else tile for tile in row] for row in rows]}, name="rock"
+    )
+    assert ut.fit_levels([*meadows.levels, rock], game=GAME, states=1).variety.isolated == ("rock",)
