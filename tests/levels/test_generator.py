@@ -177,7 +177,7 @@ def test_what_is_forbidden_is_never_drawn_and_is_rejected(pipes):
         ({"pins": {50: level_of([PIT] * 20)}}, "stuck at column .* 50:70"),
         ({"pins": {50: level_of([FLAT, "-----<[X", FLAT])}}, "51:53, a structure is broken"),
         ({"pins": {50: level_of(["<-------"])}}, "fits at column 51"),
-        ({"pins": {199: level_of([FLAT] * 2)}}, "does not fit"),
+        ({"pins": {199: level_of([FLAT] * 2)}, "length": 200}, "does not fit"),
         ({"pins": {9: level_of([FLAT] * 2), 10: level_of([FLAT])}}, "overlaps"),
         ({"sections": ["moon"]}, "no section 'moon'"),
         ({"more": ["dragon"]}, "no tag 'dragon'"),
