@@ -15,7 +15,7 @@ from .movement.lending import with_goals
 from .shipping.preparing import without_own_things
 from .survey import Surveyor
 
-PLENTY = 0.5
+PLENTY = 0.25
 """If this share of columns can lead into another level, levels are drawn from the approved columns alone."""
 SHIFTS, MOST_STATES = (1, -1, 2, -2, 3, -3, 4, -4, 6, -6), 20_000
 

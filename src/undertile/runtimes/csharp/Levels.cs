@@ -267,7 +267,7 @@ namespace Undertile
             uint Lot() => Chance.Mixed(counter = unchecked(counter + Chance.Stride));
             states.CopyTo(states.Count - known, path, 0, known);
             if (known == 0) path[0] = Pick(model.Start, 0, counter, false);
-            for (int t = 0, furthest = 0, stalls = 0, waived = 0; t < length;)
+            for (int t = 0, floor = given, furthest = 0, stalls = 0, waived = 0; t < length;)
             {
                 if (t >= given) path[t] = Pick(path[t - 1], t, Lot(), 4 * stalls > Patience);
                 int state = path[t];
@@ -284,8 +284,8 @@ namespace Undertile
                 {
                     if (++t > furthest) (furthest, stalls) = (t, 0);
                 }
-                else if (stalls++ < Patience) t = Math.Max(t + 1 - FurthestBack / (1 + (int)(Lot() % FurthestBack)), given);
-                else (waived, furthest, stalls) = (waived | broken, ++t, 0);
+                else if (stalls++ < Patience) t = Math.Max(t + 1 - FurthestBack / (1 + (int)(Lot() % FurthestBack)), floor);
+                else (waived, furthest, stalls) = (waived | broken, floor = ++t, 0);
             }
             for (int t = known; t < known + Block; t++) states.Add(path[t]);
         }

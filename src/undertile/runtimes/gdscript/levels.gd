@@ -107,6 +107,7 @@ class Walk:
 		if known == 0:
 			path[0] = _pick(model.size - 2, 0, counter, false)
 		var t = 0
+		var earliest = given
 		var furthest = given
 		var stalls = 0
 		var waived = 0
@@ -141,10 +142,11 @@ class Walk:
 			elif stalls < PATIENCE:
 				stalls += 1
 				counter = (counter + STRIDE) & MASK
-				t = int(max(after - FURTHEST_BACK / (1 + Chance.mixed(counter) % FURTHEST_BACK), given))
+				t = int(max(after - FURTHEST_BACK / (1 + Chance.mixed(counter) % FURTHEST_BACK), earliest))
 			else:
 				waived |= broken
 				t = after
+				earliest = t
 				furthest = t
 				stalls = 0
 		for k in BLOCK:

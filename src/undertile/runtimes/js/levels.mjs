@@ -129,7 +129,7 @@ class Walk {
     const length = known + BLOCK + Math.max(cap, SHORTEST_SECTION);
     for (let t = 0; t < known; t++) path[t] = states[states.length - known + t];
     if (!known) path[0] = this.pick(start, 0, counter, false);
-    for (let t = 0, furthest = 0, stalls = 0, waived = 0; t < length;) {
+    for (let t = 0, floor = given, furthest = 0, stalls = 0, waived = 0; t < length;) {
       if (t >= given) path[t] = this.pick(path[t - 1], t, mixed(counter = counter + STRIDE | 0), 4 * stalls > PATIENCE);
       const state = path[t], stays = t > 0 && lasting[state] === lasting[path[t - 1]];
       seen[state] = t;
@@ -144,10 +144,10 @@ class Walk {
         if (++t > furthest) [furthest, stalls] = [t, 0];
       } else if (stalls++ < PATIENCE) {
         counter = counter + STRIDE | 0;
-        t = Math.max(t + 1 - Math.floor(FURTHEST_BACK / (1 + mixed(counter) % FURTHEST_BACK)), given);
+        t = Math.max(t + 1 - Math.floor(FURTHEST_BACK / (1 + mixed(counter) % FURTHEST_BACK)), floor);
       } else {
         waived |= broken;
-        furthest = ++t;
+        floor = furthest = ++t;
         stalls = 0;
       }
     }
