@@ -59,7 +59,9 @@ class Endless:
         self.tags_in_use = {tag for tag in self.tags if (tagged(graph, tag) & states.usable).any()}
         self.height, levels = approved.endless_height
         allowed = levels[states.level] & (graph.catalogue.tops[states.columns] <= self.height)
-        graph = graph.only(allowed[graph.sources] & allowed[graph.targets])
+        # Only an approved finish ends a stream, and leads nowhere, so one that is asked to finish has columns left.
+        graph = graph._replace(states=states._replace(finishes=np.floor(states.finishes)))
+        graph = graph.only((allowed & (states.finishes < 1))[graph.sources] & allowed[graph.targets])
         finishable = graph.only(_to_finish(graph.tempered(1))[graph.targets] > 0)
         self.can_finish = bool(_lasting(finishable)[0] @ states.opens)
         graph = finishable if self.can_finish else graph
