@@ -173,7 +173,7 @@ class Bench:
         style = self.style
         for tag in self.game.tags:
             asked = ({}, {"more": [tag]}, {"less": [tag]})
-            usual, more, less = (self._count(style.generate(COUNT, **steering), tag) for steering in asked)
+            usual, more, less = (self._count(style.generate(COUNT, LENGTH, **steering), tag) for steering in asked)
             yield f"{tag}: more gives {more / usual:.2f} times as many, less {less / usual:.2f}"
         followed = []
         for first in range(len(style.names)):
@@ -182,8 +182,8 @@ class Bench:
                 plan = np.repeat([first, second], LENGTH // 2)
                 followed.append(np.mean([style.explain(level).sections == plan for level in levels]))
         yield f"plans of two sections followed: {np.mean(followed):.1%} of columns; the worst, {min(followed):.1%}"
-        pieces = [level.crop(50, 70) for level in style.generate(50, seed=self.seed + 1)]
-        edited = [style.generate(pins={90: piece})[0] for piece in pieces]
+        pieces = [level.crop(50, 70) for level in style.generate(50, LENGTH, seed=self.seed + 1)]
+        edited = [style.generate(1, LENGTH, pins={90: piece})[0] for piece in pieces]
         edited += [style.reroll(level, (20 + 3 * i, 45 + 3 * i)) for i, level in enumerate(edited)]
         sound = [
             self.judge.intact(columns, self.approved) and self.judge.completable(columns, self.rules)
@@ -204,11 +204,11 @@ class Bench:
         short, long = (seconds(lambda length=length: style.generate(10, length)) / 10 for length in (1_000, 10_000))
         yield f"10,000 columns: {long * 1e3:.1f} ms, {long / short:.1f} times what 1,000 take"
         yield f"a million columns: {seconds(lambda: style.generate(1, 1_000_000)):.2f} s"
-        level, data, stream = style.generate()[0], style.to_data(), style.stream()
+        level, data, stream = style.generate(1, LENGTH)[0], style.to_data(), style.stream()
         for name, work in {
             "re-roll 24 columns": lambda: style.reroll(level, (80, 104)),
-            "one level": style.generate,
-            "one level round a pin": lambda: style.generate(pins={90: level.crop(50, 70)}),
+            "one level": lambda: style.generate(1, LENGTH),
+            "one level round a pin": lambda: style.generate(1, LENGTH, pins={90: level.crop(50, 70)}),
             "judge a level": lambda: style.judge(level),
             "a chunk of a stream": lambda: next(stream),
             "load and generate one level": lambda: Style.from_data(data).generate(),

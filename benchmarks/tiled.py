@@ -71,7 +71,7 @@ def measure(folder: Path, files: list[Path]) -> dict[str, str]:
             "fit": f"{fitted - read:.0f} s",
             "peak of memory": f"{peak / 1e6:,.0f} MB",
             "model file": f"{model.stat().st_size / 1e6:.1f} MB",
-            "load the model and generate one level": f"{seconds(lambda: ut.load(model).generate()):.2f} s",
+            "load the model and generate one level": f"{seconds(lambda: ut.load(model).generate(1, LENGTH)):.2f} s",
             "a level, in a batch of 50": f"{seconds(lambda: style.generate(COUNT, LENGTH)) / COUNT * 1e3:.1f} ms",
             "re-roll 24 columns": f"{seconds(lambda: style.reroll(level, (80, 104))) * 1e3:.0f} ms",
             "write a map": f"{seconds(lambda: ut.write_level(level, Path(out, 'a.tmx'))) * 1e3:.0f} ms",
