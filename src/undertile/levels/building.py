@@ -53,8 +53,12 @@ def graph_of(surveyor: Surveyor, sections: Ints, may_follow: Flags, cap: int) ->
                 catalogue, (sequence,) = catalogue.encode([level])
                 moved = States.of(surveyor.survey(level, catalogue, sequence), catalogue, sequence, original.section, i)
                 parts.append(moved._replace(origin=original.origin, theme=original.theme, usable=moved.usable & whole))
-    catalogue, mended = bridges(approved, catalogue, States.joined(parts))
-    return Graph.of(approved, catalogue, States.joined([*parts, mended]), may_follow, cap, gentle=True)
+    catalogue, seams = bridges(approved, catalogue, States.joined(parts))
+    states = States.joined([*parts, seams])
+    # A level opens no more often for being there at several heights.
+    opens = states.opens / np.bincount(states.level, states.opens).clip(1)[states.level]
+    mended = Graph.of(approved, catalogue, states._replace(opens=opens), may_follow, cap, gentle=True)
+    return max(graph, mended, key=lambda each: variety_of(each, surveyor).share)
 
 
 def variety_of(graph: Graph, surveyor: Surveyor) -> Variety:

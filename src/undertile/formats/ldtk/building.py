@@ -25,7 +25,8 @@ class Builder:
         self._definitions, self._world, self._iids = definitions, world, iids
         self.lost: Counter[str] = Counter()
 
-    def new(self, level: Level, template: Template, uid: int) -> Json:
+    def new(self, level: Level, template: Template, uid: int, origin: Json | None = None) -> Json:
+        """`origin` is the level that this one was redrawn from. Where they agree, its baked tiles stay."""
         definitions, blank = self._definitions, template.level
         # A level of another size begins on the grid, whatever slivers resizing left in the template.
         resized = Offsets(blank, definitions).shape != (level.height, level.width)
@@ -35,13 +36,18 @@ class Builder:
         settings = {uid: _settings(instances.get(uid, {}), resized) for uid in definitions.layers}
         data["layerInstances"] = [instance | {"layerDefUid": uid} for uid, instance in settings.items()]
         reach = self._reach(level, data)
-        data["layerInstances"] = [
+        empty = [
             self._empty_layer(
                 layer, settings[uid], data, reach.get(definitions.source_of(layer).get("uid", uid), (0, 0))
             )
             for uid, layer in definitions.layers.items()
         ]
-        return self.changed(level, data, None)
+        baked = {instance["layerDefUid"]: instance for instance in origin["layerInstances"]} if origin else {}
+        pairs = [(own, baked.get(own["layerDefUid"], {})) for own in empty]
+        if any(own[key] != old.get(key) for own, old in pairs for key in ("__cWid", "__cHei")):
+            return self._filled(level, data | {"layerInstances": empty}, None, None)
+        data["layerInstances"] = [own | {"autoLayerTiles": old["autoLayerTiles"]} for own, old in pairs]
+        return self._filled(level, data, None, origin)
 
     def _reach(self, level: Level, data: Json) -> dict[int, tuple[int, int]]:
         """How many pixels further left and up a layer must begin, where its offset leaves out some of its tiles."""
@@ -58,8 +64,11 @@ class Builder:
     def _offsets(self, level: Level, data: Json) -> Offsets:
         return Offsets(data, self._definitions, level.source.version > 1)
 
-    def changed(self, level: Level, data: Json, before: Level | None) -> Json:
+    def changed(self, level: Level, data: Json, before: Level) -> Json:
         """`data` is the JSON of `before`. Whatever is the same in `level` stays as it is there."""
+        return self._filled(level, data, before, data)
+
+    def _filled(self, level: Level, data: Json, before: Level | None, baked_for: Json | None) -> Json:
         planes, old = _planes(level), _planes(before) if before else {}
         shape, offsets = (level.height, level.width), self._offsets(level, data)
         instances, unplaced = [], set(planes)
@@ -87,7 +96,7 @@ class Builder:
             raise UndertileError(f"the project has no layer named {min(unplaced).partition('/')[0]!r}")
         data = with_art(
             data | {"layerInstances": instances},
-            data if before else None,
+            baked_for,
             art_of(level),
             self._definitions,
             bool(level.source.like),

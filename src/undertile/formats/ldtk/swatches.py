@@ -13,19 +13,18 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from undertile.levels.arrays import Flags, Ints
 
-WEIGHTS = np.array(
-    [
-        [1, 2, 8, 2, 1],
-        [2, 100, 1000, 100, 2],
-        [8, 1000, 100_000, 1000, 8],
-        [2, 100, 1000, 100, 2],
-        [1, 2, 8, 2, 1],
-    ]
-).ravel()
-"""How much it matters that each cell round about is alike."""
+REACH = 3
+NEAR = [
+    [1, 2, 8, 2, 1],
+    [2, 100, 1000, 100, 2],
+    [8, 1000, 100_000, 1000, 8],
+    [2, 100, 1000, 100, 2],
+    [1, 2, 8, 2, 1],
+]
+WEIGHTS = np.pad(10 * np.array(NEAR), 1, constant_values=1).ravel()
+"""How much it matters that each cell round about is alike. Rules for the depths of a wall look three cells out."""
 
-REACH = 2
-RINGS = [np.flatnonzero(least <= WEIGHTS) for least in (100, 100_000)]
+RINGS = [np.flatnonzero(least <= WEIGHTS) for least in (1000, 1_000_000)]
 """Look among the cells that agree in all eight neighbours, and failing that, among all of the same value."""
 
 NONE = -1

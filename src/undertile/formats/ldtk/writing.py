@@ -48,8 +48,13 @@ def encode_all(levels: Sequence[Level], folder: Path) -> dict[Path, bytes]:
 
 def _home(level: Level, projects: dict[str, Project]) -> Project | None:
     """The project that has this level, under its name and at its size. It is read again, as it is now."""
+    return _origin(level, projects) if level.name.endswith(f"#{level.source.name}") else None
+
+
+def _origin(level: Level, projects: dict[str, Project]) -> Project | None:
+    """The same, whatever the level is now called."""
     file, name = level.source.files[PROJECT_FILE], level.source.name
-    if not level.name.endswith(f"#{name}") or not Path(file).is_file():
+    if not name or not Path(file).is_file():
         return None
     project = projects[file] = projects.get(file) or Project(Path(file))
     entry = project.named.get(name)
@@ -99,11 +104,14 @@ def _new(levels: Sequence[Level], path: Path) -> dict[Path, bytes]:
     project: Json = template.project | fresh | {"nextUid": first + len(levels)}
     world = worlds_of(project)[0] | ({"iid": next(iids)} if project.get("worlds") else {})
     builder, built = Builder(template.definitions, world_iid(project, world), iids), []
+    projects: dict[str, Project] = {}
     with about(f"cannot write {path}"):
         builder.lost += _missing_tilesets(levels[0].source, template)
     for uid, level, name in zip(count(first), levels, identifiers(levels, str(project.get("identifierStyle")))):
         with about(f"cannot write {level.label}"):
-            data = builder.new(level, template_of(level), uid)
+            home = _origin(level, projects)
+            origin = home.level(home.named[level.source.name]) if home else None
+            data = builder.new(level, template_of(level), uid, origin)
         built.append(data | _background(data, level) | {"identifier": name, "useAutoIdentifier": False})
         builder.lost += _doubts(data, level)
     builder.lost += _excess(levels, template)
