@@ -147,7 +147,7 @@ class Course:
         """The columns of each place that the player can reach, and can neither leave nor die in."""
         if not self.completable:
             return []
-        nodes = np.flatnonzero(doomed(self.world, self.tree.reached))
+        nodes = np.flatnonzero(doomed(self.world, self.tree))
         trapped = np.zeros(self.length, bool)
         trapped[self.columns(nodes[self.kinds(nodes) & HELD > 0]).clip(0, self.length - 1)] = True
         return spans(trapped)

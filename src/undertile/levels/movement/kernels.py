@@ -141,21 +141,22 @@ def search(world: World, starts: Ints, whole: bool) -> Tree:
 
 
 @kernel
-def doomed(world: World, reached: Ints) -> Flags:
+def doomed(world: World, tree: Tree) -> Flags:
     """Which of the reached nodes lead neither to a goal nor to death.
 
-    Each sweep clears the nodes with a way to one that is clear. They go up and down, so that few are needed.
+    Each sweep clears the nodes with a way to one that is clear, and those by which they were reached.
+    The sweeps go to and fro, so that few are needed.
     """
     terrain, moves = world.terrain, world.moves
     cells, width, flat = terrain.size, terrain.shape[1], terrain.reshape(terrain.size)
     stuck, ends = np.zeros(cells * world.layers, np.bool_), np.empty(len(world.steps), np.int64)
-    for node in reached:
+    for node in tree.reached:
         stuck[node] = not flat[node % cells if node >= cells else node] & GOAL
     changed, backward = True, True
     while changed:
         changed = False
-        for place in range(len(stuck)):
-            node = len(stuck) - 1 - place if backward else place
+        for place in range(len(tree.reached)):
+            node = tree.reached[len(tree.reached) - 1 - place if backward else place]
             if not stuck[node]:
                 continue
             spent, cell = divmod(node, cells) if node >= cells else (0, node)
@@ -168,7 +169,7 @@ def doomed(world: World, reached: Ints) -> Flags:
                     first, stop, free = _follow(world, move, x, y, spent, ends)
                     for step in range(first, stop):
                         free |= not stuck[ends[step]]
-            if free:
-                stuck[node], changed = False, True
+            while free and node >= 0 and stuck[node]:
+                stuck[node], changed, node = False, True, tree.origin[node]
         backward = not backward
     return stuck
