@@ -116,5 +116,7 @@ def test_bad_edges(table, message):
 
 
 def test_the_engine_does_not_import_scipys_arrays():
-    code = "import sys, undertile as ut; ut.HMM([1], [[1]], [[1]]); assert 'scipy.sparse' not in sys.modules"
+    # Numba imports scipy.linalg, which in older versions brings them along.
+    code = "import sys, scipy.linalg; old = {*sys.modules}; import undertile as ut; ut.HMM([1], [[1]], [[1]]); "
+    code += "assert 'scipy.sparse' not in sys.modules.keys() - old"
     subprocess.run([sys.executable, "-c", code], check=True)

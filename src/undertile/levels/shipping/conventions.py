@@ -10,13 +10,13 @@ from ..level import Level, LevelObject
 from .fixtures import Fixture, fixtures_of
 from .kinds import kind_of
 from .names import Ways, linking_names, with_distinct_names
-from .positions import Position, positions_of
+from .positions import Coordinate, positions_of
 
 
 @dataclass(frozen=True)
 class Conventions(Table):
     fixtures: tuple[Fixture, ...] = ()
-    positions: tuple[Position, ...] = ()
+    positions: tuple[Coordinate, ...] = ()
     names: dict[str, Ways] = field(default_factory=dict)
     """Those by which one object points to another."""
 
@@ -31,7 +31,7 @@ class Conventions(Table):
         if self == Conventions():
             return level
         objects = [item for item in level.objects if not self._is_fixture(item, game)]
-        return replace(level, objects=tuple(self._renumbered(o, level, game, Position.relative) for o in objects))
+        return replace(level, objects=tuple(self._renumbered(o, level, game, Coordinate.relative) for o in objects))
 
     def shipped(self, level: Level, game: Game, like: Callable[[], str]) -> Level:
         """A new level with all that `learned` takes out. `like` finds the approved level to take its fixtures from."""
@@ -70,10 +70,14 @@ class Conventions(Table):
         return any(fixture.kind == kind_of(item, game) for fixture in self.fixtures)
 
     def _placed(self, level: Level, game: Game) -> list[LevelObject]:
-        return [self._renumbered(item, level, game, Position.absolute) for item in level.objects]
+        return [self._renumbered(item, level, game, Coordinate.absolute) for item in level.objects]
 
     def _renumbered(
-        self, item: LevelObject, level: Level, game: Game, number: Callable[[Position, LevelObject, Level], str | None]
+        self,
+        item: LevelObject,
+        level: Level,
+        game: Game,
+        number: Callable[[Coordinate, LevelObject, Level], str | None],
     ) -> LevelObject:
         if not (item.properties and self.positions and level.source):
             return item

@@ -26,7 +26,7 @@ Samples = list[tuple[float, float, float, int, int]]
 
 
 @dataclass(frozen=True)
-class Position(Table):
+class Coordinate(Table):
     kind: str
     name: str
     axis: Literal[0, 1]
@@ -54,7 +54,7 @@ class Position(Table):
         return None if distance is None else f"{round(distance + self.origin(item, level), 6):.15g}"
 
 
-def positions_of(levels: Sequence[Level], game: Game) -> Iterator[Position]:
+def positions_of(levels: Sequence[Level], game: Game) -> Iterator[Coordinate]:
     samples: defaultdict[str, defaultdict[str, Samples]] = defaultdict(lambda: defaultdict(list))
     for level in (level for level in levels if level.source):
         for item in level.objects:
@@ -77,15 +77,15 @@ def positions_of(levels: Sequence[Level], game: Game) -> Iterator[Position]:
             new = position.kind in kinds and (position.kind, name) not in known
             if new and _goes_with(name, position):
                 known.add((position.kind, name))
-                yield Position(position.kind, name, 0 if position.axis else 1, position.unit)
+                yield Coordinate(position.kind, name, 0 if position.axis else 1, position.unit)
 
 
-def _tracked(kind: str, name: str, samples: Samples) -> Position | None:
+def _tracked(kind: str, name: str, samples: Samples) -> Coordinate | None:
     values, *places, across, down = np.array(samples).T
     axes: tuple[Literal[0, 1], ...] = (0, 1)
     for axis in axes:
         named = bool(NAMES[axis].intersection(words(name)))
-        for position in (Position(kind, name, axis, "pixels"), Position(kind, name, axis, "cells")):
+        for position in (Coordinate(kind, name, axis, "pixels"), Coordinate(kind, name, axis, "cells")):
             cells = values / ((across, down)[axis] if position.unit == "pixels" else 1)
             distances = cells - places[axis]
             if np.median(np.abs(distances)) > NEAR * (1 + named):
@@ -98,7 +98,7 @@ def _tracked(kind: str, name: str, samples: Samples) -> Position | None:
     return None
 
 
-def _goes_with(name: str, position: Position) -> bool:
+def _goes_with(name: str, position: Coordinate) -> bool:
     """As `y` and `top` do with `x`, and `targetY` with `targetX`. `speedY` does with neither."""
     own, other = set(words(name)), set(words(position.name))
     across = NAMES[1 - position.axis]

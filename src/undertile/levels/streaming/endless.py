@@ -124,7 +124,8 @@ def weight_of(costs: Ints | int) -> Floats:
 def _links(graph: Graph) -> csr_array:
     from scipy.sparse import csr_array
 
-    return csr_array((graph.weights, (graph.sources, graph.targets)), (len(graph.states.columns),) * 2)
+    ends = graph.sources.astype(np.int32), graph.targets.astype(np.int32)  # SciPy 1.13's searches take no wider ones.
+    return csr_array((graph.weights, ends), (len(graph.states.columns),) * 2)
 
 
 def _lasting(graph: Graph) -> tuple[Flags, Flags]:
