@@ -59,6 +59,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     use_utf8()
     try:
         with warnings.catch_warnings(action="default", category=UserWarning):
+            warnings.simplefilter("ignore", DeprecationWarning)  # Some libraries' are user warnings too.
             warnings.showwarning = lambda message, *_, **__: note(f"undertile: {message}")
             app(args=arguments, prog_name="undertile")
     except (UndertileError, OSError) as error:
