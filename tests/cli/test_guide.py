@@ -13,7 +13,7 @@ import pytest
 from undertile.levels.game import Game
 from undertile.validation import validated
 
-GUIDE = (Path(__file__).parents[2] / "docs" / "levels.md").read_text(encoding="utf-8")
+GUIDE = (Path(__file__).parents[2] / "docs/guides/levels.md").read_text(encoding="utf-8")
 
 
 def blocks(language):
@@ -38,7 +38,7 @@ def test_the_excerpts_of_game_toml_are_valid():
 
 
 def test_the_page_on_tiled(run):
-    page = (Path(__file__).parents[2] / "docs" / "tiled.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/tiled.md").read_text(encoding="utf-8")
     for command in re.findall(r"(?m)^undertile (.*)", page):
         assert run(command).status == 0, command
     assert len(list(Path("new").glob("*.tmx"))) == 6

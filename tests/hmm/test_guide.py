@@ -10,7 +10,7 @@ import pytest
 
 def test_the_guide():
     with np.printoptions():
-        result = doctest.testfile(str(Path(__file__).parents[2] / "docs" / "library.md"), module_relative=False)
+        result = doctest.testfile(str(Path(__file__).parents[2] / "docs/guides/library.md"), module_relative=False)
     assert result.attempted
     assert not result.failed
 

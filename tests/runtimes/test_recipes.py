@@ -1,4 +1,4 @@
-"""docs/recipes.md, as it is written."""
+"""docs/guides/recipes.md, as it is written."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from tests.studio.conftest import browser  # noqa: F401
 from undertile.examples import LEVELS
 
 RECIPES = dict(
-    re.findall(r"(?ms)^```(\w+)\n(.*?)^```", (Path(__file__).parents[2] / "docs" / "recipes.md").read_text("utf-8"))
+    re.findall(r"(?ms)^```(\w+)\n(.*?)^```", (Path(__file__).parents[2] / "docs/guides/recipes.md").read_text("utf-8"))
 )
 PLACED = """game.scene.scenes[0].children.list.flatMap((layer) =>
     layer.filterTiles((tile) => tile.index === 11).map((tile) => [layer.x / 16 + tile.x, tile.y]))"""

@@ -10,7 +10,7 @@ import pytest
 
 from tests.runtimes.tools import need, run, run_csharp
 
-GUIDE = (Path(__file__).parents[3] / "docs" / "play.md").read_text(encoding="utf-8")
+GUIDE = (Path(__file__).parents[3] / "docs/guides/play.md").read_text(encoding="utf-8")
 HINT = "hint: try the ledge on the left\n"
 
 

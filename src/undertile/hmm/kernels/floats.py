@@ -1,6 +1,6 @@
 """The limits that keep scaled arithmetic honest, and the processor's handling of tiny numbers.
 
-docs/formulas.md explains why these limits are enough.
+docs/how-it-works/formulas.md explains why these limits are enough.
 """
 
 import platform
