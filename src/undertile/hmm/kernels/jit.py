@@ -9,7 +9,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core.caching import IndexDataCacheFile
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -35,6 +36,14 @@ class _CheckedCache(IndexDataCacheFile):  # type: ignore[misc]
             file.write(content.getvalue() + _checksum(content.getvalue()))
 
 
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Finished code needs only Numba's runtime. Numba would first import all of its compiler, and SciPy's BLAS."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
+
+
 def _is_whole(path: str) -> bool:
     with suppress(OSError):
         content = Path(path).read_bytes()
@@ -50,7 +59,7 @@ def kernel(function: Function) -> Function:
     """Compile on first call, keep the result on disk, and run without the GIL."""
     compiled = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
     with suppress(RuntimeError):  # With nowhere to write, each process compiles for itself.
-        compiled.enable_caching()
+        compiled._cache = _QuickCache(function)
         compiled._cache._cache_file.__class__ = _CheckedCache
     return cast(Function, compiled)
 
