@@ -20,10 +20,12 @@ from timing import seconds
 from undertile.formats.game_file import read_game
 from undertile.formats.level_files import read_levels
 from undertile.levels.drawing import drawer, graph, requests, states, walks
+from undertile.levels.learning import smoothing
 from undertile.levels.learning.fitting import fit_levels
+from undertile.levels.learning.smoothing import tune
 from undertile.levels.level import Level
 from undertile.levels.model import emission
-from undertile.levels.model.experts import USUAL_WEIGHTS, Tallies, tune
+from undertile.levels.model.experts import USUAL_WEIGHTS
 from undertile.levels.style import Style
 
 COUNT = LENGTH = 200
@@ -55,17 +57,17 @@ def level_of(columns: list[str]) -> Level:
 def without(experts: np.ndarray) -> Callable[..., np.ndarray]:
     """Tuning that silences these experts, in whichever blend has as many experts as there are flags."""
 
-    def tuning(evidence: Tallies, *rest: np.ndarray) -> np.ndarray:
-        if evidence.totals.shape[1] != len(experts):
-            return tune(evidence, *rest)
-        weights = tune(Tallies(*(part * ~experts for part in evidence)), *rest)
+    def tuning(tallies: np.ndarray, *rest: np.ndarray) -> np.ndarray:
+        if tallies.shape[1] != len(experts):
+            return tune(tallies, *rest)
+        weights = tune(tallies * ~experts[:, None], *rest)
         return np.where(experts[:, None], (-20, -1, 0), weights)
 
     return tuning
 
 
-def usual_weights(evidence: Tallies, *_: np.ndarray) -> np.ndarray:
-    return np.tile(USUAL_WEIGHTS, (evidence.totals.shape[1], 1))
+def usual_weights(tallies: np.ndarray, *_: np.ndarray) -> np.ndarray:
+    return np.tile(USUAL_WEIGHTS, (tallies.shape[1], 1))
 
 
 class Bench:
@@ -136,7 +138,7 @@ class Bench:
             "no wide neighbourhoods of a tile": (without(np.isin(tiles, range(3, len(tiles) - 2))), None),
             "weights not learned": (usual_weights, None),
         }.items():
-            with patch.object(emission, "tune", tuning):
+            with patch.object(smoothing, "tune", tuning):
                 total = sum(v.log_probability for style, rest in self._folds(sections) for v in style.judge_all(rest))
             yield f"| {name} | {self._bits(total) / trigram:.3f} |"
 

@@ -62,7 +62,12 @@ class Table:
 
 def matches(name: str, patterns: Iterable[str]) -> bool:
     """A `*` in a longer pattern stands for anything. Alone it is a tile like any other, as are `?` and `[`."""
-    return any(_matches(label, pattern) for pattern in patterns for label in (name, *labels(name)))
+    return _matches_any(name, tuple(patterns))
+
+
+@lru_cache(maxsize=65536)
+def _matches_any(name: str, patterns: tuple[str, ...]) -> bool:
+    return any(_matches(label, pattern) for pattern in patterns for label in {name, *labels(name)})
 
 
 def _matches(label: str, pattern: str) -> bool:

@@ -156,11 +156,15 @@ def _flipped(shapes: tuple[Shape, ...], height: float) -> tuple[Shape, ...]:
     return tuple(Shape(tuple((x, height - y) for x, y in shape.points), shape.closed) for shape in shapes)
 
 
-def moved(item: LevelObject, right: float, down: float) -> LevelObject:
-    # Every object of every new level comes through here, and `replace` is slow.
+def changed(item: LevelObject, **changes: Any) -> LevelObject:
+    """What `dataclasses.replace` does, several times as fast. Every object of every level comes through here."""
     copy = object.__new__(LevelObject)
-    vars(copy).update(vars(item), x=round(item.x + right, 9), y=round(item.y + down, 9))
+    vars(copy).update(vars(item), **changes)
     return copy
+
+
+def moved(item: LevelObject, right: float, down: float) -> LevelObject:
+    return changed(item, x=round(item.x + right, 9), y=round(item.y + down, 9))
 
 
 def clip(item: LevelObject, first: float, stop: float) -> LevelObject | None:

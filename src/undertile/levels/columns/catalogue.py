@@ -15,7 +15,7 @@ from undertile.errors import UndertileError
 from ..arrays import Cells, Flags, Ints
 from ..game import FOOTING, GAP, Game, Role, matches
 from ..level import NOTHING, Level, LevelObject, Shape
-from .pieces import Piece, cut, linked, merged, placed
+from .pieces import Piece, linked, merged, pieces_by_cell, placed
 
 EMPTY = 0
 """The symbol of an empty cell, in every plane."""
@@ -196,8 +196,11 @@ class Catalogue:
 
     def named(self, patterns: Iterable[str]) -> Flags:
         """Which symbols are one of these tiles or object types."""
-        patterns = tuple(patterns)
-        return np.array([any(matches(name, patterns) for name in symbol.names(self.game)) for symbol in self.symbols])
+        patterns, found = tuple(patterns), np.zeros(len(self.symbols), bool)
+        for name, symbols in self._symbols_by_name.items():
+            if matches(name, patterns):
+                found[symbols] = True
+        return found
 
     def holding(self, symbols: Flags) -> Flags:
         """Which columns hold any of these symbols."""
@@ -217,6 +220,14 @@ class Catalogue:
     @cached_property
     def _symbol_numbers(self) -> dict[Symbol, int]:
         return {symbol: number for number, symbol in enumerate(self.symbols)}
+
+    @cached_property
+    def _symbols_by_name(self) -> dict[str, list[int]]:
+        found = defaultdict(list)
+        for number, symbol in enumerate(self.symbols):
+            for name in symbol.names(self.game):
+                found[name].append(number)
+        return found
 
     @cached_property
     def _column_numbers(self) -> dict[bytes, int]:
@@ -258,13 +269,9 @@ class Catalogue:
         """A level's planes as (columns, rows from the floor), numbering new symbols as they come."""
         planes: dict[str | None, Ints] = {}
         if level.objects:
-            cells: defaultdict[tuple[int, int], set[Piece]] = defaultdict(set)
-            for x, y, piece in cut(level, self.game):
-                cells[x, level.height - 1 - y].add(piece)
             planes[None] = np.zeros((level.width, level.height), np.int32)
-            for cell in sorted(cells):
-                symbol = Symbol(None, self.empty, tuple(sorted(cells[cell])))
-                planes[None][cell] = symbols.setdefault(symbol, len(symbols))
+            for pieces, (xs, ys) in pieces_by_cell(level, self.game):
+                planes[None][xs, ys] = symbols.setdefault(Symbol(None, self.empty, pieces), len(symbols))
         for layer, grid in zip(level.layers, level.cells, strict=True):
             numbers = np.zeros(len(level.tiles), np.int32)
             # In order of name, so that the numbers do not depend on how a level happens to order its palette.

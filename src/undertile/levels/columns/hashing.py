@@ -58,18 +58,15 @@ def hash_subsets(values: Ints, subsets: Ints, keys: Keys) -> None:
 
 
 @kernel
-def number_keys(given: Keys, done: int, size: int, slots: Ints, keys: Keys, numbers: Ints) -> tuple[int, int]:
-    """Number given[done:] in order of first appearance, until `keys` is full. Returns the new `done` and `size`."""
-    for number in range(size):
-        slots[slot_of(slots, keys, keys[number])] = number
-    while done < len(given) and size < len(keys):
-        slot = slot_of(slots, keys, given[done])
+def number_keys(given: Keys, size: int, slots: Ints, keys: Keys, numbers: Ints, firsts: Ints) -> int:
+    """Go on from `size` known keys, in order of first appearance. Returns the new size. There must be room for all."""
+    for i in range(len(given)):
+        slot = slot_of(slots, keys, given[i])
         if slots[slot] < 0:
-            slots[slot], keys[size] = size, given[done]
+            slots[slot], keys[size], firsts[size] = size, given[i], i
             size += 1
-        numbers[done] = slots[slot]
-        done += 1
-    return done, size
+        numbers[i] = slots[slot]
+    return size
 
 
 @kernel

@@ -8,22 +8,26 @@ import numpy as np
 from ..arrays import Ints, Keys
 from .hashing import find_keys, hash_subsets, number_keys
 
+BATCH = 1 << 16
+"""Keys are taken this many at a time, so that the table grows with the distinct ones alone."""
+
 
 class Index:
-    """Numbers distinct keys from 0, in order of first appearance. `numbers` has the shape of the keys given."""
+    """Numbers distinct keys from 0, in order of first appearance."""
 
-    def __init__(self, given: Keys) -> None:
-        self.numbers = np.empty(given.shape, np.int32)
-        self.keys = np.empty(0, np.uint64)
-        done = self.size = 0
-        room = 1 << min(given.size, 8191).bit_length()
-        while True:
-            self.slots = np.full(2 * room, -1, np.int32)
-            self.keys = np.concatenate([self.keys, np.empty(room - len(self.keys), np.uint64)])
-            done, self.size = number_keys(given.ravel(), done, self.size, self.slots, self.keys, self.numbers.ravel())
-            if done == given.size:
-                return
-            room *= 4
+    def __init__(self) -> None:
+        self.size = 0
+        self.slots, self.keys, self._firsts = np.full(1, -1, np.int32), np.empty(0, np.uint64), np.empty(0, np.int64)
+
+    def add(self, given: Keys) -> tuple[Ints, Ints]:
+        """Each key's number, and where in the flattened keys each new one first stands."""
+        keys, numbers, known = given.ravel(), np.empty(given.size, np.int32), self.size
+        for first in range(0, len(keys), BATCH):
+            batch, before = slice(first, first + BATCH), self.size
+            self._make_room(before + len(keys[batch]))
+            self.size = number_keys(keys[batch], before, self.slots, self.keys, numbers[batch], self._firsts)
+            self._firsts[before : self.size] += first
+        return numbers.reshape(given.shape), self._firsts[known : self.size].copy()
 
     def find(self, given: Keys) -> Ints:
         """Each key's number, or -1."""
@@ -31,11 +35,15 @@ class Index:
         find_keys(given.ravel(), self.slots, self.keys, numbers.ravel())
         return numbers
 
-    def examples(self) -> Ints:
-        """For each number, a place where it stands among the keys given."""
-        places = np.empty(self.size, np.int64)
-        places[self.numbers.ravel()] = np.arange(self.numbers.size)
-        return places
+    def _make_room(self, size: int) -> None:
+        if size <= len(self.keys):
+            return
+        room, keys, firsts = 1 << max(size, 2 * len(self.keys)).bit_length(), self.keys[: self.size], self._firsts
+        self.slots = np.full(2 * room, -1, np.int32)
+        self.keys, self._firsts = np.empty(room, np.uint64), np.empty(room, np.int64)
+        if self.size:
+            number_keys(keys, 0, self.slots, self.keys, np.empty(self.size, np.int32), self._firsts)
+            self._firsts[: self.size] = firsts[: self.size]
 
 
 def places_table(subsets: Sequence[Sequence[int]]) -> Ints:
@@ -53,7 +61,8 @@ def _places_table(subsets: tuple[Sequence[int], ...]) -> Ints:
 def hashes(values: Ints, subsets: Sequence[Sequence[int]]) -> Keys:
     """A hash of each subset of the places in each row: (rows, subsets)."""
     keys = np.empty((len(values), len(subsets)), np.uint64)
-    hash_subsets(np.ascontiguousarray(values, np.int64), places_table(subsets), keys)
+    # The kernel would be compiled once more for an array that is read-only.
+    hash_subsets(np.require(values, np.int64, ("C", "W")), places_table(subsets), keys)
     return keys
 
 

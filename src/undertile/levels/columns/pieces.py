@@ -1,13 +1,13 @@
 """Objects cut along the grid, so that they travel with their columns, and put together again."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from itertools import pairwise
-from typing import NamedTuple
+from itertools import pairwise, product
+from typing import Any, NamedTuple
 
 from ..game import Game, Role
-from ..level import Level, LevelObject, moved
+from ..level import Level, LevelObject, changed, moved
 
 SLIVER = 0.25
 """A piece of an area that covers less of its cell than this does not give the cell its role."""
@@ -68,42 +68,58 @@ def _is_ledge(item: LevelObject, game: Game) -> bool:
     return Role.ONE_WAY in game.object_role(item.layer, item.type)
 
 
-def cut(level: Level, game: Game) -> Iterator[tuple[int, int, Piece]]:
-    """Each cell (x, y) that each object covers, with its piece."""
+Cut = tuple[Sequence[int], Sequence[int], Piece]
+"""Some columns and rows, in whose every cell there is this piece."""
+
+
+def pieces_by_cell(level: Level, game: Game) -> list[tuple[tuple[Piece, ...], Any]]:
+    """Each set of pieces that a cell has, with the xs and the rows from the floor of such cells, by its first cell."""
+    numbers: dict[Piece, int] = {}
+    cells: defaultdict[tuple[int, int], set[int]] = defaultdict(set)
+    for xs, ys, piece in _cuts(level, game):
+        number = numbers.setdefault(piece, len(numbers))  # A number is far quicker to hash.
+        for cell in product(xs, [level.height - 1 - y for y in ys]):
+            cells[cell].add(number)
+    alike, pieces = defaultdict(list), list(numbers)
+    for cell in sorted(cells):
+        alike[frozenset(cells[cell])].append(cell)
+    return [(tuple(sorted(pieces[i] for i in own)), zip(*places, strict=True)) for own, places in alike.items()]
+
+
+def _cuts(level: Level, game: Game) -> Iterator[Cut]:
     keyed, size = {item.key: item for item in level.objects}, (level.width, level.height)
     for item in level.objects:
         if is_divisible(item, game):
-            yield from _divided(replace(item, key=""), _is_ledge(item, game), *size)
+            yield from _divided(item, _is_ledge(item, game), *size)
             continue
         ends = (keyed[key] for key in item.links if key in keyed)
         targets = tuple(Target(to.layer, to.type, round(to.x - item.x, 9), round(to.y - item.y, 9)) for to in ends)
-        yield from _whole(replace(item, area=False, key="", links=()), *size, targets)
+        yield from _whole(changed(item, area=False, key="", links=()), *size, targets)
 
 
-def _divided(area: LevelObject, ledge: bool, width: int, height: int) -> Iterator[tuple[int, int, Piece]]:
-    for x, left, across in _slices(area.x, area.width, width):
+def _divided(area: LevelObject, ledge: bool, width: int, height: int) -> Iterator[Cut]:
+    rows = _slices(area.y, area.height, height)
+    for (left, across), xs in _slices(area.x, area.width, width).items():
         if ledge:
-            yield from _whole(replace(area, x=x + left, width=across), width, height)
+            for x in xs:
+                yield from _whole(changed(area, x=x + left, width=across, key=""), width, height)
             continue
-        for y, top, down in _slices(area.y, area.height, height):
-            yield x, y, Piece(replace(area, x=left, y=top, width=across, height=down))
+        for (top, down), ys in rows.items():
+            yield xs, ys, Piece(changed(area, x=left, y=top, width=across, height=down, key=""))
 
 
-def _whole(
-    item: LevelObject, width: int, height: int, targets: tuple[Target, ...] = ()
-) -> Iterator[tuple[int, int, Piece]]:
+def _whole(item: LevelObject, width: int, height: int, targets: tuple[Target, ...] = ()) -> Iterator[Cut]:
     columns, rows = covered(item.x, item.width, width), covered(item.y, item.height, height)
     anchored = moved(item, -columns[0], -rows[0])
-    for x in columns:
-        for y in rows:
-            yield x, y, Piece(anchored, x - columns[0], y - rows[0], x != columns[-1], targets)
+    for x, y in product(columns, rows):
+        yield [x], [y], Piece(anchored, x - columns[0], y - rows[0], x != columns[-1], targets)
 
 
 def placed(piece: Piece, x: int, y: int) -> LevelObject:
     """The object that begins in this cell. Its links name places until `linked` has found what stands there."""
     item = moved(piece.item, x, y)
     links = tuple(_place(to.layer, to.type, item.x + to.right, item.y + to.down) for to in piece.targets)
-    return replace(item, links=links) if links else item
+    return changed(item, links=links) if links else item
 
 
 def linked(objects: Sequence[LevelObject]) -> tuple[LevelObject, ...]:
@@ -115,7 +131,7 @@ def linked(objects: Sequence[LevelObject]) -> tuple[LevelObject, ...]:
     own = [item.key or (place if place in wanted else "") for item, place in zip(objects, places, strict=True)]
     keys = dict(zip(places, own, strict=True)) | dict(zip(own, own, strict=True))
     return tuple(
-        replace(item, key=key, links=tuple(keys[link] for link in item.links if link in keys))
+        changed(item, key=key, links=tuple(keys[link] for link in item.links if link in keys))
         for item, key in zip(objects, own, strict=True)
     )
 
@@ -134,7 +150,7 @@ def merged(objects: Iterable[LevelObject], game: Game) -> list[LevelObject]:
 
 
 def _transposed(area: LevelObject) -> LevelObject:
-    return replace(area, x=area.y, y=area.x, width=area.height, height=area.width)
+    return changed(area, x=area.y, y=area.x, width=area.height, height=area.width)
 
 
 def _joined_along_rows(areas: list[LevelObject]) -> Iterator[LevelObject]:
@@ -147,17 +163,18 @@ def _joined_along_rows(areas: list[LevelObject]) -> Iterator[LevelObject]:
             runs.append([area.x, area.x + area.width])
     for area, runs in rows.values():
         for left, right in runs:
-            yield replace(area, x=left, width=round(right - left, 9), key="")
+            yield changed(area, x=left, width=round(right - left, 9), key="")
 
 
-def _slices(start: float, size: float, cells: int) -> Iterator[tuple[int, float, float]]:
-    """Each cell that a stretch meets, with where in it the stretch begins and how long it is there."""
-    stop = start + size
+def _slices(start: float, size: float, cells: int) -> dict[tuple[float, float], list[int]]:
+    """The cells that a stretch meets, by where in them it begins and how long it is there."""
+    stop, found = start + size, defaultdict(list)
     inner = range(max(math.floor(start) + 1, 0), min(math.ceil(stop), cells + 1))
     for first, last in pairwise([start, *inner, stop]):
         cell = min(max(math.floor(first), 0), cells - 1)
         if length := round(last - first, 9):
-            yield cell, float(round(first - cell, 9)), float(length)
+            found[float(round(first - cell, 9)), float(length)].append(cell)
+    return found
 
 
 def covered(start: float, size: float, cells: int) -> range:

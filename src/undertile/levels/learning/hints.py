@@ -104,6 +104,8 @@ def _guess_log_odds(name: str, weight: float, section: str, approved: Approved) 
 
 def _viterbi_labels(guesses: Floats, approved: Approved) -> Floats:
     """The columns that each guessed section takes from a section like the levels overall."""
+    if not guesses.any():
+        return np.zeros_like(guesses)
     guessed = np.append(guesses.any(axis=0), True)
     rows = np.where(guessed, np.pad(guesses, ((0, 0), (0, 1))), -np.inf)
     chain = sticky_chain(np.ones((len(guessed),) * 2, bool))

@@ -9,6 +9,7 @@ from undertile.hmm import HMM, Likelihoods, baum_welch
 from ..arrays import Floats, Ints
 from ..columns.approved import Approved
 from ..model.models import plain_log_rows
+from ..model.profiles import Features
 from .folds import Fold, Part, whole
 from .hints import Hints
 from .sections import Outline, Progress, SectionFinder, Sections, Trained
@@ -20,15 +21,16 @@ RESTARTS = 4
 def train_plain(
     approved: Approved, folds: Sequence[Fold], hints: Hints, counts: Sequence[int], seed: int, tell: Progress
 ) -> Trained:
-    rng = np.random.default_rng(seed)
+    rng, features = np.random.default_rng(seed), Features(approved.catalogue)
     scores: dict[int, Floats] = {}
     for count in counts if folds else ():
         tell("Choosing the number of states", 0.9 * len(scores) / len(counts))
-        scores[count] = np.concatenate([_held_out(approved, fold, hints.outline(count), rng) for fold in folds])
+        outline = hints.outline(count)
+        scores[count] = np.concatenate([_held_out(approved, features, fold, outline, rng) for fold in folds])
     count = max(scores, key=lambda count: scores[count].sum(), default=counts[0])
     tell("Baum-Welch", 0.9)
     outline = hints.outline(count)
-    model, _ = _fitted(approved, whole(approved), outline, rng)
+    model, _ = _fitted(features, whole(approved), outline, rng)
     rows = Likelihoods(model.emission.T, approved.columns, approved.lengths)
     memberships = np.vstack([model.smooth(sequence) for sequence in approved.sequences])
     sections = Sections(model, memberships, float(model.log_likelihoods(rows).sum()))
@@ -36,12 +38,12 @@ def train_plain(
     return Trained(outline, sections, np.array(model.emission), scores.get(count, np.empty(0)), choices)
 
 
-def _fitted(approved: Approved, part: Part, outline: Outline, rng: np.random.Generator) -> tuple[HMM, Ints]:
+def _fitted(features: Features, part: Part, outline: Outline, rng: np.random.Generator) -> tuple[HMM, Ints]:
     """The best of several runs, and each column's symbol. The last symbol is for columns that `part` lacks."""
     seen, columns = np.unique(np.concatenate(part.sequences), return_inverse=True)
-    symbols = np.full(len(approved.catalogue), len(seen))
+    symbols = np.full(features.columns, len(seen))
     symbols[seen] = np.arange(len(seen))
-    search, fits = SectionFinder(approved.catalogue, part), []
+    search, fits = SectionFinder(features, part), []
     for _ in range(RESTARTS):
         # The start is counted from labels: those of the designer's guess, where there is one.
         guess = search.best(outline, 1, rng)
@@ -52,7 +54,7 @@ def _fitted(approved: Approved, part: Part, outline: Outline, rng: np.random.Gen
     return max(fits, key=lambda fit: fit.log_likelihood).model, symbols
 
 
-def _held_out(approved: Approved, fold: Fold, outline: Outline, rng: np.random.Generator) -> Floats:
-    model, symbols = _fitted(approved, fold.training, outline, rng)
+def _held_out(approved: Approved, features: Features, fold: Fold, outline: Outline, rng: np.random.Generator) -> Floats:
+    model, symbols = _fitted(features, fold.training, outline, rng)
     rows = plain_log_rows(model.emission, symbols[np.concatenate(fold.held_out.sequences)], approved.catalogue)
     return model.log_likelihoods(Likelihoods.from_logs(rows, lengths=fold.held_out.lengths))

@@ -12,10 +12,9 @@ from undertile.hmm.learning.em import Problem
 from undertile.hmm.learning.prior import pseudocounts
 
 from ..arrays import Flags, Floats, Ints
-from ..columns.catalogue import Catalogue
 from ..model.emission import Smoothing
-from ..model.experts import scatter
-from ..model.profiles import Profiles
+from ..model.lists import Lists
+from ..model.profiles import Features, Profiles
 from .folds import Part
 
 STAY, LEAVE = 500.0, 0.5
@@ -80,7 +79,7 @@ class _Columns(Emission):
         return self._rows.take(values[:, 0].astype(int), axis=0)
 
     def statistics(self, values: Floats, posteriors: Floats) -> dict[str, Floats]:
-        return {"memberships": scatter(values[:, 0].astype(int), posteriors, len(self._rows))}
+        return {"memberships": Lists.of(values.astype(np.int32), len(self._rows)).scatter(posteriors)}
 
     def maximised(self, statistics: dict[str, Floats], pseudocounts: Floats) -> "_Columns":
         return _Columns(statistics["memberships"], self._score)
@@ -108,23 +107,22 @@ def step(chain: Chain, log_rows: Floats, lengths: Ints) -> Sections:
 class SectionFinder:
     """Baum-Welch on section profiles, which is quick and finds themes, for some of the approved levels."""
 
-    def __init__(self, catalogue: Catalogue, part: Part) -> None:
-        self.catalogue, self.part, self.lengths = catalogue, part, part.lengths
-        self.profiles = Profiles(catalogue, np.concatenate(part.sequences))
+    def __init__(self, features: Features, part: Part) -> None:
+        self._chosen, self._lengths, self._columns = part.chosen, part.lengths, np.concatenate(part.sequences)
+        self._profiles = Profiles(features, self._columns)
 
     def best(self, outline: Outline, restarts: int, rng: np.random.Generator) -> Sections:
-        anchors, guess = outline.anchors[self.part.chosen], outline.first_guess[self.part.chosen]
+        anchors, guess = outline.anchors[self._chosen], outline.first_guess[self._chosen]
         restarts = 1 if guess.any(axis=0).all() or guess.shape[1] == 1 else restarts
         runs = (self._run(self._seeded(guess, rng), anchors, outline.may_follow) for _ in range(restarts))
         return max(runs, key=lambda sections: sections.objective)
 
     def evidence(self, sections: Sections, sequences: Sequence[Ints]) -> Floats:
-        table = self.profiles.table(sections.memberships)
-        return self.profiles.evidence(table, self.catalogue, np.concatenate(sequences))
+        return self._profiles.evidence(sections.memberships, np.concatenate(sequences))
 
     def _run(self, memberships: Floats, anchors: Floats, may_follow: Flags) -> Sections:
-        columns = _Columns(memberships, lambda shares: self.profiles.evidence(self.profiles.table(shares)) + anchors)
-        return _baum_welch(sticky_chain(may_follow), columns, self.lengths, ITERATIONS)
+        columns = _Columns(memberships, lambda shares: self._profiles.evidence(shares, self._columns) + anchors)
+        return _baum_welch(sticky_chain(may_follow), columns, self._lengths, ITERATIONS)
 
     def _seeded(self, guess: Floats, rng: np.random.Generator) -> Floats:
         memberships = guess.copy()

@@ -8,10 +8,11 @@ from undertile.hmm import Chain, Likelihoods
 
 from ..arrays import Floats, Ints
 from ..columns.approved import Approved
-from ..model.emission import ColumnScorer, Events, HeldOut, choose_smoothing
+from ..model.profiles import Features
 from .folds import Fold, whole
 from .hints import Hints
 from .sections import Outline, Progress, SectionFinder, Sections, Trained, step, sticky_chain
+from .smoothing import choose_smoothing, held_out_of
 
 RESTARTS, FOLD_RESTARTS = 24, 3
 """For a few thousand columns. More columns get fewer, as each start then sees more."""
@@ -28,7 +29,8 @@ def train(
 ) -> Trained:
     catalogue, rng = approved.catalogue, np.random.default_rng(seed)
     effort = min(4000 / len(approved.columns), 1)
-    searches = [SectionFinder(catalogue, fold.training) for fold in folds]
+    features = Features(catalogue)
+    searches = [SectionFinder(features, fold.training) for fold in folds]
     tried: dict[int, list[Sections]] = {}
     gains: dict[int, float] = {}
     for count in counts if folds else ():
@@ -40,32 +42,25 @@ def train(
     outline = hints.outline(count)
 
     tell("Choosing the smoothing", 0.5)
-    events = [
-        (Events(catalogue, fold.training.sequences), Events(catalogue, fold.held_out.sequences)) for fold in folds
-    ]
-    held_out = [
-        HeldOut(ColumnScorer(catalogue, known, sections.memberships), unknown, _expected(search, sections, fold))
-        for (known, unknown), search, sections, fold in zip(events, searches, tried.get(count, ()), folds, strict=True)
-    ]
-    smoothing = choose_smoothing(held_out)
+    held_out, found = held_out_of(catalogue, folds), tried.get(count, ())
+    for levels, sections in zip(held_out, found, strict=True):
+        levels.count(sections.memberships)
+    smoothing = choose_smoothing(held_out, list(map(_expected, searches, found, folds)))
     scores = []
-    for (emission, unknown, _), sections in zip(held_out, tried.get(count, ()), strict=True):
-        emission.smooth(smoothing)
-        likelihoods = Likelihoods.from_logs(emission.log_rows(unknown), lengths=unknown.lengths)
+    for levels, sections in zip(held_out, found, strict=True):
+        likelihoods = Likelihoods.from_logs(levels.log_rows(smoothing), lengths=levels.events.lengths)
         scores += sections.chain.log_likelihoods(likelihoods).tolist()
-    del held_out
 
     tell("Finding the sections", 0.65)
-    search = SectionFinder(catalogue, whole(approved))
+    search = SectionFinder(features, whole(approved))
     sections = search.best(outline, max(int(RESTARTS * effort), 4), rng)
     for done in range(LEFT_OUT_STEPS if folds and count > 1 else 0):
         tell("Baum-Welch", 0.75 + 0.15 * done / LEFT_OUT_STEPS)
         # Counts that include the column being scored would only confirm whatever section it is in.
         rows = search.evidence(sections, approved.sequences) + outline.anchors
-        for fold, (known, unknown) in zip(folds, events, strict=True):
-            emission = ColumnScorer(catalogue, known, sections.memberships[fold.training.chosen])
-            emission.smooth(smoothing)
-            rows[fold.held_out.chosen] += emission.log_rows(unknown)
+        for fold, levels in zip(folds, held_out, strict=True):
+            levels.count(sections.memberships[fold.training.chosen])
+            rows[fold.held_out.chosen] += levels.log_rows(smoothing)
         sections = step(sections.chain, rows, approved.lengths)
         sections = sections._replace(chain=_inland(sections.chain, rows, approved.lengths))
     return Trained(*_without_empty(outline, sections, approved.lengths), smoothing, np.array(scores), gains)

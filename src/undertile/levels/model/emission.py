@@ -8,14 +8,14 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..columns.catalogue import Catalogue
-from ..columns.index import Index, row_hashes
+from ..columns.index import BATCH, Index, row_hashes
 from . import kernels as cell
-from .experts import USUAL_WEIGHTS, ContextCounts, Contexts, Tallies, gather, recall, scatter, tune
+from .experts import USUAL_WEIGHTS, ContextIndex, Contexts, Terms, WeightedCounts, recall, summed
+from .lists import Lists
 
 # A step is a column with what came before it.
 COLUMN, BACK_1, BACK_2, BACK_3, BACK_4, BACK_5, OUTLINE = range(7)
 
-MOST_TUNING_EVENTS = 50_000
 LEAST_LOG = -600
 
 
@@ -28,6 +28,10 @@ class Experts(NamedTuple):
 
     def usual_weights(self) -> Floats:
         return np.tile(USUAL_WEIGHTS, (sum(map(len, self)), 1))
+
+    def split(self, weights: Floats) -> list[Floats]:
+        """A blend's weights, as those of each kind of expert."""
+        return np.split(weights, np.cumsum([len(self.overall), len(self.by_section)]))
 
 
 _CORNER = (cell.LEFT, cell.BELOW, cell.LEFT_BELOW)
@@ -72,26 +76,37 @@ class Events:
 
     def __init__(self, catalogue: Catalogue, sequences: Sequence[Ints]) -> None:
         self.lengths = np.array([len(sequence) for sequence in sequences])
-        self.steps = steps_of(catalogue, sequences)
-        triples = Index(row_hashes(self.steps[:, : BACK_2 + 1]))
-        distinct = np.ascontiguousarray(self.steps[triples.examples(), : BACK_2 + 1])
-        keys = np.empty((triples.size, catalogue.columns[0].size), np.uint64)
-        cell.describe_cells(catalogue.columns, distinct, keys, np.empty((0, 0), np.int32), np.empty((0, 0), np.int64))
-        cells = Index(keys)
-        self.neighbourhoods = np.empty((cells.size, cell.NEIGHBOURHOOD), np.int64)
-        cell.describe_cells(catalogue.columns, distinct, keys, cells.numbers, self.neighbourhoods)
-        self._triples, self._cells = triples.numbers, cells.numbers
+        self.steps = _steps(catalogue, sequences)
+        numbers, firsts = Index().add(row_hashes(self.steps[:, : BACK_2 + 1]))
+        self._triples = Lists.of(numbers, len(firsts))
+        self._cells, self.neighbourhoods = _neighbourhoods(catalogue.columns, self.steps[firsts])
 
     def to_cells(self, mass: Floats) -> Floats:
         """Each neighbourhood's total, from a mass for each step."""
-        return scatter(self._cells, scatter(self._triples, mass, len(self._cells)), len(self.neighbourhoods))
+        return self._cells.scatter(self._triples.scatter(mass))
 
     def to_steps(self, values: Floats) -> Floats:
         """Each step's sum, over its cells, of a value for each neighbourhood."""
-        return gather(self._cells, values)[self._triples]
+        return self._triples.gather(self._cells.gather(values))
 
 
-def steps_of(catalogue: Catalogue, sequences: Sequence[Ints]) -> Ints:
+def _neighbourhoods(columns: Ints, steps: Ints) -> tuple[Lists, Ints]:
+    """The numbers of each step's neighbourhoods, and the distinct ones. Few are, so they are made in batches."""
+    index, size, distinct = Index(), columns[0].size, []
+    numbers, at_once = np.empty((len(steps), size), np.int32), BATCH // size + 1
+    for first in range(0, len(steps), at_once):
+        batch = steps[first : first + at_once]
+        every, keys = (
+            np.empty((len(batch) * size, cell.NEIGHBOURHOOD), np.int64),
+            np.empty(len(batch) * size, np.uint64),
+        )
+        cell.describe_cells(columns, batch, every, keys)
+        numbers[first : first + at_once], new = index.add(keys.reshape(-1, size))
+        distinct.append(every.take(new, axis=0))
+    return Lists.of(numbers, index.size), np.concatenate(distinct)
+
+
+def _steps(catalogue: Catalogue, sequences: Sequence[Ints]) -> Ints:
     lengths = np.array([len(sequence) for sequence in sequences])
     columns = np.concatenate(sequences)
     firsts = lengths.cumsum() - lengths
@@ -105,97 +120,49 @@ def steps_of(catalogue: Catalogue, sequences: Sequence[Ints]) -> Ints:
     return steps
 
 
-class Blend:
-    """One tier of the model: experts' counts, overall and by section."""
+class Census:
+    """The approved levels' events, with every context in them numbered: overall, and for counts by section."""
 
-    def __init__(self, experts: Experts, events: Ints, mass: Floats) -> None:
-        self._experts = experts
-        self._overall = ContextCounts(experts.overall, events, mass.sum(axis=1, keepdims=True))
-        self._by_section = ContextCounts(experts.by_section, events, mass)
-
-    def weigh(self, weights: Floats) -> None:
-        sizes = np.cumsum([len(self._experts.overall), len(self._experts.by_section)])
-        overall, by_section, self._recall_weights = np.split(weights, sizes)
-        self._overall.weigh(overall)
-        self._by_section.weigh(by_section)
-
-    def terms(self, events: Ints, lengths: Ints | None = None) -> tuple[Floats, Floats]:
-        """An event's probability in each section is (its base + the first) / the second."""
-        parts = [self._overall.terms(events), self._by_section.terms(events)]
-        if lengths is not None:
-            parts.insert(0, recall(self._experts.this_level, events, lengths).terms(self._recall_weights))
-        above, below = zip(*parts, strict=True)
-        return sum(above, np.zeros(1)), sum(below, np.ones(1))
-
-    def evidence(self, events: Ints, sections: Ints, lengths: Ints | None = None) -> Tallies:
-        parts = [self._overall.evidence(events), self._by_section.evidence(events, sections)]
-        if lengths is not None:
-            parts.append(recall(self._experts.this_level, events, lengths))
-        return Tallies(*(np.hstack(part) for part in zip(*parts, strict=True)))
-
-
-class ColumnScorer:
-    """The counts of some levels, given each column's membership of each section."""
-
-    def __init__(self, catalogue: Catalogue, events: Events, memberships: Floats) -> None:
-        self.tiles = Blend(TILE_EXPERTS, events.neighbourhoods, events.to_cells(memberships))
-        self.columns = Blend(COLUMN_EXPERTS, events.steps, memberships)
+    def __init__(self, catalogue: Catalogue, sequences: Sequence[Ints]) -> None:
+        self.events = events = Events(catalogue, sequences)
+        self.tiles = [ContextIndex(contexts, events.neighbourhoods) for contexts in TILE_EXPERTS[:2]]
+        self.columns = [ContextIndex(contexts, events.steps) for contexts in COLUMN_EXPERTS[:2]]
         # Any tile of the game is possible anywhere, and so is one more that stands for all unknown ones.
         self.any_tile = 1 / (len(catalogue.symbols) + 1)
 
-    def smooth(self, smoothing: Smoothing) -> None:
-        self.tiles.weigh(smoothing.tiles)
-        self.columns.weigh(smoothing.columns)
 
-    def by_tiles(self, events: Events) -> Floats:
-        """Each column's log-probability by the chain of tiles alone."""
-        above, below = self.tiles.terms(events.neighbourhoods)
-        return events.to_steps(np.log((self.any_tile + above) / below))
+class ColumnScorer:
+    """The weighted counts of the approved levels, given each column's membership of each section."""
+
+    def __init__(self, census: Census, memberships: Floats, smoothing: Smoothing) -> None:
+        *weights, self._recall_weights = COLUMN_EXPERTS.split(smoothing.columns)
+        self._tiles = _weighted(census.tiles, census.events.to_cells(memberships), TILE_EXPERTS.split(smoothing.tiles))
+        self._columns = _weighted(census.columns, memberships, weights)
+        self._any_tile = census.any_tile
 
     def log_rows(self, events: Events) -> Floats:
         """log P(column | section, the columns before it): (steps, sections)."""
-        by_tiles = self.by_tiles(events)
-        above, below = self.columns.terms(events.steps, events.lengths)
-        with np.errstate(divide="ignore"):
-            rows: Floats = np.log((np.exp(by_tiles) + above) / below)
-        # A tall column of nonsense can be less likely than the smallest float.
-        return np.where(rows < LEAST_LOG, by_tiles - np.log(below), rows)
+        tiles = [counts.terms(events.neighbourhoods) for counts in self._tiles]
+        own = recall(COLUMN_EXPERTS.this_level, events.steps, events.lengths).terms(self._recall_weights)
+        columns = [own, *(counts.terms(events.steps) for counts in self._columns)]
+        return by_columns(by_tiles(events, self._any_tile, tiles), columns)
 
 
-class HeldOut(NamedTuple):
-    """Levels, the counts of the other levels, and the section expected at each step."""
-
-    emission: ColumnScorer
-    events: Events
-    sections: Ints
+def _weighted(indexes: Sequence[ContextIndex], mass: Floats, weights: Sequence[Floats]) -> list[WeightedCounts]:
+    overall, by_section = indexes
+    return [overall.weighted(mass.sum(axis=1, keepdims=True), weights[0]), by_section.weighted(mass, weights[1])]
 
 
-def choose_smoothing(folds: Sequence[HeldOut]) -> Smoothing:
-    """The weights under which held-out levels are likeliest: first those of the tiles, then those of the columns."""
-    if not folds:
-        return Smoothing(TILE_EXPERTS.usual_weights(), COLUMN_EXPERTS.usual_weights())
-    parts, repeats = [], []
-    for emission, events, at in folds:
-        cells, sections, times = _thinned(events.to_cells(np.eye(at.max() + 1)[at]), MOST_TUNING_EVENTS // len(folds))
-        parts.append(emission.tiles.evidence(events.neighbourhoods[cells], sections))
-        repeats.append(times)
-    times = np.concatenate(repeats)
-    tiles = tune(_joined(parts), np.full(len(times), folds[0].emission.any_tile), times)
-    parts, bases = [], []
-    for emission, events, at in folds:
-        emission.tiles.weigh(tiles)
-        bases.append(emission.by_tiles(events)[np.arange(len(at)), at])
-        parts.append(emission.columns.evidence(events.steps, at, events.lengths))
-    base = np.exp(np.maximum(np.concatenate(bases), LEAST_LOG))
-    return Smoothing(tiles, tune(_joined(parts), base, np.ones(len(base))))
+def by_tiles(events: Events, any_tile: float, terms: Sequence[Terms]) -> Floats:
+    """Each column's log-probability in each section by the chain of tiles alone."""
+    above, below = summed(terms)
+    return events.to_steps(np.log((any_tile + above) / below))
 
 
-def _joined(parts: Sequence[Tallies]) -> Tallies:
-    return Tallies(*(np.vstack(part) for part in zip(*parts, strict=True)))
-
-
-def _thinned(mass: Floats, most: int) -> tuple[Ints, Ints, Floats]:
-    """The rows, columns and values of the entries that have mass: every k-th, if there are too many."""
-    rows, columns = np.nonzero(mass)
-    every = -(-len(rows) // most) or 1
-    return rows[::every], columns[::every], mass[rows[::every], columns[::every]] * every
+def by_columns(base: Floats, terms: Sequence[Terms]) -> Floats:
+    """The same by the blend of whole columns, whose `base` is what `by_tiles` gives."""
+    above, below = summed(terms)
+    with np.errstate(divide="ignore"):
+        rows: Floats = np.log((np.exp(base) + above) / below)
+    # A tall column of nonsense can be less likely than the smallest float.
+    return np.where(rows < LEAST_LOG, base - np.log(below), rows)

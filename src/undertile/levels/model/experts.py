@@ -8,127 +8,110 @@ hand, it has the gain g = exp(bias + a log(1 + n) + b log d). The blend of exper
 which sums to one over outcomes, since c sums to n.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats, Ints, Keys
 from ..columns.index import Index, hashes, places_table
-from .kernels import Table, add_terms, count_so_far, gather_rows, scatter_rows
+from .kernels import Table, add_terms, count_so_far
+from .lists import Lists
 
 Contexts = Sequence[tuple[int, ...]]
 """For each expert, the places of an event that it looks at. Place 0 is the outcome."""
 
+Terms = tuple[Floats, Floats]
+"""The sums of g c and of g n: (events, sections), or (events, 1) where the section makes no difference."""
+
 USUAL_WEIGHTS = (0.0, -0.8, -1.0)
 """An expert's (bias, a, b) before any tuning."""
-TUNING_STEPS = 16
-FIRMNESS = 0.5
-"""The precision of a Gaussian prior about the usual weights."""
 
 
 class Tallies(NamedTuple):
-    """The n, c and d of each event and expert."""
+    """The n, c and d of some experts: (events, experts, sections or 1)."""
 
     totals: Floats
     hits: Floats
     kinds: Floats
 
-    def terms(self, weights: Floats) -> tuple[Floats, Floats]:
-        """The sums of g c and of g n, as one column each."""
-        gain = gains(weights, self.totals, self.kinds)
-        return np.einsum("ek,ek->e", gain, self.hits)[:, None], np.einsum("ek,ek->e", gain, self.totals)[:, None]
+    def terms(self, weights: Floats) -> Terms:
+        gain = _gains(weights, self.totals, self.kinds)
+        return np.einsum("eks,eks->es", gain, self.hits), np.einsum("eks,eks->es", gain, self.totals)
 
 
-def gains(weights: Floats, totals: Floats, kinds: Floats) -> Floats:
-    bias, a, b = np.moveaxis(weights, -1, 0)
-    gain: Floats = np.exp(bias + a * np.log1p(totals) + b * np.log(np.maximum(kinds, 1)))
+def _gains(weights: Floats, totals: Floats, kinds: Floats) -> Floats:
+    bias, a, b = weights.T[..., None]
+    gain: Floats = np.exp(a * np.log1p(totals) + (bias + b * np.log(np.maximum(kinds, 1))))
     return gain
 
 
-def scatter(numbers: Ints, mass: Floats, size: int) -> Floats:
-    totals = np.zeros((size, mass.shape[1]))
-    scatter_rows(np.ascontiguousarray(numbers, np.int32).reshape(len(mass), -1), np.ascontiguousarray(mass), totals)
-    return totals
+def summed(parts: Sequence[Terms]) -> Terms:
+    """An event's probability is (its base + the first) / the second."""
+    above, below = zip(*parts, strict=True)
+    return sum(above[1:], above[0]), sum(below[1:], 1 + below[0])
 
 
-def gather(numbers: Ints, table: Floats) -> Floats:
-    sums = np.zeros((len(numbers), table.shape[1]))
-    gather_rows(numbers, np.ascontiguousarray(table), sums)
-    return sums
+class ContextIndex:
+    """The contexts that some experts see in the approved events, alone and with each outcome.
 
+    Numbering them is the slow part of counting. An event's `mass` is its count in each section, which may be 0, so
+    one index serves every fold and every guess at the sections.
+    """
 
-def keys_of(events: Ints, contexts: Contexts) -> tuple[Keys, Keys]:
-    """The hashes of each event's contexts, alone and with its outcome."""
-    return hashes(events, contexts), hashes(events, [(*context, 0) for context in contexts])
-
-
-class ContextCounts:
-    """Experts that count events in the approved levels. An event's `mass` is its count in each section."""
-
-    def __init__(self, contexts: Contexts, events: Ints, mass: Floats) -> None:
-        self.contexts = contexts
-        self._seen, self._seen_with = map(Index, keys_of(events, contexts))
+    def __init__(self, contexts: Contexts, events: Ints) -> None:
+        self.contexts, self.alone, self.with_outcome = contexts, Index(), Index()
+        keys = self._keys(events)
+        alone, firsts = self.alone.add(next(keys))
+        with_outcome, examples = self.with_outcome.add(next(keys))
         # Each table has a last row of zeros, which the number -1 of something unseen finds.
-        self._totals = scatter(self._seen.numbers, mass, self._seen.size + 1)
-        self._hits = scatter(self._seen_with.numbers, mass, self._seen_with.size + 1)
-        self._context_of = np.append(self._seen.numbers.ravel()[self._seen_with.examples()], self._seen.size)
-        self._kinds = np.bincount(self._context_of).astype(float)
+        self._outcomes = Lists.of(with_outcome, self.with_outcome.size + 1)
+        self._context_of = Lists.of(np.append(alone.ravel()[examples], self.alone.size), self.alone.size + 1)
+        self._expert_of = np.append(firsts % len(contexts), 0).astype(np.int8)
 
-    def evidence(self, events: Ints, sections: Ints | int = 0) -> Tallies:
-        alone, with_outcome = keys_of(events, self.contexts)
-        seen, seen_with = self._seen.find(alone), self._seen_with.find(with_outcome)
-        section = np.reshape(sections, (-1, 1))
-        return Tallies(self._totals[seen, section], self._hits[seen_with, section], self._kinds[seen])
+    def find(self, events: Ints) -> tuple[Ints, Ints]:
+        keys = self._keys(events)
+        return self.alone.find(next(keys)), self.with_outcome.find(next(keys))
 
-    def weigh(self, weights: Floats) -> None:
-        experts = np.append(self._seen.examples() % len(self.contexts), 0)
-        gain = gains(weights[experts, None], self._totals, self._kinds[:, None])
-        self._tables = (
-            Table(self._seen.slots, self._seen.keys, gain * self._totals),
-            Table(self._seen_with.slots, self._seen_with.keys, gain[self._context_of] * self._hits),
+    def tallies(self, mass: Floats, found: tuple[Ints, Ints]) -> Tallies:
+        """Those of the events that `find` was given."""
+        (totals, hits, kinds), (alone, with_outcome) = self._counts(mass), found
+        return Tallies(totals.take(alone, axis=0), hits.take(with_outcome, axis=0), kinds.take(alone, axis=0))
+
+    def weighted(self, mass: Floats, weights: Floats) -> "WeightedCounts":
+        totals, hits, kinds = self._counts(mass)
+        gain = _gains(weights[self._expert_of], totals, kinds)
+        return WeightedCounts(
+            places_table(self.contexts),
+            Table(self.alone.slots, self.alone.keys, gain * totals),
+            Table(self.with_outcome.slots, self.with_outcome.keys, gain[self._context_of.numbers] * hits),
         )
 
-    def terms(self, events: Ints) -> tuple[Floats, Floats]:
-        """The sums of g c and of g n, for each event and section."""
-        above, below = (np.zeros((len(events), self._totals.shape[1])) for _ in range(2))
-        add_terms(events, places_table(self.contexts), *self._tables, above, below)
+    def _counts(self, mass: Floats) -> tuple[Floats, Floats, Floats]:
+        hits = self._outcomes.scatter(mass)
+        seen = hits.any(axis=1, keepdims=True).astype(float)
+        return self._context_of.scatter(hits), hits, self._context_of.scatter(seen)
+
+    def _keys(self, events: Ints) -> Iterator[Keys]:
+        yield hashes(events, self.contexts)
+        yield hashes(events, [(*context, 0) for context in self.contexts])
+
+
+class WeightedCounts(NamedTuple):
+    """The g n of each context and the g c of each of its outcomes, from which any event is scored quickly."""
+
+    places: Ints
+    alone: Table
+    with_outcome: Table
+
+    def terms(self, events: Ints) -> Terms:
+        above, below = np.zeros((2, len(events), self.alone.rows.shape[1]))
+        add_terms(events, *self, above, below)
         return above, below
 
 
 def recall(contexts: Contexts, events: Ints, lengths: Ints) -> Tallies:
     """Experts that count only the events before each one in its own level."""
-    evidence = Tallies(*(np.empty((len(events), len(contexts))) for _ in range(3)))
-    count_so_far(events, lengths, places_table(contexts), *evidence)
-    return evidence
-
-
-def tune(evidence: Tallies, base: Floats, repeats: Floats) -> Floats:
-    """The weights that make held-out events likeliest, by damped Fisher scoring.
-
-    The prior about the usual weights keeps them sane where there are few events.
-    """
-    totals, hits, kinds = evidence
-    features = np.stack([np.ones_like(totals), np.log1p(totals), np.log(np.maximum(kinds, 1))], axis=2)
-
-    def evaluate(weights: Floats) -> tuple[float, Floats]:
-        gain = np.exp(np.einsum("ekf,kf->ek", features, weights))
-        above, below = base + (gain * hits).sum(axis=1), 1 + (gain * totals).sum(axis=1)
-        score = repeats @ np.log(above / below) - FIRMNESS * np.square(weights - USUAL_WEIGHTS).sum() / 2
-        return float(score), gain * (hits / above[:, None] - totals / below[:, None])
-
-    weights = np.tile(USUAL_WEIGHTS, (totals.shape[1], 1))
-    score, pull = evaluate(weights)
-    for _ in range(TUNING_STEPS):
-        slopes = (pull[:, :, None] * features).reshape(len(base), -1)
-        information = (slopes.T * repeats) @ slopes + FIRMNESS * np.eye(weights.size)
-        gradient = repeats @ slopes - FIRMNESS * (weights - USUAL_WEIGHTS).ravel()
-        step = np.linalg.solve(information, gradient).reshape(weights.shape)
-        step /= max(1.0, np.abs(step).max() / 2)
-        for size in (1, 0.3, 0.1):
-            if (trial := evaluate(weights + size * step))[0] > score:
-                weights, (score, pull) = weights + size * step, trial
-                break
-        else:
-            break
-    return weights.round(4)
+    tallies = np.empty((3, len(events), len(contexts)))
+    count_so_far(events, lengths, places_table(contexts), *tallies)
+    return Tallies(*tallies[..., None])

@@ -32,25 +32,22 @@ def _cell(columns: Ints, column: int, plane: int, row: int) -> int:
 
 
 @kernel
-def describe_cells(columns: Ints, triples: Ints, keys: Keys, numbers: Ints, neighbourhoods: Ints) -> None:
-    """Hash each cell's neighbourhood, for triples of (column, the one before, the one before that).
-
-    Given the hashes' `numbers`, it writes the neighbourhoods out instead.
-    """
-    known = np.empty(NEIGHBOURHOOD, np.int64)
+def describe_cells(columns: Ints, triples: Ints, neighbourhoods: Ints, keys: Keys) -> None:
+    """Each cell's neighbourhood and its hash, for triples of (column, the one before, the one before that)."""
+    cell = 0
     for i in range(len(triples)):
         column, left, left_2 = triples[i, 0], triples[i, 1], triples[i, 2]
-        cell = 0
         for plane in range(columns.shape[1]):
             ground = changes = runs = higher = 0
             for row in range(columns.shape[2]):
                 higher += _cell(columns, left, plane, row) > 0
             for row in range(columns.shape[2]):
-                known[TILE], known[PLANE], known[ROW] = columns[column, plane, row], plane, row
+                known = neighbourhoods[cell]
+                known[TILE], known[PLANE], known[ROW] = _cell(columns, column, plane, row), plane, row
                 known[BELOW] = _cell(columns, column, plane, row - 1)
                 known[BELOW_2] = _cell(columns, column, plane, row - 2)
                 known[GROUND], known[CHANGES], known[RUNS] = ground, min(changes, 2), min(runs, 2)
-                known[BEHIND] = columns[column, plane - 1, row] if plane else OUTSIDE
+                known[BEHIND] = _cell(columns, column, plane - 1, row) if plane else OUTSIDE
                 known[LEFT] = _cell(columns, left, plane, row)
                 known[LEFT_BELOW] = _cell(columns, left, plane, row - 1)
                 known[LEFT_ABOVE] = _cell(columns, left, plane, row + 1)
@@ -61,10 +58,8 @@ def describe_cells(columns: Ints, triples: Ints, keys: Keys, numbers: Ints, neig
                 known[LEFT_HIGHER], known[STEADY] = min(higher, 1), left == left_2
                 key = np.uint64(0)
                 for j in range(NEIGHBOURHOOD):
-                    if len(numbers):
-                        neighbourhoods[numbers[i, cell], j] = known[j]
                     key = fold(key, known[j])
-                keys[i, cell] = key
+                keys[cell] = key
                 cell += 1
                 if known[TILE] != 0:
                     ground = known[TILE]
@@ -73,21 +68,25 @@ def describe_cells(columns: Ints, triples: Ints, keys: Keys, numbers: Ints, neig
 
 
 @kernel
-def scatter_rows(numbers: Ints, mass: Floats, totals: Floats) -> None:
-    """Add mass[i] to totals[n] for each n in numbers[i]."""
-    for i in range(len(numbers)):
-        for k in range(numbers.shape[1]):
-            for section in range(mass.shape[1]):
-                totals[numbers[i, k], section] += mass[i, section]
+def scatter_rows(numbers: Ints, edges: Ints, mass: Floats, totals: Floats) -> None:
+    """Add mass[i] to totals[n] for each n in list i, which is numbers[edges[i] : edges[i + 1]]."""
+    for i in range(len(mass)):
+        for section in range(mass.shape[1]):
+            share = mass[i, section]
+            if share != 0:
+                for k in range(np.uint64(edges[i]), np.uint64(edges[i + 1])):
+                    totals[np.uint32(numbers[k]), section] += share
 
 
 @kernel
-def gather_rows(numbers: Ints, table: Floats, sums: Floats) -> None:
-    """Add table[n] to sums[i] for each n in numbers[i]."""
-    for i in range(len(numbers)):
-        for k in range(numbers.shape[1]):
-            for section in range(table.shape[1]):
-                sums[i, section] += table[numbers[i, k], section]
+def gather_rows(numbers: Ints, edges: Ints, table: Floats, sums: Floats) -> None:
+    """Set sums[i] to the sum of table[n] for each n in list i."""
+    for i in range(len(sums)):
+        for section in range(table.shape[1]):
+            total = 0.0
+            for k in range(np.uint64(edges[i]), np.uint64(edges[i + 1])):
+                total += table[np.uint32(numbers[k]), section]
+            sums[i, section] = total
 
 
 @kernel

@@ -12,8 +12,8 @@ from ..arrays import Floats, Ints
 from ..columns.approved import Approved
 from ..columns.catalogue import Catalogue
 from ..level import Level
-from .emission import ColumnScorer, Events, Smoothing
-from .profiles import Profiles
+from .emission import Census, ColumnScorer, Events, Smoothing
+from .profiles import Features, Profiles
 
 
 class Model:
@@ -62,20 +62,18 @@ class SectionModel(Model):
         return self._emission.log_rows(Events(catalogue, sequences))
 
     def profile_rows(self, catalogue: Catalogue, columns: Ints) -> Floats:
-        profiles, table = self._profiles
-        return profiles.evidence(table, catalogue, columns)
+        features, table = self._profiles
+        return features.sums_of(table, catalogue.columns[columns])
 
     @cached_property
     def _emission(self) -> ColumnScorer:
-        catalogue = self._approved.catalogue
-        emission = ColumnScorer(catalogue, Events(catalogue, self._approved.sequences), self._memberships)
-        emission.smooth(self._smoothing)
-        return emission
+        census = Census(self._approved.catalogue, self._approved.sequences)
+        return ColumnScorer(census, self._memberships, self._smoothing)
 
     @cached_property
-    def _profiles(self) -> tuple[Profiles, Floats]:
-        profiles = Profiles(self._approved.catalogue, self._approved.columns)
-        return profiles, profiles.table(self._memberships)
+    def _profiles(self) -> tuple[Features, Floats]:
+        features = Features(self._approved.catalogue)
+        return features, Profiles(features, self._approved.columns).table(self._memberships)
 
 
 class PlainModel(Model):
