@@ -12,9 +12,12 @@ import numpy as np
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.runtime import rtsys
 
+from .compiler import KernelCompiler, PartCompiler
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_PART = {"error_model": "numpy", "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_SHARED = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_PART = {**_SHARED, "_nrt": False, "no_cpython_wrapper": True, "pipeline_class": PartCompiler}
 
 # Numba compiles a callee once more for each literal integer that it is given, unless it is wrapped in this.
 unfixed = cast(Callable[[int], int], np.int64)
@@ -57,7 +60,7 @@ def _checksum(content: bytes) -> bytes:
 
 def kernel(function: Function) -> Function:
     """Compile on first call, keep the result on disk, and run without the GIL."""
-    compiled = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+    compiled = numba.njit(function, nogil=True, pipeline_class=KernelCompiler, **_SHARED)
     with suppress(RuntimeError):  # With nowhere to write, each process compiles for itself.
         compiled._cache = _QuickCache(function)
         compiled._cache._cache_file.__class__ = _CheckedCache

@@ -14,7 +14,7 @@ from typing import Any
 import numba
 from llvmlite import binding, ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 _FEATURES = (
     binding.get_host_cpu_features().flatten() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
@@ -220,21 +220,6 @@ def _elementwise(instruction: Callable[..., Any], *tiles: Tile) -> Any:
 
 
 @_operation
-def _add(_: Any, a: Any, b: Any) -> Any:
-    return _elementwise(lambda builder, a, b: builder.fadd(a, b, flags=["contract"]), a, b)
-
-
-@_operation
-def _multiply(_: Any, a: Any, b: Any) -> Any:
-    return _elementwise(lambda builder, a, b: builder.fmul(a, b, flags=["contract"]), a, b)
-
-
-@_operation
-def _divide(_: Any, a: Any, b: Any) -> Any:
-    return _elementwise(lambda builder, a, b: builder.fdiv(a, b), a, b)
-
-
-@_operation
 def minimum(_: Any, a: Any, b: Any) -> Any:
     return _elementwise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b), a, b)
 
@@ -280,6 +265,16 @@ def if_greater(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     )
 
 
-overload(operator.add)(lambda a, b: (lambda a, b: _add(a, b)) if isinstance(a, Tile) else None)
-overload(operator.mul)(lambda a, b: (lambda a, b: _multiply(a, b)) if isinstance(a, Tile) else None)
-overload(operator.truediv)(lambda a, b: (lambda a, b: _divide(a, b)) if isinstance(a, Tile) else None)
+def _define(symbol: Callable[..., Any], instruction: str) -> None:
+    """An operator between tiles. Numba's `overload` would compile a function for each pair of shapes."""
+
+    def typed(a: Tile, b: Tile) -> Any:
+        return _elementwise(lambda builder, x, y: getattr(builder, instruction)(x, y, flags=["contract"]), a, b)
+
+    type_callable(symbol)(lambda _: lambda a, b: typed(a, b)[0] if isinstance(a, Tile) else None)
+    lower_builtin(symbol, Tile, Tile)(lambda *call: typed(*call[2].args)[1](*call))
+
+
+_define(operator.add, "fadd")
+_define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")
