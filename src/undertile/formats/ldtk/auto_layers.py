@@ -44,14 +44,16 @@ def baked_art(level: Json, definitions: Definitions) -> str:
 def with_art(level: Json, before: Json | None, art: tuple[str, ...], definitions: Definitions, whole: bool) -> Json:
     """The level with tiles from this art. Given what it was `before`, only round the cells that have changed."""
     old = {layer["uid"]: values for _, layer, values in _auto_layers(before, definitions)} if before else {}
-    dressed = {}
+    dressed, found = {}, dict[tuple[Swatches, bytes], Ints]()
     for instance, layer, values in _auto_layers(level, definitions):
         groups = definitions.source_of(layer).get("intGridValues", ())
         examples = _examples(art, layer["identifier"], tuple((v["value"], v.get("groupUid", 0)) for v in groups))
         stale = _round_about(values != old[layer["uid"]]) if before else np.ones(values.shape, bool)
         if examples and stale.any():
             swatches, stacks = examples
-            donors = np.where(stale, swatches.donors(values, whole), NONE)
+            if (key := (swatches, values.tobytes())) not in found:
+                found[key] = swatches.donors(values, whole)
+            donors = np.where(stale, found[key], NONE)
             fresh = _tiles(donors, stacks, layer["gridSize"], definitions.tileset_of(instance))
             dressed[layer["uid"]] = _merged(instance, fresh, stale, definitions)
     return level | {"layerInstances": [dressed.get(old["layerDefUid"], old) for old in level["layerInstances"]]}
@@ -86,7 +88,13 @@ def _examples(
         stacks = [layer["stacks"][number] for layer in layers for number in in_order(np.array(layer["cells"])).tolist()]
     except (ValueError, IndexError) as error:
         raise UndertileError(f"{DAMAGED} in the art of the layer {name}") from error
-    return Swatches([np.array(layer["values"]) for layer in layers], dict(groups)), stacks
+    return _swatches(tuple(tuple(map(tuple, layer["values"])) for layer in layers), groups), stacks
+
+
+@lru_cache(maxsize=64)
+def _swatches(grids: tuple[tuple[tuple[int, ...], ...], ...], groups: tuple[tuple[int, int], ...]) -> Swatches:
+    """Most of a project's auto-layers read the same values, and so share one."""
+    return Swatches(list(map(np.array, grids)), dict(groups))
 
 
 def _tiles(donors: Ints, stacks: list[Stack], grid: int, tileset: Json | None) -> Iterator[Json]:

@@ -40,10 +40,11 @@ def write_values(names: Names, changed: NDArray[np.bool_], instance: Json, layer
         for name in set(names.flat)
     }
     values = list(instance["intGridCsv"]) or [0] * (size[0] * size[1])
-    for row, column in np.argwhere(changed[np.ix_(ys, xs)]).tolist():
-        block = blocks[names[ys[row], xs[column]]]
-        line = block[downs[row] % len(block)]
-        values[row * size[1] + column] = line[rights[column] % len(line)]
+    wanted = changed[np.ix_(ys, xs)]
+    for place, name in zip(np.flatnonzero(wanted).tolist(), names[np.ix_(ys, xs)][wanted].tolist(), strict=True):
+        block = blocks[name]
+        line = block[downs[place // size[1]] % len(block)]
+        values[place] = line[rights[place % size[1]] % len(line)]
     return values
 
 

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from pydantic_core import to_json
+
 compact = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 
 NUMBERS_IN_A_LINE = 35
@@ -21,7 +23,7 @@ def laid_out(value: Any, indent: str = "\n") -> str:
     if isinstance(value, dict):
         return _block("{}", [f"{compact(key)}: {laid_out(item, inner)}" for key, item in value.items()], indent)
     if _is_tile(value[0]):  # Most of a file is tiles, which are far quicker to encode together.
-        return _block("[]", [compact(value)[1:-1].replace('},{"px":', f'}},{inner}{{"px":')], indent)
+        return _block("[]", [to_json(value).decode()[1:-1].replace('},{"px":', f'}},{inner}{{"px":')], indent)
     if not isinstance(value[0], int | float):
         return _block("[]", [laid_out(item, inner) for item in value], indent)
     lines = [compact(value[at : at + NUMBERS_IN_A_LINE])[1:-1] for at in range(0, len(value), NUMBERS_IN_A_LINE)]

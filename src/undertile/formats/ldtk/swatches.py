@@ -10,6 +10,7 @@ from functools import lru_cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from undertile.levels.arrays import Flags, Ints
 
@@ -21,10 +22,13 @@ NEAR = [
     [2, 100, 1000, 100, 2],
     [1, 2, 8, 2, 1],
 ]
-WEIGHTS = np.pad(10 * np.array(NEAR), 1, constant_values=1).ravel()
+PLACES = np.pad(10 * np.array(NEAR), 1, constant_values=1).ravel()
 """How much it matters that each cell round about is alike. Rules for the depths of a wall look three cells out."""
+WEIGHTS = np.hstack([PLACES, 3 * PLACES])
+"""For values and then for their kinds: stone for dirt matters less than stone for a ladder or for air."""
+HEAVIEST = np.argsort(-WEIGHTS)
 
-RINGS = [np.flatnonzero(least <= WEIGHTS) for least in (1000, 1_000_000)]
+RINGS = [np.flatnonzero(least <= PLACES) for least in (1000, 1_000_000)]
 """Look among the cells that agree in all eight neighbours, and failing that, among all of the same value."""
 
 NONE = -1
@@ -42,33 +46,28 @@ class Swatches:
         outlines = (outline for grid in grids for outline in _outlines(grid))
         self._columns = np.array([self._outlines.setdefault(outline, len(self._outlines)) for outline in outlines])
 
-        self._windows, self._window_of = _distinct(np.concatenate([_windows(grid) for grid in grids]))
-        self._kinds = self._kind(self._windows)
+        self._windows, self._window_of = _distinct(np.concatenate([self._windows_of(grid) for grid in grids]))
         self._by_window = np.argsort(self._window_of, kind="stable")
         self._counts = np.bincount(self._window_of)
         self._firsts = self._counts.cumsum() - self._counts
-        self._alike: defaultdict[bytes, list[int]] = defaultdict(list)
-        for ring in RINGS:
-            for number, part in enumerate(self._windows[:, ring]):
-                self._alike[part.tobytes()].append(number)
-        self._nearest: dict[bytes, tuple[int, int]] = {}
+        self._alike = {key: own for ring in RINGS for key, own in _grouped(self._windows[:, ring]).items()}
 
     def donors(self, grid: Ints, whole: bool) -> Ints:
         """For each cell of a grid, the approved cell whose tiles it takes, or NONE. A chunk is not `whole`."""
         height, width = grid.shape
         columns, rows = self._runs(grid)[:, None], np.arange(height)
         donors = np.where((columns >= 0) & (rows < self._heights[columns]), self._floors[columns] + rows, NONE).ravel()
-        windows, theirs = _windows(grid), self._windows[self._window_of[donors]]
-        inside = _inside(height, width) | whole
-        doubtful = np.flatnonzero((donors == NONE) | ((windows != theirs) & inside).any(axis=1))
+        windows = self._windows_of(grid)
+        unlike = windows != self._windows[self._window_of[donors]]
+        doubtful = np.flatnonzero((donors == NONE) | (unlike & (_inside(height, width) | whole)).any(axis=1))
         if len(doubtful):
             distinct, places = _distinct(windows[doubtful])
-            best, least = np.array([self._nearest_to(window) for window in distinct])[places].T
-            costs = self._costs(windows[doubtful], self._window_of[donors[doubtful]])
+            best = self._nearest(distinct)[places]
+            least = np.where(best == NONE, 0, (self._windows[best] != windows[doubtful]) @ WEIGHTS)
             # Approved cells with the same neighbours differ by chance, so each gets its turn.
             turns = np.random.PCG64(0).random_raw(len(donors))[doubtful].astype(np.uint32) % self._counts[best]
             found = np.where(best == NONE, NONE, self._by_window[self._firsts[best] + turns])
-            stays = (donors[doubtful] != NONE) & (costs <= least)
+            stays = (donors[doubtful] != NONE) & (unlike[doubtful] @ WEIGHTS <= least)
             donors[doubtful] = np.where(stays, donors[doubtful], found)
         return np.asarray(donors.reshape(width, height).T[::-1])
 
@@ -88,25 +87,25 @@ class Swatches:
             first = stop
         return found
 
-    def _nearest_to(self, window: Ints) -> tuple[int, int]:
-        """The approved window that is most like this one, and how unlike it is."""
-        if (key := window.tobytes()) not in self._nearest:
-            self._nearest[key] = NONE, 0
-            if alike := next(filter(None, (self._alike.get(window[ring].tobytes()) for ring in RINGS)), None):
-                costs = self._costs(window, np.array(alike))
-                self._nearest[key] = alike[costs.argmin()], int(costs.min())
-        return self._nearest[key]
+    def _nearest(self, windows: Ints) -> Ints:
+        """For each window, the approved one that is most like it, or NONE."""
+        from undertile.formats.ldtk.kernels import nearest  # Reading a project needs no Numba.
 
-    def _costs(self, windows: Ints, others: Ints) -> Ints:
-        """Stone for dirt matters less than stone for a ladder or for air."""
-        values, kinds = self._windows[others] != windows, self._kinds[others] != self._kind(windows)
-        return np.asarray((values + 3 * kinds) @ WEIGHTS)
+        best, rest = np.full(len(windows), NONE), np.arange(len(windows))
+        for ring in RINGS:
+            order = HEAVIEST[~np.isin(HEAVIEST % len(PLACES), ring)]
+            for key, own in _grouped(windows[rest][:, ring]).items():
+                if key in self._alike:
+                    nearest(windows, rest[own], self._windows, self._alike[key], order, WEIGHTS, best)
+            rest = rest[best[rest] == NONE]
+        return best
 
-    def _kind(self, values: Ints) -> Ints:
-        kinds = np.minimum(values, 1)
+    def _windows_of(self, grid: Ints) -> Ints:
+        """For each cell, the values round it and then their kinds."""
+        kinds = np.minimum(grid, 1)
         for value, group in self._groups.items():
-            kinds[values == value] = 1 + group
-        return kinds
+            kinds[grid == value] = 1 + group
+        return np.hstack([_windows(grid), _windows(kinds)])
 
 
 def in_order(grid: Ints) -> Ints:
@@ -122,13 +121,24 @@ def _windows(grid: Ints, beyond: str = "edge") -> Ints:
 @lru_cache(maxsize=4)
 def _inside(height: int, width: int) -> Flags:
     """Which places of each cell's window lie in the grid."""
-    return _windows(np.ones((height, width), np.int64), "constant") > 0
+    return np.tile(_windows(np.ones((height, width), np.int64), "constant") > 0, 2)
+
+
+def _as_bytes(rows: Ints) -> NDArray[np.void]:
+    return np.ascontiguousarray(rows).view(f"V{rows.shape[1] * rows.itemsize}").ravel()
 
 
 def _distinct(windows: Ints) -> tuple[Ints, Ints]:
-    rows = np.ascontiguousarray(windows).view(f"V{windows[0].nbytes}").ravel()
-    _, firsts, places = np.unique(rows, return_index=True, return_inverse=True)
+    _, firsts, places = np.unique(_as_bytes(windows), return_index=True, return_inverse=True)
     return windows[firsts], places
+
+
+def _grouped(rows: Ints) -> dict[bytes, Ints]:
+    """Where each different row is."""
+    places = defaultdict(list)
+    for place, row in enumerate(_as_bytes(rows).tolist()):
+        places[row].append(place)
+    return {row: np.array(own) for row, own in places.items()}
 
 
 def _outlines(grid: Ints) -> list[bytes]:
