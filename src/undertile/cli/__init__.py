@@ -56,6 +56,7 @@ def _options(
 def main(arguments: Sequence[str] | None = None) -> None:
     """Exit with 0 for success, 1 when `score` rejects a level, and 2 for bad input."""
     atexit.register(gc.freeze)  # Collecting Numba's objects at exit would add a fifth to a short command's time.
+    gc.set_threshold(50_000)  # Imports and levels make many objects that last, and few cycles.
     use_utf8()
     try:
         with warnings.catch_warnings(action="default", category=UserWarning):

@@ -8,7 +8,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from undertile.errors import UndertileError
-from undertile.formats.files import MEGABYTE, AnyPath, check_replaceable, read_text, write_files
+from undertile.formats.files import MEGABYTE, AnyPath, check_replaceable, read_bytes, write_files
 from undertile.formats.paths import found_in, recalled, recorded
 
 FORMAT = "undertile model"
@@ -108,12 +108,14 @@ def _resolve(name: str) -> Any:
 
 
 def _document(path: Path) -> dict[str, Any]:
-    text = read_text(path, LARGEST_FILE)
+    content = read_bytes(path, LARGEST_FILE)
     try:
-        document = json.loads(text)
+        document = json.loads(content)
     except json.JSONDecodeError as error:
-        fault = "is cut off or damaged" if text.lstrip()[:1] in "{" else "is not an undertile model"
+        fault = "is cut off or damaged" if error.doc.lstrip()[:1] in "{" else "is not an undertile model"
         raise UndertileError(f"{path} {fault}: its JSON fails at line {error.lineno}, column {error.colno}") from error
+    except UnicodeDecodeError as error:
+        raise UndertileError(f"{path} is damaged, or not an undertile model: it is not UTF-8 text") from error
     except (RecursionError, ValueError) as error:
         raise UndertileError(f"{path} is damaged: {error}") from error
     if not isinstance(document, dict) or document.get("format") != FORMAT:
