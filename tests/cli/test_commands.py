@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from undertile.cli import terminal
 from undertile.formats.level_files import read_level, read_levels, write_level
 from undertile.formats.model_file import load, save
 from undertile.levels.level import Level
@@ -207,7 +208,8 @@ def test_force_overwrites(run):
         ("stream model.json --resume cut.json", "last line"),
     ],
 )
-def test_bad_input_gets_one_line(run, command, message):
+def test_bad_input_gets_one_line(run, command, message, monkeypatch):
+    monkeypatch.setattr(terminal, "PATIENCE", None)
     model = Path("model.json").read_text(encoding="utf-8")
     Path("cut.json").write_text(model[: len(model) // 2], encoding="utf-8")
     Path("newer.json").write_text(model.replace('"version": 1', '"version": 99'), encoding="utf-8")
@@ -217,6 +219,12 @@ def test_bad_input_gets_one_line(run, command, message):
     result = run(command)
     assert (result.status, result.out, result.err.count("\n")) == (2, "", 1)
     assert message in result.err
+
+
+def test_a_long_wait_is_shown_and_a_short_one_is_not(run, monkeypatch):
+    for patience, said in (0, True), (None, False):
+        monkeypatch.setattr(terminal, "PATIENCE", patience)
+        assert ("Making levels...\n" in run("generate model.json -o new").err) == said
 
 
 def test_levels_of_different_heights_stand_on_one_floor(run):

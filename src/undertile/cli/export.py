@@ -3,7 +3,7 @@ from typing import Annotated
 
 from undertile.cli import options
 from undertile.cli.generate import assurance
-from undertile.cli.terminal import note, say
+from undertile.cli.terminal import note, say, waiting
 
 
 def export(
@@ -16,8 +16,10 @@ def export(
     """Write a level model as source code, with the runtime that makes endless levels in a game."""
     from undertile.formats.export import export
 
-    style = options.load_style(model, assets)
-    for file in export(style, folder, to=to, name=model.stem, overwrite=force):
+    with waiting("Exporting"):
+        style = options.load_style(model, assets)
+        files = export(style, folder, to=to, name=model.stem, overwrite=force)
+    for file in files:
         say(f"Wrote {file}.")
     if not style.checks_completability:
         note(assurance(style))

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from undertile.cli import options
-from undertile.cli.terminal import counted, say
+from undertile.cli.terminal import counted, say, waiting
 from undertile.errors import UndertileError
 
 if TYPE_CHECKING:
@@ -36,12 +36,13 @@ def generate(
     """Make new levels."""
     from undertile.formats.level_files import write_levels
 
-    style = options.load_style(model, assets)
-    steering = options.steering(style, sections, more, less, curve)
-    levels = style.generate(
-        count, length, seed=seed, pins=_pins(pin or [], style), temperature=temperature, copy_cap=copy_cap, **steering
-    )
-    files = write_levels(levels, folder, overwrite=force)
+    with waiting("Making levels"):
+        style = options.load_style(model, assets)
+        steering, pins = options.steering(style, sections, more, less, curve), _pins(pin or [], style)
+        levels = style.generate(
+            count, length, seed=seed, pins=pins, temperature=temperature, copy_cap=copy_cap, **steering
+        )
+        files = write_levels(levels, folder, overwrite=force)
     length = style.game.direction.length(levels[0])
     where = f"{files[0]} to {files[-1].name}" if len(files) > 1 else files[0]
     say(f"Wrote {counted(len(levels), 'level')} of {counted(length, 'column')}: {where}. {assurance(style)}")

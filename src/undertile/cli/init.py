@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument
 
 from undertile.cli.options import Force
-from undertile.cli.terminal import say
+from undertile.cli.terminal import say, waiting
 
 
 def init(
@@ -13,5 +13,6 @@ def init(
     """Write a first guess at game.toml."""
     from undertile.formats.first_guess import write_guess
 
-    path, outcome = write_guess(folder, overwrite=force)
+    with waiting("Guessing the rules"):
+        path, outcome = write_guess(folder, overwrite=force)
     say(f"Wrote {path}. {outcome} Check them, then run `undertile fit`.")

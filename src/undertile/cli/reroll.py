@@ -5,7 +5,7 @@ from typer import Argument, Option
 
 from undertile.cli import options
 from undertile.cli.generate import assurance
-from undertile.cli.terminal import say
+from undertile.cli.terminal import say, waiting
 
 
 def reroll(
@@ -27,10 +27,13 @@ def reroll(
     from undertile.formats.level_files import read_level, write_level
 
     spans = [options.span(text, "--columns", "40:80") for text in columns]
-    style = options.load_style(model, assets)
-    steering = options.steering(style, sections, more, less, curve)
-    redrawn = style.reroll(read_level(level), spans, seed=seed, temperature=temperature, copy_cap=copy_cap, **steering)
-    write_level(redrawn, file, overwrite=force)
-    stuck = style.judge(redrawn).completable is False
+    with waiting("Redrawing"):
+        style = options.load_style(model, assets)
+        steering = options.steering(style, sections, more, less, curve)
+        redrawn = style.reroll(
+            read_level(level), spans, seed=seed, temperature=temperature, copy_cap=copy_cap, **steering
+        )
+        write_level(redrawn, file, overwrite=force)
+        stuck = style.judge(redrawn).completable is False
     checked = "The player can cross them, but gets stuck elsewhere." if stuck else assurance(style)
     say(f"Wrote {file}, with columns {', '.join(columns)} redrawn. {checked}")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from typer import Exit
 
 from undertile.cli.options import Json, Levels, Margin, Model, load_style
-from undertile.cli.terminal import bits, counted, say, say_json, table
+from undertile.cli.terminal import bits, counted, say, say_json, table, waiting
 
 if TYPE_CHECKING:
     from undertile.levels.judging.verdict import Verdict
@@ -15,7 +15,8 @@ def score(model: Model, levels: Levels, margin: Margin = 0.0, json: Json = False
     """Judge levels. Exits with 1 if any is rejected."""
     from undertile.formats.level_files import read_levels
 
-    verdicts = load_style(model).judge_all(read_levels(levels), margin=margin)
+    with waiting("Judging"):
+        verdicts = load_style(model).judge_all(read_levels(levels), margin=margin)
     if json:
         say_json([asdict(verdict) for verdict in verdicts])
     else:

@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from undertile.cli.options import Assets, Force, Margin, Model, output
-from undertile.cli.terminal import announce_compiling, say
+from undertile.cli.terminal import announce_compiling, say, waiting
 
 
 def show(
@@ -23,13 +23,14 @@ def show(
     from undertile.pictures.page import save_picture
 
     announce_compiling()
-    loaded, kind = load_with_kind(model, assets=assets)
-    if kind == "play" and subject:
-        from undertile.formats.logs.reading import read_log
-        from undertile.pictures.play_picture import show_play
+    with waiting("Drawing"):
+        loaded, kind = load_with_kind(model, assets=assets)
+        if kind == "play" and subject:
+            from undertile.formats.logs.reading import read_log
+            from undertile.pictures.play_picture import show_play
 
-        image = show_play(loaded, read_log(subject, loaded.columns), session=play)
-    else:
-        image = showing.show(loaded, read_level(subject) if subject else None, margin=margin)
-    save_picture(image, picture, overwrite=force)
+            image = show_play(loaded, read_log(subject, loaded.columns), session=play)
+        else:
+            image = showing.show(loaded, read_level(subject) if subject else None, margin=margin)
+        save_picture(image, picture, overwrite=force)
     say(f"Wrote {picture}.")

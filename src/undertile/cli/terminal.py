@@ -6,10 +6,14 @@ import json
 import math
 import os
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, TextIO
+
+PATIENCE = 2.0
+"""Seconds."""
 
 
 def say(text: str = "") -> None:
@@ -63,7 +67,7 @@ def counted(number: int, noun: str) -> str:
 
 
 @contextmanager
-def progress() -> Iterator[Callable[[str, float], None]]:
+def progress(*, measured: bool = True) -> Iterator[Callable[[str, float], None]]:
     """Gives a function that takes a stage and the share done: a bar on a terminal, and a line a stage in a log."""
     if not sys.stderr.isatty():
         note_once = cache(note)
@@ -75,8 +79,27 @@ def progress() -> Iterator[Callable[[str, float], None]]:
 
     columns = (SpinnerColumn(), BarColumn(), TaskProgressColumn(), TextColumn("{task.description}", markup=False))
     with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("", total=1)
+        task = bar.add_task("", total=1 if measured else None)
         yield lambda stage, share: bar.update(task, description=stage, completed=share)
+
+
+@contextmanager
+def waiting(stage: str) -> Iterator[None]:
+    """For work that is usually quick: if it is not, show that it goes on."""
+    done = threading.Event()
+
+    def show() -> None:
+        if not done.wait(PATIENCE):
+            with progress(measured=False) as report:
+                report(stage, 0)
+                done.wait()
+
+    (thread := threading.Thread(target=show, daemon=True)).start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
 
 
 @cache
