@@ -12,6 +12,10 @@ class NotCarriedWarning(UserWarning):
     """Something in an editor's file that new levels cannot keep. The command line prints it as a line on stderr."""
 
 
+class SkippedFileWarning(UserWarning):
+    """A file in a folder looks like a level, and is not read as one."""
+
+
 class FewerLevelsWarning(UserWarning):
     """The approved levels allow fewer different levels than were asked for."""
 

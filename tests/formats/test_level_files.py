@@ -1,6 +1,9 @@
+import shutil
+
 import pytest
 
-from undertile.errors import UndertileError
+from undertile.errors import SkippedFileWarning, UndertileError
+from undertile.examples import TILED
 from undertile.formats.level_files import read_levels, write_levels
 from undertile.levels.level import Level
 
@@ -23,6 +26,18 @@ def test_levels_with_one_file_name_are_told_apart(tmp_path, monkeypatch):
     assert [level.name for level in levels] == ["one/a.txt", "two/a.txt", "b.txt"]
     with pytest.raises(UndertileError, match="2 levels named 'a'"):
         write_levels(levels, "out")
+
+
+@pytest.mark.parametrize(
+    ("texts", "maps", "read", "stray"), [(2, 1, ".txt", "01-first-steps.tmx"), (1, 2, ".tmx", "0.txt")]
+)
+def test_a_stray_level_of_another_format_is_named(tmp_path, texts, maps, read, stray):
+    fill(tmp_path, *(f"{number}.txt" for number in range(texts)))
+    for file in [*sorted(TILED.glob("*.tmx"))[:maps], TILED / "lantern.tsx"]:
+        shutil.copy(file, tmp_path)
+    with pytest.warns(SkippedFileWarning, match=f"{stray} is not read: most levels in this folder are") as caught:
+        assert [level.name[-4:] for level in read_levels(tmp_path)] == [read, read]
+    assert len(caught) == 1
 
 
 def test_an_empty_folder_and_a_missing_file_are_named(tmp_path):

@@ -1,6 +1,7 @@
 """Finding level files, and choosing the format that reads or writes each."""
 
 import os
+import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +9,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-from undertile.errors import UndertileError
+from undertile.errors import SkippedFileWarning, UndertileError
 from undertile.formats import text
 from undertile.formats.files import AnyPath, write_files
 from undertile.formats.ldtk import reading as ldtk_reading
@@ -80,7 +81,8 @@ BY_SUFFIX = {suffix: format for format in FORMATS.values() for suffix in format.
 
 def read_levels(paths: AnyPath | Iterable[AnyPath]) -> list[Level]:
     """The levels in files and folders. A folder gives its level files in order of name, without its subfolders'.
-    A Tiled world or project gives its maps. A map's JSON export beside it is skipped.
+    A Tiled world or project gives its maps. A map's JSON export beside it is skipped, and so, with a
+    `SkippedFileWarning`, is a stray level of another format.
 
     A level is named after its file, or after its path where two files have one name. A level of an LDtk project
     is named `world.ldtk#Level_1`, and that is also a path to it alone.
@@ -156,8 +158,12 @@ def level_files(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:
 def _in_folder(folder: Path) -> list[Path]:
     if not (files := files_in(folder)):
         raise UndertileError(f"{folder} holds no levels: no file in it ends in {' or '.join(BY_SUFFIX)}")
-    # Where every file has one line, the levels are one row high.
-    return [file for file, why_not in files.items() if not why_not] or list(files)
+    if all(files.values()):  # Where every file has one line, the levels are one row high.
+        return list(files)
+    for file, why_not in files.items():
+        if why_not:
+            warnings.warn(SkippedFileWarning(f"{file} is not read: {why_not}"), stacklevel=1)
+    return [file for file, why_not in files.items() if not why_not]
 
 
 def files_in(folder: Path, read: Callable[[Path], Sequence[Level]] | None = None) -> dict[Path, str | None]:
@@ -174,12 +180,13 @@ def files_in(folder: Path, read: Callable[[Path], Sequence[Level]] | None = None
     files = tiled_documents.without_exports(files)
     editors = [path for path in files if formats[path] is not FORMATS["text"]]
     notes = [path for path in files if path not in editors and text.is_one_line(path)]
+    mixed = "most levels in this folder are {}, and one model cannot learn from both kinds"
     if editors:
         read = read or _readable
-        grids = sum(len(read(path)) for path in files if path not in editors and path not in notes)
-        if not grids or any(count >= grids for count in accumulate(len(read(path)) for path in editors)):
-            return dict.fromkeys(editors)
-    odd = dict.fromkeys(editors, "most levels in this folder are text, and one model cannot learn from both")
+        grids = [path for path in files if path not in editors and path not in notes and read(path)]
+        if not grids or any(count >= len(grids) for count in accumulate(len(read(path)) for path in editors)):
+            return dict.fromkeys(editors) | dict.fromkeys(grids, mixed.format("an editor's"))
+    odd = dict.fromkeys(editors, mixed.format("text"))
     return dict.fromkeys(files) | odd | dict.fromkeys(notes, "it has only one line, so it is taken for a note")
 
 
