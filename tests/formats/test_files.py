@@ -1,9 +1,11 @@
 import os
+import runpy
 from pathlib import Path
 
 import pytest
 
 from undertile.errors import UndertileError
+from undertile.formats import files
 from undertile.formats.files import read_text, write_files
 
 
@@ -14,6 +16,15 @@ def test_text_is_read_however_it_was_saved(tmp_path, encoding):
     for text in ("", "a,b\n" * 100_000 + "é\n", *texts):
         (path := tmp_path / "text").write_bytes(text.encode(encoding))
         assert read_text(path, 10**6) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "page"), [("1,прыжок\n1,атака\n", "cp1251"), ("1,złota moneta\n1,śmierć\n", "cp1250")]
+)
+def test_text_is_read_in_this_computers_code_page(tmp_path, monkeypatch, text, page):
+    monkeypatch.setattr("locale.getencoding", lambda: page)
+    (path := tmp_path / "text").write_bytes(text.encode(page))
+    assert runpy.run_path(files.__file__)["read_text"](path, 100) == text
 
 
 def test_nothing_is_written_if_one_file_is_in_the_way(tmp_path):

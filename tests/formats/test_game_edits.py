@@ -36,6 +36,16 @@ def test_values_change_and_comments_stay_where_they_are(tmp_path, newline, encod
     assert file.read_bytes() == expected.replace("\n", newline).encode(encoding)
 
 
+@pytest.mark.parametrize(("comment", "encoding"), [("épée", "cp1252"), ("правила игры", "cp1251")])
+def test_a_comment_in_a_code_page_keeps_its_bytes(tmp_path, comment, encoding):
+    (file := tmp_path / "game.toml").write_bytes(before := f"# {comment}\n{TEXT}".encode(encoding))
+    with pytest.raises(ut.UndertileError, match="cannot hold 'ł': save the file as UTF-8"), editing(file) as game:
+        game.add_names(("tags", "coin"), ["ł"])
+    with editing(file) as game:
+        game.set(("player", "jump_height"), 5)
+    assert file.read_bytes() == before.replace(b"= 3", b"= 5")
+
+
 def test_a_name_is_taken_out_of_a_range_or_a_wildcard(tmp_path):
     (file := tmp_path / "game.toml").write_text(TEXT)
     known = {name: name for name in ("#", "set:0", "set:2", "ice", "icecap")}

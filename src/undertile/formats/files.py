@@ -1,5 +1,6 @@
 """Reading within a limit, and writing so that nothing is lost."""
 
+import locale
 import os
 import re
 import shutil
@@ -18,8 +19,8 @@ AnyPath = str | os.PathLike[str]
 
 MEGABYTE = 1_000_000
 
-# With a second code page of single bytes, such as Windows-1251, a short file's "café" would be read as Cyrillic.
-ENCODINGS = "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252", "cp932", "gb18030"
+# Short texts do not tell code pages apart, so the only other one is that in which this computer's programs save.
+ENCODINGS = "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252", "cp932", "gb18030", locale.getencoding()
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -32,9 +33,14 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def read_text(path: Path, limit: int) -> str:
+    return read_encoded(path, limit)[0]
+
+
+def read_encoded(path: Path, limit: int) -> tuple[str, str]:
+    """A file's text, and the codec in which to write it back."""
     content = read_bytes(path, limit)
     try:
-        return content.decode(encoding_of(content))
+        return content.decode(encoding := encoding_of(content)), encoding.lower().replace("ascii", "utf-8")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise UndertileError(

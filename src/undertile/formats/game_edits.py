@@ -14,7 +14,7 @@ from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import AoT, Array, InlineTable, Table
 
 from undertile.errors import UndertileError
-from undertile.formats.files import encoding_of, read_bytes, read_text, write_files
+from undertile.formats.files import read_encoded, write_files
 from undertile.formats.game_file import LARGEST_FILE
 from undertile.formats.source import newline_of
 from undertile.formats.toml import parse_toml
@@ -31,7 +31,7 @@ MOST_TILES = 100_000
 @contextmanager
 def editing(path: Path) -> Iterator["GameText"]:
     """Saves the changes at the end, unless the file would then be invalid. A missing file is made."""
-    text = read_text(path, LARGEST_FILE) if path.exists() else ""
+    text, encoding = read_encoded(path, LARGEST_FILE) if path.exists() else ("", "utf-8")
     before = validated(Game, parse_toml(text, path), path)
     try:
         yield (edited := GameText(text.replace("\r\n", "\n"), before))
@@ -40,9 +40,10 @@ def editing(path: Path) -> Iterator["GameText"]:
     except (TOMLKitError, tomllib.TOMLDecodeError) as error:
         raise UndertileError(f"cannot change {path} as it is laid out: give each table a [header] there") from error
     validated(Game, data, path)
-    encoding = encoding_of(read_bytes(path, LARGEST_FILE)).lower() if text else ""
-    content = result.replace("\n", newline_of(text)).encode(encoding if encoding.startswith("utf") else "utf-8")
-    write_files({path: content}, overwrite=True)
+    try:
+        write_files({path: result.replace("\n", newline_of(text)).encode(encoding)}, overwrite=True)
+    except UnicodeEncodeError as error:
+        raise UndertileError(f"{path} cannot hold {error.object[error.start]!r}: save the file as UTF-8") from error
 
 
 class GameText:

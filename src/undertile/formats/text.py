@@ -11,7 +11,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field
 
 from undertile.errors import UndertileError
-from undertile.formats.files import MEGABYTE, encoding_of, read_bytes, read_text
+from undertile.formats.files import MEGABYTE, read_bytes, read_encoded
 from undertile.formats.source import FileSource, newline_of
 from undertile.levels.level import Level
 
@@ -32,7 +32,7 @@ class TextSource(FileSource):
 
 
 def read(path: Path) -> list[Level]:
-    content = read_text(path, LARGEST_FILE)
+    content, encoding = read_encoded(path, LARGEST_FILE)
     lines = re.split(r"\r*\n|\r", unicodedata.normalize("NFC", content))
     if not any(map(str.strip, lines)):
         raise UndertileError(f"{path} is empty")
@@ -50,7 +50,6 @@ def read(path: Path) -> list[Level]:
             raise UndertileError(f"{place}, column {control.start()}: {control[0]!r} cannot be a tile")
         if len(rows[index]) != width:
             raise UndertileError(f"{place}: this row has {len(rows[index])} tiles, and others have {width}")
-    encoding = encoding_of(read_bytes(path, LARGEST_FILE)).lower().replace("ascii", "utf-8")
     source = TextSource(newline=newline_of(content), encoding=encoding, ends_its_line=stop < len(lines))
     return [Level.from_rows(rows[first:stop], name=path.name, source=source)]
 
