@@ -22,20 +22,20 @@ RETRY_SECONDS = 2.0
 """A file that cannot be read is tried again this often, since the fault may lie in another file that it names."""
 
 Content = TypeVar("Content")
-Stamp = tuple[int, int, int] | None
+FileState = tuple[int, int, int] | None
 
 
 @dataclass(frozen=True)
 class Reading(Generic[Content]):
     content: Content | None
     error: str | None
-    stamps: dict[Path, Stamp]
+    states: dict[Path, FileState]
     """The file and those that it names, as they were."""
     moment: float = field(default_factory=time.monotonic)
 
-    def is_current(self, stamp: Callable[[Path], Stamp]) -> bool:
+    def is_current(self, state_of: Callable[[Path], FileState]) -> bool:
         overdue = self.error is not None and time.monotonic() > self.moment + RETRY_SECONDS
-        return not overdue and all(stamp(path) == old for path, old in self.stamps.items())
+        return not overdue and all(state_of(path) == old for path, old in self.states.items())
 
 
 class Folder:
@@ -57,17 +57,17 @@ class Folder:
     def refresh(self) -> bool:
         """Read what has changed. Returns whether the levels or the rules are now different."""
         before, earlier = (self.game, self.game_error, list(map(id, self.levels))), self._readings
-        stamp, readings = cache(_stamp), dict[Path, Reading[Any]]()
+        state_of, readings = cache(_state), dict[Path, Reading[Any]]()
 
         def content(file: Path, read: Callable[[Path], Any], names: Callable[[Any], Iterable[Path]]) -> Any:
-            readings[file] = readings.get(file) or _reading(file, earlier.get(file), stamp, read, names)
+            readings[file] = readings.get(file) or _reading(file, earlier.get(file), state_of, read, names)
             return readings[file].content
 
         def levels_in(file: Path) -> list[Level]:
             return content(file, read_levels, _named_by) or []
 
         self.game_file = file = next(iter(game_files(self.path)), self.path / NAME)
-        game = (stamp(file) and content(file, read_game, lambda game: _sheet(file) if game.art else ())) or Game()
+        game = (state_of(file) and content(file, read_game, lambda game: _sheet(file) if game.art else ())) or Game()
         self.game_error = readings[file].error if file in readings else None
         self.pins = content(self.path / pins.NAME, lambda _: pins.read_pins(self.path), lambda _: ()) or []
         files = files_in(self.path, levels_in)
@@ -113,28 +113,28 @@ def _sheet(game_file: Path) -> list[Path]:
 def _reading(
     file: Path,
     earlier: Reading[Content] | None,
-    stamp: Callable[[Path], Stamp],
+    state_of: Callable[[Path], FileState],
     read: Callable[[Path], Content],
     names: Callable[[Content], Iterable[Path]],
 ) -> Reading[Content]:
-    if earlier and earlier.is_current(stamp):
+    if earlier and earlier.is_current(state_of):
         return earlier
-    stamps = {file: stamp(file)}
+    states = {file: state_of(file)}
     try:
         content = read(file)
-        stamps = {path: stamp(path) for path in names(content)} | stamps
+        states = {path: state_of(path) for path in names(content)} | states
     except UndertileError as error:
-        return Reading(None, str(error), stamps)
+        return Reading(None, str(error), states)
     except Exception as error:  # Not even a file that trips its reader may stop the studio.
-        return Reading(None, f"cannot read {file}: {error!r}", stamps)
-    return Reading(content, None, stamps)
+        return Reading(None, f"cannot read {file}: {error!r}", states)
+    return Reading(content, None, states)
 
 
 def _named_by(levels: list[Level]) -> set[Path]:
     return {path for level in levels for path in named_files(level)}
 
 
-def _stamp(path: Path) -> Stamp:
+def _state(path: Path) -> FileState:
     try:
         status = path.stat()
     except OSError:

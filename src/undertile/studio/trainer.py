@@ -36,7 +36,7 @@ class SupersededError(Exception):
 
 
 @dataclass(frozen=True)
-class Fitted:
+class Trained:
     style: Style
     history: tuple[tuple[int, float, float | None], ...]
     """The number of levels, the training score and the held-out score of each fit so far."""
@@ -50,7 +50,7 @@ class Fitted:
 
 class Trainer:
     def __init__(self) -> None:
-        self.fitted: Fitted | None = None
+        self.fitted: Trained | None = None
         self.progress: tuple[str, float] | None = None
         self.error: str | None = None
         self._next: Order | None = None
@@ -86,7 +86,7 @@ class Trainer:
             self.progress = ("Starting", 0.0) if order else None
             return order
 
-    def _fit(self, order: Order) -> Fitted:
+    def _fit(self, order: Order) -> Trained:
         from undertile.levels.learning.fitting import fit_levels
 
         def tell(stage: str, share: float) -> None:
@@ -105,7 +105,7 @@ class Trainer:
         tell("Getting ready", 1.0)
         _warm_up(style)
         history = (*(last.history if last else ()), (len(order.levels), style.report.training, style.report.held_out))
-        return Fitted(style, history, last.choices if last and (init or states) else style.report.choices)
+        return Trained(style, history, last.choices if last and (init or states) else style.report.choices)
 
 
 def _warm_up(style: Style) -> None:

@@ -15,7 +15,7 @@ from undertile.levels.level import Level
 from undertile.studio.folder import Folder, marks_of
 from undertile.studio.palette import Swatch, palette_of
 from undertile.studio.shelf import Shelf, content_of, key_of
-from undertile.studio.trainer import Fitted, Order, Trainer
+from undertile.studio.trainer import Order, Trained, Trainer
 
 if TYPE_CHECKING:
     from undertile.levels.style import Style
@@ -61,7 +61,7 @@ class Workshop:
         self.trainer.order(Order(levels, self.folder.game, self.states, same_sections, delay))
 
     @property
-    def fitted(self) -> Fitted:
+    def fitted(self) -> Trained:
         if (fitted := self.trainer.fitted) is None:
             raise UndertileError("there is no model yet")
         return fitted

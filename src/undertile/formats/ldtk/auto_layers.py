@@ -10,9 +10,9 @@ import numpy as np
 
 from undertile.errors import UndertileError
 from undertile.formats.ldtk.definitions import Definitions
+from undertile.formats.ldtk.donors import NONE, Donors, in_order
 from undertile.formats.ldtk.json_text import compact
-from undertile.formats.ldtk.shapes import Art, Json
-from undertile.formats.ldtk.swatches import NONE, Swatches, in_order
+from undertile.formats.ldtk.schema import BakedArt, Json
 from undertile.formats.ldtk.tiles import corner
 from undertile.formats.source import DAMAGED
 from undertile.levels.arrays import Flags, Ints
@@ -44,17 +44,18 @@ def baked_art(level: Json, definitions: Definitions) -> str:
 def with_art(level: Json, before: Json | None, art: tuple[str, ...], definitions: Definitions, whole: bool) -> Json:
     """The level with tiles from this art. Given what it was `before`, only round the cells that have changed."""
     old = {layer["uid"]: values for _, layer, values in _auto_layers(before, definitions)} if before else {}
-    dressed, found = {}, dict[tuple[Swatches, bytes], Ints]()
+    dressed, found = {}, dict[tuple[Donors, bytes], Ints]()
     for instance, layer, values in _auto_layers(level, definitions):
         groups = definitions.source_of(layer).get("intGridValues", ())
         examples = _examples(art, layer["identifier"], tuple((v["value"], v.get("groupUid", 0)) for v in groups))
         stale = _round_about(values != old[layer["uid"]]) if before else np.ones(values.shape, bool)
         if examples and stale.any():
-            swatches, stacks = examples
-            if (key := (swatches, values.tobytes())) not in found:
-                found[key] = swatches.donors(values, whole)
-            donors = np.where(stale, found[key], NONE)
-            fresh = _tiles(donors, stacks, layer["gridSize"], definitions.tileset_of(instance))
+            donors, stacks = examples
+            if (key := (donors, values.tobytes())) not in found:
+                found[key] = donors.chosen(values, whole)
+            fresh = _tiles(
+                np.where(stale, found[key], NONE), stacks, layer["gridSize"], definitions.tileset_of(instance)
+            )
             dressed[layer["uid"]] = _merged(instance, fresh, stale, definitions)
     return level | {"layerInstances": [dressed.get(old["layerDefUid"], old) for old in level["layerInstances"]]}
 
@@ -77,10 +78,10 @@ def _auto_layers(level: Json, definitions: Definitions) -> Iterator[tuple[Json, 
 @lru_cache(maxsize=64)
 def _examples(
     art: tuple[str, ...], name: str, groups: tuple[tuple[int, int], ...]
-) -> tuple[Swatches, list[Stack]] | None:
-    """A layer's swatches, and the stack of each of their cells."""
+) -> tuple[Donors, list[Stack]] | None:
+    """A layer's donors, and the stack of each of their cells."""
     try:
-        levels = map(adapter(dict[str, Art]).validate_json, art)
+        levels = map(adapter(dict[str, BakedArt]).validate_json, art)
         if not (layers := [level[name] for level in levels if name in level]):
             return None
         if any(np.shape(layer["cells"]) != np.shape(layer["values"]) for layer in layers):
@@ -88,13 +89,13 @@ def _examples(
         stacks = [layer["stacks"][number] for layer in layers for number in in_order(np.array(layer["cells"])).tolist()]
     except (ValueError, IndexError) as error:
         raise UndertileError(f"{DAMAGED} in the art of the layer {name}") from error
-    return _swatches(tuple(tuple(map(tuple, layer["values"])) for layer in layers), groups), stacks
+    return _donors(tuple(tuple(map(tuple, layer["values"])) for layer in layers), groups), stacks
 
 
 @lru_cache(maxsize=64)
-def _swatches(grids: tuple[tuple[tuple[int, ...], ...], ...], groups: tuple[tuple[int, int], ...]) -> Swatches:
+def _donors(grids: tuple[tuple[tuple[int, ...], ...], ...], groups: tuple[tuple[int, int], ...]) -> Donors:
     """Most of a project's auto-layers read the same values, and so share one."""
-    return Swatches(list(map(np.array, grids)), dict(groups))
+    return Donors(list(map(np.array, grids)), dict(groups))
 
 
 def _tiles(donors: Ints, stacks: list[Stack], grid: int, tileset: Json | None) -> Iterator[Json]:

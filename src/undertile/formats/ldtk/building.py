@@ -8,11 +8,11 @@ import numpy as np
 from undertile.errors import UndertileError
 from undertile.formats.ldtk.auto_layers import with_art
 from undertile.formats.ldtk.definitions import Definitions
-from undertile.formats.ldtk.entities import Ground, write_entities
+from undertile.formats.ldtk.entities import ValueGrids, write_entities
 from undertile.formats.ldtk.int_grids import Names, write_values
 from undertile.formats.ldtk.offsets import AXES, Offsets, shifted
 from undertile.formats.ldtk.project import grid_size
-from undertile.formats.ldtk.shapes import Json
+from undertile.formats.ldtk.schema import Json
 from undertile.formats.ldtk.source import CONTENT, Template, art_of
 from undertile.formats.ldtk.tiles import write_tiles
 from undertile.levels.level import NOTHING, Level
@@ -101,7 +101,7 @@ class Builder:
             self._definitions,
             bool(level.source.like),
         )
-        objects, ground = before.objects if before else (), Ground(planes, self._definitions, shape)
+        objects, ground = before.objects if before else (), ValueGrids(planes, self._definitions, shape)
         return write_entities(
             data, level.objects, objects, self._definitions, ground, offsets, self._world, self._iids, self.lost
         )

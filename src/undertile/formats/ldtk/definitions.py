@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from statistics import multimode
 
 from undertile.errors import UndertileError
-from undertile.formats.ldtk.shapes import Json
+from undertile.formats.ldtk.schema import Json
 
 
 class Definitions:

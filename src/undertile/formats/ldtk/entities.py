@@ -13,7 +13,7 @@ from undertile.formats.ldtk.definitions import Definitions
 from undertile.formats.ldtk.int_grids import Names
 from undertile.formats.ldtk.json_text import compact
 from undertile.formats.ldtk.offsets import Offsets
-from undertile.formats.ldtk.shapes import Json
+from undertile.formats.ldtk.schema import Json
 from undertile.levels.level import LevelObject
 
 PLACEMENT = ("iid", "px", "__grid", "width", "height")
@@ -22,7 +22,7 @@ WORLD_PLACE = ("__worldX", "__worldY")
 Cell = tuple[int, int]
 
 
-class Ground:
+class ValueGrids:
     """A level's IntGrid values, as an entity's points meet them. Places are in the grid of the entity's layer."""
 
     def __init__(self, planes: Mapping[str, Names], definitions: Definitions, shape: tuple[int, int]) -> None:
@@ -34,7 +34,7 @@ class Ground:
             shape,
         )
 
-    def seen_from(self, offset: tuple[int, int]) -> "Ground":
+    def seen_from(self, offset: tuple[int, int]) -> "ValueGrids":
         """The same, for a layer that is offset by so many pixels."""
         ground = copy(self)
         ground._offset = offset
@@ -81,7 +81,7 @@ class Ground:
         return {value for plane in planes if (value := plane[self._place(x, y, grid)])}
 
 
-def read_entities(level: Json, definitions: Definitions, ground: Ground, offsets: Offsets) -> Iterator[LevelObject]:
+def read_entities(level: Json, definitions: Definitions, ground: ValueGrids, offsets: Offsets) -> Iterator[LevelObject]:
     by_iid = {entity["iid"]: entity for _, entity in fields.entities_of(level)}
     for instance, entity in fields.entities_of(level):
         if entity["defUid"] not in definitions.entities:
@@ -136,7 +136,7 @@ def write_entities(
     objects: Sequence[LevelObject],
     before: Sequence[LevelObject],
     definitions: Definitions,
-    ground: Ground,
+    ground: ValueGrids,
     offsets: Offsets,
     world: str,
     iids: Iterator[str],
@@ -223,7 +223,7 @@ def _link(
     return target
 
 
-def _point(entity: Json, grid: int, ground: Ground, name: str, lost: Counter[str], way: Json) -> Json:
+def _point(entity: Json, grid: int, ground: ValueGrids, name: str, lost: Counter[str], way: Json) -> Json:
     x, y = entity["__grid"]
     reached = ground.follow((x, y), grid, way)
     lost[f"points in {name} that now stop at a wall, a pit or the edge"] += reached != (

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from undertile.formats.ldtk.shapes import File, Json, Link, Point
+from undertile.formats.ldtk.schema import File, GridPoint, Json, Link
 from undertile.validation import validated
 
 POINT, LINK, FILE = "Point", "EntityRef", "FilePath"
 
-SHAPES: dict[str, Any] = {POINT: Point, LINK: Link, FILE: File}
+SCHEMAS: dict[str, Any] = {POINT: GridPoint, LINK: Link, FILE: File}
 
 Change = Callable[[Any], Any]
 
@@ -51,10 +51,10 @@ def fields_of(level: Json, kind: str) -> Iterator[Json]:
 
 
 def check_fields(level: Json) -> None:
-    for kind, shape in SHAPES.items():
+    for kind, schema in SCHEMAS.items():
         for field in fields_of(level, kind):
             for value in values_of(field):
-                validated(shape, value, f"the field {field['__identifier']}")
+                validated(schema, value, f"the field {field['__identifier']}")
 
 
 def with_changed(level: Json, kind: str, change: Change) -> Json:

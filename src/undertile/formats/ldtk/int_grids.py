@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from undertile.errors import UndertileError
 from undertile.formats.ldtk.definitions import numbered, value_names
-from undertile.formats.ldtk.shapes import Json
+from undertile.formats.ldtk.schema import Json
 from undertile.levels.level import NOTHING
 
 Names = NDArray[Any]

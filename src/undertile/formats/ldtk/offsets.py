@@ -7,7 +7,7 @@ import numpy as np
 from undertile.formats.grids import paste
 from undertile.formats.ldtk.definitions import Definitions
 from undertile.formats.ldtk.int_grids import Names
-from undertile.formats.ldtk.shapes import Json
+from undertile.formats.ldtk.schema import Json
 from undertile.levels.level import NOTHING
 
 AXES = ("pxOffsetX", "pxOffsetY")

@@ -13,7 +13,7 @@ from undertile.formats.files import read_bytes
 from undertile.formats.ldtk import fields
 from undertile.formats.ldtk.json_text import edited, laid_out
 from undertile.formats.ldtk.project import LARGEST_PROJECT, LEVEL, Document, Project
-from undertile.formats.ldtk.shapes import Json
+from undertile.formats.ldtk.schema import Json
 from undertile.formats.ldtk.source import PROJECT_FILE, with_moved_definitions, with_moved_level
 from undertile.formats.ldtk.worlds import contents
 from undertile.formats.paths import absolute, as_named, relative

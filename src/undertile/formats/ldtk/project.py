@@ -11,7 +11,7 @@ from undertile.errors import UndertileError, about
 from undertile.formats.files import MEGABYTE, read_text
 from undertile.formats.ldtk.definitions import Definitions
 from undertile.formats.ldtk.fields import check_fields
-from undertile.formats.ldtk.shapes import Json, Layers, LevelJson, ProjectJson
+from undertile.formats.ldtk.schema import Json, LayersJson, LevelJson, ProjectJson
 from undertile.formats.paths import absolute
 from undertile.validation import validated
 
@@ -86,7 +86,7 @@ class Project:
         place = f"{self.document.path}#{entry.name}"
         if level["layerInstances"] is None:
             raise UndertileError(f"{place} has neither layerInstances nor a file of its own")
-        validated(Layers, level, place)
+        validated(LayersJson, level, place)
         with about(place):
             if any(level[key] != entry.listed[key] for key in ("identifier", "pxWid", "pxHei")):
                 raise UndertileError(

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from undertile.errors import UndertileError, about
-from undertile.formats.ldtk.entities import Ground, read_entities
+from undertile.formats.ldtk.entities import ValueGrids, read_entities
 from undertile.formats.ldtk.int_grids import Names, read_values
 from undertile.formats.ldtk.offsets import Offsets, shifted
 from undertile.formats.ldtk.project import LEVEL, PROJECT, Entry, Project
@@ -56,7 +56,7 @@ def read_entry(project: Project, entry: Entry, shared: LdtkSource) -> Level:
                 if filled := shapes_of(tile, instance, definitions, offsets.rest(instance)):
                     shapes[name, tile] = filled
     with about(f"{path}#{entry.name}"):
-        objects = tuple(read_entities(data, definitions, Ground(planes, definitions, shape), offsets))
+        objects = tuple(read_entities(data, definitions, ValueGrids(planes, definitions, shape), offsets))
     planes = planes or {"": np.full(shape, NOTHING, object)}
     numbers = {NOTHING: 0}
     cells = np.zeros((len(planes), *shape), np.int32)

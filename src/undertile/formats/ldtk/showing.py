@@ -9,7 +9,7 @@ from undertile.formats.images import read_image
 from undertile.formats.ldtk.building import Builder
 from undertile.formats.ldtk.definitions import value_names
 from undertile.formats.ldtk.offsets import Offsets
-from undertile.formats.ldtk.shapes import Json
+from undertile.formats.ldtk.schema import Json
 from undertile.formats.ldtk.source import Template, template_of
 from undertile.formats.ldtk.worlds import background_place
 from undertile.formats.scene import Scene, Sprite, Stamp, Swatches

@@ -13,7 +13,7 @@ from undertile.formats.ldtk.auto_layers import baked_art
 from undertile.formats.ldtk.definitions import Definitions
 from undertile.formats.ldtk.json_text import compact
 from undertile.formats.ldtk.project import Entry, Project
-from undertile.formats.ldtk.shapes import DefinitionsJson, Json, Layers, LevelJson, Settings
+from undertile.formats.ldtk.schema import DefinitionsJson, Json, LayersJson, LevelJson, Settings
 from undertile.formats.source import DAMAGED, VERSION, FileSource
 from undertile.levels.level import Level, LevelObject
 from undertile.levels.sources import Frame, Texts
@@ -25,7 +25,7 @@ PROJECT_FILE = ":project"
 CONTENT = ("intGridCsv", "gridTiles", "autoLayerTiles", "entityInstances")
 DEFINITIONS, ART = "definitions", "art"
 
-Move = Callable[[str], str]
+Relocation = Callable[[str], str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,7 +88,7 @@ def shared_source(project: Project) -> LdtkSource:
     )
 
 
-def level_files(project: Project, entry: Entry) -> dict[str, str]:
+def files_named_by(project: Project, entry: Entry) -> dict[str, str]:
     names = [entry.listed["externalRelPath"]] if entry.file else []
     with_moved_level(project.level(entry), lambda name: _noted(name, names))
     return {name: project.file(name).as_posix() for name in names}
@@ -99,7 +99,7 @@ def level_source(shared: LdtkSource, project: Project, entry: Entry, level: Json
     layers = [layer | {key: [] for key in CONTENT} for layer in level["layerInstances"]]
     return replace(
         shared,
-        files=shared.files | level_files(project, entry),
+        files=shared.files | files_named_by(project, entry),
         definitions=shared.definitions | _filed(ART, baked_art(level, project.definitions)),
         name=entry.name,
         project=compact(project.data | {"defs": None, "levels": [], "toc": [], **worlds}),
@@ -114,7 +114,7 @@ def template_of(level: Level) -> Template:
     definitions = max(copies, key=lambda found: found.newest)
     blank, project = _parsed(source.level), _parsed(source.project)
     validated(LevelJson, blank, DAMAGED)
-    validated(Layers, blank, DAMAGED)
+    validated(LayersJson, blank, DAMAGED)
     validated(Settings, project, DAMAGED)
     return Template(project | {"defs": definitions.data}, blank, definitions, source.files)
 
@@ -131,7 +131,7 @@ def art_of(level: Level) -> tuple[str, ...]:
     return _texts(level, ART)
 
 
-def with_moved_definitions(definitions: Json, move: Move) -> Json:
+def with_moved_definitions(definitions: Json, move: Relocation) -> Json:
     """The definitions with each file's path changed."""
 
     def with_default(field: Json) -> Json:
@@ -151,7 +151,7 @@ def with_moved_definitions(definitions: Json, move: Move) -> Json:
     }
 
 
-def with_moved_level(level: Json, move: Move) -> Json:
+def with_moved_level(level: Json, move: Relocation) -> Json:
     layers = [_moved(layer, "__tilesetRelPath", move) for layer in level["layerInstances"]]
     return fields.with_changed(_moved(level, "bgRelPath", move) | {"layerInstances": layers}, fields.FILE, move)
 
@@ -165,7 +165,7 @@ def _texts(level: Level, kind: str) -> tuple[str, ...]:
     return tuple(text for key, text in level.source.definitions.items() if key.startswith(kind))
 
 
-def _moved(holder: Json, key: str, move: Move) -> Json:
+def _moved(holder: Json, key: str, move: Relocation) -> Json:
     return holder | {key: move(holder[key])} if holder.get(key) else holder
 
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from undertile.errors import UndertileError
 from undertile.formats.ldtk import fields
 from undertile.formats.ldtk.json_text import compact
-from undertile.formats.ldtk.shapes import Json
+from undertile.formats.ldtk.schema import Json
 from undertile.formats.source import DAMAGED
 from undertile.levels.level import LevelObject
 from undertile.levels.sources import ELSEWHERE, Texts

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from undertile.formats.ldtk.entities import link_to
 from undertile.formats.ldtk.fields import entities_of, with_entities
-from undertile.formats.ldtk.shapes import Json
+from undertile.formats.ldtk.schema import Json
 
 SPACING = 48
 """Pixels between levels, as the editor leaves in a linear layout."""

@@ -15,8 +15,8 @@ from undertile.formats.ldtk.offsets import Offsets
 from undertile.formats.ldtk.output import Output
 from undertile.formats.ldtk.project import LEVEL, PROJECT, Project, worlds_of
 from undertile.formats.ldtk.reading import read_entry
-from undertile.formats.ldtk.shapes import Json
-from undertile.formats.ldtk.source import PROJECT_FILE, LdtkSource, Template, level_files, shared_source, template_of
+from undertile.formats.ldtk.schema import Json
+from undertile.formats.ldtk.source import PROJECT_FILE, LdtkSource, Template, files_named_by, shared_source, template_of
 from undertile.formats.ldtk.worlds import arranged, background_place, located, world_iid
 from undertile.levels.level import Level
 
@@ -76,7 +76,7 @@ def _copy(project: Project, levels: Sequence[Level], path: Path, whole: bool) ->
                 with about(f"cannot write {level.label}"):
                     data = located(builder.changed(level, data, before), world, old)
             members.append(data)
-            named |= level_files(project, entry)
+            named |= files_named_by(project, entry)
         worlds += [world | {"levels": members}] if members or not world["levels"] else []
         lost += builder.lost
     gone = old - _iids_in(level for world in worlds for level in world["levels"])

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from undertile.errors import UndertileError
 from undertile.formats.tiled.assets import PROJECT_FILE
-from undertile.formats.tiled.documents import stamp
+from undertile.formats.tiled.documents import size_and_time
 from undertile.formats.tiled.maps import Map
 from undertile.formats.tiled.objects import form_of, labels_of
 from undertile.formats.tiled.projects import classes_of
@@ -40,7 +40,7 @@ def change(levels: Sequence[Level]) -> str | None:
 
 def _differences(levels: Sequence[Level]) -> Iterator[str]:
     source: TiledSource = levels[0].source
-    state = hash(tuple(stamp(file) for file in source.files.values() if file.lower().endswith(DEFINING)))
+    state = hash(tuple(size_and_time(file) for file in source.files.values() if file.lower().endswith(DEFINING)))
     tiles = {(state, name, "") for level in levels for name in level.tiles if name} - source.checked
     objects = {(state, o.type, o.data) for level in levels for o in level.objects if o.data} - source.checked
     if not tiles and not objects:

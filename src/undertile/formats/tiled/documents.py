@@ -64,8 +64,8 @@ def paths_in(root: Node) -> Iterator[tuple[Node, str]]:
             yield node, name
 
 
-def stamp(path: Path | str) -> tuple[int, int]:
-    """A file's size and time, or zeros if it is missing."""
+def size_and_time(path: Path | str) -> tuple[int, int]:
+    """Zeros if the file is missing."""
     try:
         status = os.stat(path)  # noqa: PTH116
     except (OSError, ValueError):

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from undertile.errors import UndertileError
 from undertile.formats.paths import absolute
 from undertile.formats.tiled.assets import Assets
-from undertile.formats.tiled.documents import load, stamp
+from undertile.formats.tiled.documents import load, size_and_time
 from undertile.formats.tiled.layers import Layer
 from undertile.formats.tiled.properties import (
     Classes,
@@ -55,7 +55,7 @@ def form_of(node: Node, assets: Assets) -> Form:
     tile = None
     if node.get("template"):
         path = assets.need(node.get("template"), "template")
-        base, tile = _template(path, stamp(path))
+        base, tile = _template(path, size_and_time(path))
         own = node.attributes | ({"type": class_of(node)} if class_of(node) else {})
         inherited = [child for child in base.children if child.tag not in SHAPES or not node.find(*SHAPES)]
         node = Node("object", base.attributes | own, [*inherited, *node.children])

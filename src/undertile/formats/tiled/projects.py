@@ -20,7 +20,7 @@ from undertile.formats.tiled.documents import (
     is_map,
     load,
     paths_in,
-    stamp,
+    size_and_time,
     without_exports,
 )
 from undertile.formats.tiled.tree import Node
@@ -62,7 +62,7 @@ class World(TypedDict, total=False):
 def maps_of(path: Path) -> list[Path]:
     """The maps of a project or a world. Any other file stands for itself."""
     if path.suffix.lower() == PROJECT:
-        folders = _project(path, stamp(path)).get("folders", ["."])
+        folders = _project(path, size_and_time(path)).get("folders", ["."])
         maps = without_exports(file for folder in folders for file in _maps_under(path.parent / folder, "**/*"))
     elif path.suffix.lower() == WORLD:
         world = validated(World, _data(path), path)
@@ -102,14 +102,14 @@ def name_project(root: Node, path: str) -> None:
 
 def types_file(project: Path) -> Path | None:
     """Before Tiled 1.9, a project kept its objects' classes in a file of their own."""
-    name = _project(project, stamp(project)).get("objectTypesFile")
+    name = _project(project, size_and_time(project)).get("objectTypesFile")
     return file if name and (file := absolute(name, project.parent)).is_file() else None
 
 
 def classes_of(project: Path) -> dict[str, str]:
     """Each class's members, as a packed node that has them as its properties."""
     types = types_file(project)
-    return _classes(project, types, stamp(project), types and stamp(types))
+    return _classes(project, types, size_and_time(project), types and size_and_time(types))
 
 
 @lru_cache(maxsize=16)
@@ -120,7 +120,7 @@ def _project(path: Path, _: object) -> Project:
 @lru_cache(maxsize=16)
 def _classes(path: Path, types: Path | None, *_: object) -> dict[str, str]:
     kinds = _object_types(types) if types else {}
-    for kind in _project(path, stamp(path)).get("propertyTypes", ()):
+    for kind in _project(path, size_and_time(path)).get("propertyTypes", ()):
         kinds[kind["name"]] = _members(kind.get("members", []), path)
     classes = {}
     for name, members in kinds.items():

@@ -14,7 +14,7 @@ from undertile.formats.paths import absolute
 from undertile.formats.source import VERSION, FileSource, newline_of
 from undertile.formats.tiled.assets import PROJECT_FILE, TYPES_FILE, Assets
 from undertile.formats.tiled.changes import note_shapes
-from undertile.formats.tiled.documents import LARGEST_FILE, parse, paths_in, stamp
+from undertile.formats.tiled.documents import LARGEST_FILE, parse, paths_in, size_and_time
 from undertile.formats.tiled.layers import Layer
 from undertile.formats.tiled.maps import Map
 from undertile.formats.tiled.projects import classes_of, project_of, types_file
@@ -130,7 +130,7 @@ def _detached(root: Node, folder: Path) -> tuple[Map, dict[str, str]]:
         name = key(file := absolute(reference, folder))
         if not PureWindowsPath(reference).root:
             definitions[f"path {name}"] = reference
-        if is_input and (size := stamp(file)[0]):
+        if is_input and (size := size_and_time(file)[0]):
             identities[f"the file {name}"] = f"{size:,} bytes"
         return name
 

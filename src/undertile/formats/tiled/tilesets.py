@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from undertile.errors import UndertileError
 from undertile.formats.paths import absolute
-from undertile.formats.tiled.documents import load, paths_in, stamp
+from undertile.formats.tiled.documents import load, paths_in, size_and_time
 from undertile.formats.tiled.properties import Classes, Properties, class_of, joined, property_labels
 from undertile.formats.tiled.tree import Node, spelt
 
@@ -78,7 +78,7 @@ class Tileset:
     def fingerprint(self) -> str:
         """Tells apart two tilesets of one name."""
         path = self._first_image
-        return f"{path.name} of {stamp(path)[0]:,} bytes" if path else "no image file"
+        return f"{path.name} of {size_and_time(path)[0]:,} bytes" if path else "no image file"
 
     @cached_property
     def _first_image(self) -> Path | None:
@@ -147,7 +147,7 @@ class Tileset:
 
 
 def external(path: Path) -> Tileset:
-    return _external(path, stamp(path))
+    return _external(path, size_and_time(path))
 
 
 @lru_cache(maxsize=256)
@@ -158,7 +158,7 @@ def _external(path: Path, _: object) -> Tileset:
 def image_size(image: Node, locate: Callable[[str], Path]) -> tuple[int, int]:
     """As in Tiled, the image itself decides. Without it, what the tileset remembers does."""
     path = locate(image.get("source"))
-    return _image_size(path, stamp(path)) or (image.whole("width"), image.whole("height"))
+    return _image_size(path, size_and_time(path)) or (image.whole("width"), image.whole("height"))
 
 
 @lru_cache(maxsize=4096)

@@ -34,7 +34,7 @@ RINGS = [np.flatnonzero(least <= PLACES) for least in (1000, 1_000_000)]
 NONE = -1
 
 
-class Swatches:
+class Donors:
     """One layer of the approved levels. Their cells are numbered in one row: by level, by column, from the floor up."""
 
     def __init__(self, grids: Sequence[Ints], groups: Mapping[int, int]) -> None:
@@ -52,7 +52,7 @@ class Swatches:
         self._firsts = self._counts.cumsum() - self._counts
         self._alike = {key: own for ring in RINGS for key, own in _grouped(self._windows[:, ring]).items()}
 
-    def donors(self, grid: Ints, whole: bool) -> Ints:
+    def chosen(self, grid: Ints, whole: bool) -> Ints:
         """For each cell of a grid, the approved cell whose tiles it takes, or NONE. A chunk is not `whole`."""
         height, width = grid.shape
         columns, rows = self._runs(grid)[:, None], np.arange(height)
@@ -109,7 +109,7 @@ class Swatches:
 
 
 def in_order(grid: Ints) -> Ints:
-    """A grid's cells, in the order in which `Swatches` numbers them."""
+    """A grid's cells, in the order in which `Donors` numbers them."""
     return grid[::-1].T.ravel()
 
 

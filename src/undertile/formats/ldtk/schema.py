@@ -21,7 +21,7 @@ Name = Annotated[str, Field(pattern=r"^\w+$")]
 Colour = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]
 File = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 
-Point = TypedDict("Point", {"cx": Whole, "cy": Whole})
+GridPoint = TypedDict("GridPoint", {"cx": Whole, "cy": Whole})
 Link = TypedDict("Link", {"entityIid": str})
 Neighbour = TypedDict("Neighbour", {"levelIid": str})
 Rectangle = TypedDict("Rectangle", {"tilesetUid": Count, "x": Whole, "y": Whole, "w": Count, "h": Count})
@@ -43,7 +43,7 @@ Entity = TypedDict(
 )
 
 
-class Tile(TypedDict):
+class TileJson(TypedDict):
     px: tuple[Whole, Whole]
     t: Count
     f: Literal[0, 1, 2, 3]
@@ -51,8 +51,8 @@ class Tile(TypedDict):
     a: NotRequired[Share]
 
 
-Layer = TypedDict(
-    "Layer",
+LayerJson = TypedDict(
+    "LayerJson",
     {
         "iid": str,
         "layerDefUid": Count,
@@ -65,8 +65,8 @@ Layer = TypedDict(
         "optionalRules": list[Count],
         "overrideTilesetUid": NotRequired[Count | None],
         "intGridCsv": list[Count],
-        "gridTiles": list[Tile],
-        "autoLayerTiles": list[Tile],
+        "gridTiles": list[TileJson],
+        "autoLayerTiles": list[TileJson],
         "entityInstances": list[Entity],
     },
 )
@@ -93,10 +93,10 @@ LevelJson = TypedDict(
 )
 
 
-class Layers(TypedDict):
+class LayersJson(TypedDict):
     """Nearly all of a project is here, so each level's are checked only when it is wanted."""
 
-    layerInstances: list[Layer]
+    layerInstances: list[LayerJson]
 
 
 class Value(TypedDict):
@@ -106,13 +106,13 @@ class Value(TypedDict):
     groupUid: NotRequired[Count]
 
 
-class Rule(TypedDict):
+class RuleJson(TypedDict):
     uid: Count
 
 
 class RuleGroup(TypedDict):
     uid: Count
-    rules: list[Rule]
+    rules: list[RuleJson]
 
 
 LayerDefinition = TypedDict(
@@ -141,8 +141,8 @@ class Tag(TypedDict):
     tileIds: list[Count]
 
 
-Tileset = TypedDict(
-    "Tileset",
+TilesetJson = TypedDict(
+    "TilesetJson",
     {
         "identifier": Name,
         "uid": Count,
@@ -180,19 +180,19 @@ class ExternalEnum(TypedDict):
 
 class DefinitionsJson(TypedDict):
     layers: list[LayerDefinition]
-    tilesets: list[Tileset]
+    tilesets: list[TilesetJson]
     entities: list[EntityDefinition]
     externalEnums: list[ExternalEnum]
     levelFields: list[FieldDefinition]
 
 
-class Layout(TypedDict, total=False):
+class WorldLayout(TypedDict, total=False):
     worldLayout: str | None
     worldGridWidth: Count | None
     worldGridHeight: Count | None
 
 
-class World(Layout):
+class WorldJson(WorldLayout):
     identifier: Name
     iid: str
     levels: list[LevelJson]
@@ -202,7 +202,7 @@ class Listing(TypedDict):
     iids: Link
 
 
-class Contents(TypedDict):
+class TableOfContents(TypedDict):
     identifier: str
     instances: NotRequired[list[Link]]
     instancesData: NotRequired[list[Listing]]
@@ -212,14 +212,14 @@ class Command(TypedDict):
     command: str
 
 
-class Settings(Layout):
+class Settings(WorldLayout):
     iid: NotRequired[str]
     flags: NotRequired[list[str]]
     nextUid: Count
     customCommands: NotRequired[list[Command]]
     backupRelPath: NotRequired[File | None]
-    worlds: NotRequired[list[World]]
-    toc: NotRequired[list[Contents]]
+    worlds: NotRequired[list[WorldJson]]
+    toc: NotRequired[list[TableOfContents]]
 
 
 class ProjectJson(Settings):
@@ -227,7 +227,7 @@ class ProjectJson(Settings):
     levels: list[LevelJson]
 
 
-class Art(TypedDict):
+class BakedArt(TypedDict):
     """What a source keeps of an auto-layer."""
 
     values: list[list[int]]
