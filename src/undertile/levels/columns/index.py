@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Ints, Keys
 from .hashing import find_keys, hash_subsets, number_keys
 
-BATCH = 1 << 16
+BATCH = 1 << 14
 """Keys are taken this many at a time, so that the table grows with the distinct ones alone."""
 
 

@@ -99,7 +99,7 @@ def choose_smoothing(folds: Sequence[HeldOut], expected: Sequence[Ints]) -> Smoo
 def _chosen(tallies: Iterable[Tallies], events: Ints, sections: Ints) -> Floats:
     """The n, c and d of some events, each in one section: (3, experts, events)."""
     parts = [[table[events, :, sections % table.shape[2]].T for table in own] for own in tallies]
-    return np.concatenate(parts, axis=1)
+    return np.concatenate(parts, axis=1, dtype=float)
 
 
 def _thinned(mass: Floats, most: int) -> tuple[Ints, Ints, Floats]:

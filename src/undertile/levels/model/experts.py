@@ -74,8 +74,8 @@ class ContextIndex:
         return self.alone.find(next(keys)), self.with_outcome.find(next(keys))
 
     def tallies(self, mass: Floats, found: tuple[Ints, Ints]) -> Tallies:
-        """Those of the events that `find` was given."""
-        (totals, hits, kinds), (alone, with_outcome) = self._counts(mass), found
+        """Those of the events that `find` was given. They are many, and so in single precision."""
+        (totals, hits, kinds), (alone, with_outcome) = (table.astype(np.float32) for table in self._counts(mass)), found
         return Tallies(totals.take(alone, axis=0), hits.take(with_outcome, axis=0), kinds.take(alone, axis=0))
 
     def weighted(self, mass: Floats, weights: Floats) -> "WeightedCounts":
