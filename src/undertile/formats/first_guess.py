@@ -43,6 +43,7 @@ def write_guess(folder: AnyPath, *, overwrite: bool = False, levels: Sequence[Le
         **vars(game.levels),
         "exclude": chosen.exclude,
         "keep": chosen.keep,
+        "leave_out": chosen.leave_out,
         "level": levels[0].name,
         "columns": [0, min(40, game.direction.length(levels[0]))],
     }

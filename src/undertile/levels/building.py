@@ -1,5 +1,6 @@
-"""From approved levels to their graph."""
+"""From approved levels to their graph, with no more liberties than it takes for them to join."""
 
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,17 +8,23 @@ import numpy as np
 from undertile.errors import UndertileError
 
 from .arrays import Flags, Ints
-from .drawing.graph import Graph
+from .columns.approved import Approved
+from .columns.catalogue import Catalogue
+from .drawing.graph import Graph, Joins, affinity_of
+from .drawing.kernels import ROUGH, Affinity
 from .drawing.states import RARE, States
-from .joining.bridges import bridges
+from .joining.bridges import Bridges
 from .joining.shifts import shifted
+from .level import Level
 from .movement.lending import with_goals
 from .shipping.preparing import without_own_things
 from .survey import Surveyor
 
-PLENTY = 0.25
-"""If this share of columns can lead into another level, levels are drawn from the approved columns alone."""
+PLENTY = 0.4
+"""If this share of columns can lead into another level, no further liberty is taken."""
 SHIFTS, MOST_STATES = (1, -1, 2, -2, 3, -3, 4, -4, 6, -6), 20_000
+LEAST_THEME = 256
+"""In a small set, sections with fewer columns than this are too small to keep apart."""
 
 
 class Variety(NamedTuple):
@@ -26,11 +33,33 @@ class Variety(NamedTuple):
     isolated: tuple[str, ...]
     """The levels that neither lead into another nor follow one."""
     mended: bool
-    """Whether stretches are also moved up or down, and their art mended."""
+    """Whether the art at joins is mended, and stretches may be moved up or down."""
 
 
 def graph_of(surveyor: Surveyor, sections: Ints, may_follow: Flags, cap: int) -> Graph:
     """`sections` has that of each approved column. The approved columns are the first states, in their order."""
+    best: tuple[float, Graph] | None = None
+    for graph in _graphs(surveyor, sections, may_follow, cap):
+        share = variety_of(graph, surveyor.approved).share
+        best = best if best and best[0] >= share else (share, graph)
+        if share >= PLENTY:
+            break
+    assert best
+    return best[1]
+
+
+def variety_of(graph: Graph, approved: Approved) -> Variety:
+    states = graph.states
+    sources, targets = states.level[graph.sources], states.level[graph.targets]
+    joins = (sources != targets) & (graph.weights > RARE)
+    columns = np.unique(states.origin[graph.sources[joins]])
+    joined = {*sources[joins].tolist(), *targets[joins].tolist()}
+    isolated = tuple(level.label for i, level in enumerate(approved.levels) if i not in joined)
+    return Variety(len(columns) / len(approved.columns), isolated, graph.mended)
+
+
+def _graphs(surveyor: Surveyor, sections: Ints, may_follow: Flags, cap: int) -> Iterator[Graph]:
+    """Of the columns as they are, then with mended joins, and then also at other heights."""
     approved, parts = surveyor.approved, []
     levels, catalogue, sequences = with_goals(without_own_things(approved), approved, surveyor.physics)
     for i, own in enumerate(np.split(sections, approved.offsets[1:])):
@@ -40,32 +69,48 @@ def graph_of(surveyor: Surveyor, sections: Ints, may_follow: Flags, cap: int) ->
     if not (states.opens.any() and states.finishes.any()):
         end = "end" if states.opens.any() else "start"
         raise UndertileError(f"the player is stuck at the {end} of every approved level: check game.toml")
-    graph = Graph.of(approved, catalogue, states, may_follow, cap)
-    if variety_of(graph, surveyor).share >= PLENTY or len(levels) < 2:
-        return graph
+    affinity = affinity_of(approved, states, may_follow)
+    joins = Joins.among(states, approved.structure.touching(catalogue), affinity)
+    yield Graph.of(approved, catalogue, states, affinity, joins, cap)
+    if len(levels) < 2:
+        return
+
+    # Mending lets nearly anything join, so that caves would open to the sky unless rough joins were kept out.
+    small = np.bincount(sections, minlength=len(may_follow)) < LEAST_THEME
+    affinity = affinity._replace(kinship=np.where(small & small[:, None], 1, affinity.kinship), rough=ROUGH)
+    parts = [own._replace(lasting=np.where(small[own.lasting], small.argmax(), own.lasting)) for own in parts]
+    yield _mended(approved, catalogue, States.joined(parts), affinity, cap)
 
     # Without physics nothing says which floors meet, and in a vertical level the sides cannot move.
-    movable = approved.game.player and not approved.game.direction.vertical
-    for up in SHIFTS[: MOST_STATES // len(sections)] if movable else ():
-        for i, original in enumerate(parts[: len(levels)]):
-            level, whole = shifted(approved, catalogue, sequences[i], levels[i], up)
-            if whole.any():
-                catalogue, (sequence,) = catalogue.encode([level])
-                moved = States.of(surveyor.survey(level, catalogue, sequence), catalogue, sequence, original.section, i)
-                parts.append(moved._replace(origin=original.origin, theme=original.theme, usable=moved.usable & whole))
-    catalogue, seams = bridges(approved, catalogue, States.joined(parts))
-    states = States.joined([*parts, seams])
+    if approved.game.player and not approved.game.direction.vertical and len(sections) <= MOST_STATES:
+        yield _mended(approved, *_at_all_heights(surveyor, catalogue, levels, parts), affinity, cap)
+
+
+def _mended(approved: Approved, catalogue: Catalogue, states: States, affinity: Affinity, cap: int) -> Graph:
+    bridges = Bridges.among(approved, catalogue, states, affinity)
+    joins = Joins.among(states, approved.structure.touching(catalogue), affinity)
+    joins = Joins._make(map(np.append, joins, bridges.joins))
+    return bridges.built(Graph.of(approved, bridges.catalogue, states, affinity, joins, cap))
+
+
+def _at_all_heights(
+    surveyor: Surveyor, catalogue: Catalogue, levels: Sequence[Level], parts: Sequence[States]
+) -> tuple[Catalogue, States]:
+    approved, found = surveyor.approved, list(parts)
+    moves = [
+        (own, *shifted(approved, catalogue, own.columns, level, up))
+        for up in SHIFTS[: MOST_STATES // len(approved.columns)]
+        for level, own in zip(levels, parts, strict=True)
+    ]
+    moves = [move for move in moves if move[2].any()]
+    catalogue, sequences = catalogue.encode([level for _, level, _ in moves])
+    for (own, level, whole), sequence in zip(moves, sequences, strict=True):
+        moved = States.of(surveyor.survey(level, catalogue, sequence), catalogue, sequence, own.section, own.level[0])
+        found.append(
+            moved._replace(origin=own.origin, lasting=own.lasting, theme=own.theme, usable=moved.usable & whole)
+        )
+    states = States.joined(found)
     # A level opens no more often for being there at several heights.
-    opens = states.opens / np.bincount(states.level, states.opens).clip(1)[states.level]
-    mended = Graph.of(approved, catalogue, states._replace(opens=opens), may_follow, cap, gentle=True)
-    return max(graph, mended, key=lambda each: variety_of(each, surveyor).share)
-
-
-def variety_of(graph: Graph, surveyor: Surveyor) -> Variety:
-    approved, states = surveyor.approved, graph.states
-    sources, targets = states.level[graph.sources], states.level[graph.targets]
-    joins = (sources != targets) & (graph.weights > RARE)
-    columns = np.unique(states.origin[graph.sources[joins]])
-    joined = {*sources[joins].tolist(), *targets[joins].tolist()}
-    isolated = tuple(level.label for i, level in enumerate(approved.levels) if i not in joined)
-    return Variety(len(columns) / len(approved.columns), isolated, len(states.level) > len(approved.columns))
+    return catalogue, states._replace(
+        opens=states.opens / np.bincount(states.level, states.opens).clip(1)[states.level]
+    )

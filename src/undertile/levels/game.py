@@ -98,6 +98,8 @@ class Levels(Table):
     """Levels that are not learned from."""
     keep: tuple[str, ...] = ()
     """Objects and properties that new levels get although they belong to one level, such as a sign or a warp."""
+    leave_out: tuple[str, ...] = ()
+    """Tiles and objects that new levels do not get, such as a tutorial's signs. What is round them is still used."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "direction", Direction(self.direction))

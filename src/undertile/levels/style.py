@@ -30,6 +30,7 @@ from .model.models import Model, PlainModel, SectionModel
 from .movement.routes import Route, route_of
 from .record import Position, StyleRecord, plain_data, table
 from .shipping.layers import Layers
+from .shipping.leaving_out import without_tiles
 from .shipping.ties import Ties
 from .sources import Source, pooled
 from .steering import Amounts, Plan, Steering, tags_of
@@ -119,7 +120,7 @@ class Style:
             temperature: Below 1, the commonest patterns. Above 1, rarer ones and new joins.
             copy_cap: The longest run of columns to take from an approved level.
         """
-        seed, pieces = whole_seed(seed, 64), self.as_learned((pins or {}).values())
+        seed, pieces = whole_seed(seed, 64), [self._learned(piece) for piece in listed((pins or {}).values())]
         steering = Steering.of(sections, more, less, tags, temperature)
         if length is None:
             ends = (at + self.game.direction.length(piece) for at, piece in (pins or {}).items() if at > 0)
@@ -235,7 +236,7 @@ class Style:
     @cached_property
     def variety(self) -> Variety:
         """How freely the approved levels join each other."""
-        return variety_of(self.drawer.graph, self.drawer.surveyor)
+        return variety_of(self.drawer.graph, self.approved)
 
     @cached_property
     def endless(self) -> Endless:
@@ -251,7 +252,10 @@ class Style:
 
     def as_learned(self, levels: Iterable[Level]) -> list[Level]:
         """Levels in the form in which the approved ones are held: see `shipping`."""
-        return [self.record.conventions.learned(self._layers.renaming(own)(own), self.game) for own in listed(levels)]
+        return [without_tiles(self._learned(level), self.game, self.empty) for level in listed(levels)]
+
+    def _learned(self, level: Level) -> Level:
+        return self.record.conventions.learned(self._layers.renaming(level)(level), self.game)
 
     def _shipped(self, level: Level, draft: Ints) -> Level:
         @cache

@@ -27,6 +27,8 @@ WAYS = {
 LEAST_PATCHES = 3
 RIGID = 0.9
 """A tile is part of a structure if it has one and the same other tile for a neighbour this often."""
+TYPICAL = 0.05
+"""A pair with scenery in it is no fluke if the rarer of its two tiles is in it this often."""
 
 
 class Break(NamedTuple):
@@ -101,6 +103,12 @@ class Structure:
         loose = np.append(loose, False) | (np.arange(self._unknown + 1) == EMPTY)
         self._loose = loose
         self._needs_something = [np.asarray(~seen[:, loose].any(axis=1)) for seen in self._seen]
+        scenery = np.append((catalogue.symbol_roles[self.symbols] == 0) & (self.symbols != EMPTY), False)
+        least = TYPICAL * (scenery | scenery[:, None])
+        self._typical = [
+            count >= np.maximum(least * np.minimum.outer(count.sum(axis=1), count.sum(axis=0)), 1)
+            for count in (beside, upward)
+        ]
         self._support = [count.sum(axis=1) for count in counts]
         self._usual = [count.argmax(axis=1) for count in counts]
         self._rigid: list[Flags] = [
@@ -163,8 +171,8 @@ class Structure:
 
     @property
     def neighbours(self) -> tuple[Flags, Flags, Flags]:
-        """Which faces have been seen after which, which above which, and which between two others."""
-        return self._seen[ON], self._seen[UP], self._alone
+        """Which faces typically come after which, which above which, and which have been between two others."""
+        return self._typical[0], self._typical[1], self._alone
 
     @property
     def propped(self) -> Flags:

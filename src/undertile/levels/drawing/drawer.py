@@ -1,8 +1,10 @@
 """New levels: a walk from an opening to a finish."""
 
 import warnings
+from collections import deque
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
+from itertools import chain, islice
 
 import numpy as np
 
@@ -18,11 +20,14 @@ from ..survey import Surveyor
 from .graph import Graph
 from .kernels import Checks
 from .pins import pinned
-from .requests import Demand, Request, steered
+from .requests import Demand, Request, loosened, steered
 from .states import SHORTEST_SECTION
 from .walks import PATIENCE, Trellis, checks_for
 
 BATCH_COLUMNS = 50_000
+RECENT, MOST_SHARED = 16, 0.5
+"""A small set soon repeats itself. If it can, a level shares at most this much with each of so many before it."""
+PLAIN = Role.SOLID | Role.ONE_WAY | Role.DEADLY | Role.START | Role.GOAL
 
 
 class Drawer:
@@ -33,7 +38,7 @@ class Drawer:
     def trellis(self, request: Request) -> Trellis:
         length, steering = request.length, request.steering
         graph, pins = pinned(self.graph, request, self.surveyor, self.judge)
-        graph = graph if steering.temperature == 1 else graph.tempered(steering.temperature)
+        graph = loosened(graph, steering)
         states, lean = graph.states, Quotas.of(self.rules, graph.states.marks).likelihoods(length)
         ends = Demand(0, 1, states.opens, "the opening"), Demand(length - 1, length, states.finishes, "a finish")
         demands = [ends[0], *pins, *steered(steering, graph, self.names, length), Demand(0, length, lean), ends[1]]
@@ -63,9 +68,8 @@ class Drawer:
         )
         plain = request == Request(request.length, Steering(), count=request.count)
         scored = plain and (request.length < self.approved.lengths.min() or self._may_surprise)
-        # What a door or a warp does depends on the others, and stretches at new heights can make a trap.
-        unsure = self.surveyor.goal == Role.DOOR or bool((catalogue.column_roles & Role.WARP.value).any())
-        unsure |= len(self.graph.states.columns) > len(self.approved.columns)
+        # A join keeps the route whole, but a door, a spring or a stretch at a new height can lead off it, to a trap.
+        unsure = self.graph.mended or bool((catalogue.column_roles & (~PLAIN).value).any())
 
         def height(path: Ints) -> int:
             return self.approved.height_for(self.approved.levels[states.level[path].max()])
@@ -78,17 +82,35 @@ class Drawer:
                     reasons += self.judge.hindrances(catalogue.decode(draft, height=height(path)), draft)
                 yield next((f"at columns {why.columns[0]}:{why.columns[1]}, {why.message}" for why in reasons), None)
 
-        made: dict[bytes, tuple[Ints, int]] = {}
-        originals = trellis.graph.originals(self.approved)
+        def drawn(*seeds: tuple[int, ...]) -> Ints:
+            return trellis.draw(checks, seeds, objections)
+
+        made: dict[bytes, Ints] = {}
+        originals, recent = trellis.graph.originals(self.approved), deque[Ints](maxlen=RECENT * self.graph.mended)
         for first in range(0, request.count, batch := max(BATCH_COLUMNS // request.length, 1)):
             numbers = range(first, min(first + batch, request.count))
-            for i, path in zip(numbers, trellis.draw(checks, [(seed, i) for i in numbers], objections), strict=True):
-                again = (trellis.draw(checks, [(seed, i, attempt)], objections)[0] for attempt in range(PATIENCE))
-                while path is not None and originals[path].tobytes() in made:
-                    path = next(again, None)
+            for i, path in zip(numbers, drawn(*((seed, i) for i in numbers)), strict=True):
+                drafts = chain([path], (drawn((seed, i, attempt))[0] for attempt in range(PATIENCE)))
+                path = _freshest((path for path in drafts if originals[path].tobytes() not in made), recent, originals)
                 if path is None:
-                    message = f"only {i} of the {request.count} levels differ: the approved ones allow few like these"
-                    warnings.warn(message, FewerLevelsWarning, stacklevel=3)
-                    return catalogue, list(made.values())
-                made[originals[path].tobytes()] = states.columns[path], height(path)
-        return catalogue, list(made.values())
+                    break
+                made[originals[path].tobytes()] = path
+                recent.append(path)
+            if len(made) < numbers.stop:
+                message = (
+                    f"only {len(made)} of the {request.count} levels differ: the approved ones allow few like these"
+                )
+                warnings.warn(message, FewerLevelsWarning, stacklevel=3)
+                break
+        return catalogue, [(states.columns[path], height(path)) for path in made.values()]
+
+
+def _freshest(paths: Iterator[Ints], recent: Sequence[Ints], originals: Ints) -> Ints | None:
+    """The first path that is unlike each recent one, or else the least alike of a few."""
+    best, least = None, np.inf
+    for path in islice(paths, RECENT):
+        shared = max((np.isin(originals[path], originals[other]).mean() for other in recent), default=0)
+        best, least = (path, shared) if shared < least else (best, least)
+        if least <= MOST_SHARED:
+            break
+    return best

@@ -12,19 +12,59 @@ from ..arrays import Flags, Floats, Ints
 from ..columns.approved import Approved
 from ..columns.catalogue import Catalogue
 from ..columns.forbidden import kept_apart
-from .kernels import Affinity, partners
+from ..columns.structure import Touching
+from .kernels import ROUGH, Affinity, partners
 from .states import RARE, States
 
 SWITCH = 0.65
 """The chance of leaving a level at a junction that has good partners."""
-GENTLE = 4, 0.25
-"""`unlike` and `switch` where mending lets nearly anything join: caves would open to the sky, and ground be ragged."""
 PARTNERS = 4
 """How many are drawn for each side of a junction."""
 MATCH, NEW_JOIN, SAME_LEVEL = 5.0, 0.02, 3.0
 """A partner's factor for each column round the join that agrees, if none does, and if it is in the same level."""
 THEME_PULL = 5.0
 """Log-odds against a partner whose ground differs by its whole variance. From middle to end, three times that."""
+SHARED_ART = 0.4
+"""Sections whose tiles overlap less than this (by Bhattacharyya) meet only as they do in an approved level."""
+
+
+class Joins(NamedTuple):
+    lefts: Ints
+    rights: Ints
+    weights: Floats
+
+    @classmethod
+    def among(cls, states: States, touching: Touching, affinity: Affinity, known: int = 0) -> Joins:
+        """Partners for each side of each junction, but for those of the first `known` states."""
+        size, found = len(states.columns), []
+        for onward, near, far in ((True, states.leaving, states.entering), (False, states.entering, states.leaving)):
+            these = known + np.flatnonzero((states.usable & (near != 0))[known:])
+            those = np.flatnonzero(states.usable)[np.argsort(far[states.usable], kind="stable")]
+            ranges = np.stack([np.searchsorted(far[those], near[these], side) for side in ("left", "right")], axis=1)
+            others, weights = partners(states, these, those, ranges, onward, touching, affinity)
+            this, other = these[weights.nonzero()[0]], others[weights > 0]
+            found.append((this * size + other if onward else other * size + this, weights[weights > 0]))
+        joins, places = np.unique(np.append(found[0][0], found[1][0]), return_index=True)
+        return cls(*np.divmod(joins, size), np.append(found[0][1], found[1][1])[places].clip(max=1))
+
+    def only(self, joins: Flags | Ints) -> Joins:
+        return Joins._make(field[joins] for field in self)
+
+
+def affinity_of(approved: Approved, states: States, may_follow: Flags) -> Affinity:
+    """`states` are the approved columns."""
+    pull = THEME_PULL * np.array([3, 3, *[1 / max(states.theme[:, 2:].var(axis=0).sum(), RARE)] * 16])
+    tiles = approved.structure.faces(approved.catalogue, approved.columns)
+    counts = np.array(
+        [
+            np.bincount(tiles[states.section == i].ravel(), minlength=tiles.max(initial=0) + 1)[1:]
+            for i in range(len(may_follow))
+        ]
+    )
+    roots = np.sqrt(counts / counts.sum(axis=1, keepdims=True).clip(1))
+    clash = (roots @ roots.T < SHARED_ART) & counts.any()
+    kinship = np.where(np.eye(len(clash), dtype=bool), 1, np.where(clash, ROUGH, RARE))
+    return Affinity(MATCH, NEW_JOIN, SAME_LEVEL, pull, may_follow, kinship, RARE, PARTNERS)
 
 
 class Graph(NamedTuple):
@@ -38,49 +78,40 @@ class Graph(NamedTuple):
 
     @classmethod
     def of(
-        cls, approved: Approved, catalogue: Catalogue, states: States, may_follow: Flags, cap: int, gentle: bool = False
+        cls, approved: Approved, catalogue: Catalogue, states: States, affinity: Affinity, joins: Joins, cap: int
     ) -> Graph:
-        pull = THEME_PULL * np.array([3, 3, *[1 / max(states.theme[:, 2:].var(axis=0).sum(), RARE)] * 16])
-        affinity, none = (
-            Affinity(MATCH, NEW_JOIN, SAME_LEVEL, pull, may_follow, PARTNERS, *(GENTLE if gentle else (99, SWITCH))),
-            np.empty(0, np.int64),
-        )
-        graph = cls(catalogue, affinity, states.part(slice(0)), none, none, np.empty(0)).extended(
-            approved, catalogue, states
-        )
+        none = np.empty(0, np.int64)
+        graph = cls(catalogue, affinity, states, none, none, np.empty(0)).linked(joins, 0)
         # What would have to be copied for longer than the cap is kept for where there is no other way.
-        choices = np.flatnonzero((np.diff(graph.edges.starts) != 1) | states.vouched | ~states.onward)
-        every = np.arange(len(states.columns))
+        smooth, every = graph.weights > ROUGH / RARE, np.arange(len(states.columns))
+        degrees = np.bincount(graph.sources[smooth], minlength=len(every))
+        choices = np.flatnonzero((degrees != 1) | states.vouched | ~states.onward)
         merit = np.where(choices[np.searchsorted(choices, every)] - every < cap, 1, RARE)
-        weights = graph.balanced(merit[graph.targets] == 1, approved).weights * merit[graph.targets]
+        weights = graph.balanced(smooth & (merit[graph.targets] == 1), approved).weights * merit[graph.targets]
         return graph._replace(states=states._replace(opens=states.opens * merit), weights=weights).tempered(1)
 
     def extended(self, approved: Approved, catalogue: Catalogue, further: States) -> Graph:
         """The graph with further levels' states after its own."""
-        states, touching = States.joined([self.states, further]), approved.structure.touching(catalogue)
-        known, size, found = len(self.states.columns), len(states.columns), []
-        for onward, near, far in ((True, states.leaving, states.entering), (False, states.entering, states.leaving)):
-            these = known + np.flatnonzero((states.usable & (near != 0))[known:])
-            those = np.flatnonzero(states.usable)[np.argsort(far[states.usable], kind="stable")]
-            ranges = np.stack([np.searchsorted(far[those], near[these], side) for side in ("left", "right")], axis=1)
-            others, weights = partners(states, these, those, ranges, onward, touching, self.affinity)
-            this, other = these[weights.nonzero()[0]], others[weights > 0]
-            found.append((this * size + other if onward else other * size + this, weights[weights > 0]))
-        joins, places = np.unique(np.append(found[0][0], found[1][0]), return_index=True)
-        (left, right), weights = np.divmod(joins, size), np.append(found[0][1], found[1][1])[places].clip(max=1)
-        offers = np.array([np.bincount(ends, weights, size)[ends] for ends in (left, right)])
-        offers = offers + NEW_JOIN * offers.sum() / max(offers.size, 1)  # Where all partners are poor, few are taken.
+        states, known = States.joined([self.states, further]), len(self.states.columns)
+        joins = Joins.among(states, approved.structure.touching(catalogue), self.affinity, known)
+        return self._replace(catalogue=catalogue, states=states).linked(joins, known)
 
-        switch = self.affinity.switch
-        steps = known + np.flatnonzero(further.onward[:-1] & further.usable[:-1] & further.usable[1:])
+    def linked(self, joins: Joins, known: int) -> Graph:
+        """With these joins, and with the steps along the levels that come after the first `known` states."""
+        states, (left, right, weights) = self.states, joins
+        offers = np.array([np.bincount(ends, weights)[ends] for ends in (left, right)])
+        offers = offers + NEW_JOIN  # Where all partners are poor, few are taken.
+        steps = known + np.flatnonzero((states.onward[:-1] & states.usable[:-1] & states.usable[1:])[known:])
         steps = steps[self.affinity.may_follow[states.section[steps], states.section[steps + 1]]]
-        left, right = np.append(steps, left), np.append(steps + 1, right)
-        weights = np.append(np.full(len(steps), 1 - switch), switch * weights / np.sqrt(offers[0] * offers[1]))
-        order = np.argsort(left, kind="stable")
-        order = order[~kept_apart(catalogue, states.columns[left[order]], states.columns[right[order]])]
-        places = np.searchsorted(self.sources, left[order], "right")
-        edges = (np.insert(old, places, new[order]) for old, new in zip(self[3:], (left, right, weights), strict=True))
-        return Graph._make([catalogue, self.affinity, states, *edges])
+        weights = np.append(np.full(len(steps), 1 - SWITCH), SWITCH * weights / np.sqrt(offers[0] * offers[1]))
+        return self.with_edges(np.append(steps, left), np.append(steps + 1, right), weights)
+
+    def with_edges(self, sources: Ints, targets: Ints, weights: Floats) -> Graph:
+        order, columns = np.argsort(sources, kind="stable"), self.states.columns
+        order = order[~kept_apart(self.catalogue, columns[sources[order]], columns[targets[order]])]
+        places, more = np.searchsorted(self.sources, sources[order], "right"), (sources, targets, weights)
+        edges = (np.insert(old, places, new[order]) for old, new in zip(self[3:], more, strict=True))
+        return Graph._make([*self[:3], *edges])
 
     def balanced(self, among: Flags, approved: Approved) -> Graph:
         """Sinkhorn's scaling of the edges that are on no dead end, so that walks are in each state equally often."""
@@ -104,9 +135,15 @@ class Graph(NamedTuple):
         return self._replace(weights=weights)
 
     def tempered(self, temperature: float) -> Graph:
-        """Each state's edges sum to 1: more evenly above a temperature of 1, and less so below."""
+        """Each state's edges sum to 1, unless all are rough: more evenly above a temperature of 1, less so below."""
         weights = (self.weights ** (1 / temperature)).clip(RARE**12)
-        return self._replace(weights=weights / np.bincount(self.sources, weights)[self.sources])
+        return self._replace(
+            weights=weights / np.bincount(self.sources, weights).clip(RARE ** (2 / temperature))[self.sources]
+        )
+
+    @property
+    def mended(self) -> bool:
+        return self.affinity.rough == ROUGH
 
     @property
     def edges(self) -> Edges:

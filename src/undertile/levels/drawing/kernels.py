@@ -14,6 +14,9 @@ from ..rules.quotas import Quotas, breaks_a_rule
 from .states import RARE, THEME_WIDTH, States
 
 MOST_CANDIDATES, FURTHEST_BACK = 4096, 64
+ROUGH = RARE**4
+"""The weight of a join that shows: only a request calls for one, and the default copy cap gives way before it does."""
+MOST_UNLIKE = 3
 BASE = 0x01000193
 """Of the rolling hash of a run of columns."""
 COPY, SHORT_SECTION, MONOTONY, RULE = 1, 2, 4, 8
@@ -28,10 +31,11 @@ class Affinity(NamedTuple):
     same_level: float
     theme: Floats
     may_follow: Flags
+    kinship: Floats
+    """A partner's factor by the sections on the left and on the right."""
+    rough: float
+    """And if the ground does not go on smoothly."""
     partners: int
-    unlike: int
-    """The most rows by which the ground at a join may differ from that at one of the two steps it stands for."""
-    switch: float
 
 
 @inline
@@ -42,17 +46,35 @@ def _likeness(states: States, left: int, right: int, affinity: Affinity) -> floa
     after = affinity.match if looks[left, 3] == looks[right, 2] else 1.0
     weight = before * after if looks[left, 2] == looks[right, 1] else max(after - 1, affinity.new_join) / affinity.match
     if states.level[left] == states.level[right]:  # A short way back would go round in circles.
-        weight *= RARE if 0 <= left - right < THEME_WIDTH else affinity.same_level
-    return weight * (1.0 if states.section[left] == states.section[right] else RARE)
+        weight *= (
+            affinity.rough if 0 <= states.origin[left] - states.origin[right] < THEME_WIDTH else affinity.same_level
+        )
+    known = looks[left, 2] == looks[right, 1] or looks[left, 3] == looks[right, 2]
+    weight *= 1.0 if known or _is_smooth(states.outlines, left, right) else affinity.rough
+    return weight * float(affinity.kinship[states.section[left], states.section[right]])
 
 
 @inline
-def _unlike(one: int, other: int) -> int:
-    """The rows in which two outlines differ, and half of those by which one is higher."""
-    rows = 0
-    while one != other:
-        rows, one, other = rows + 2 * ((one ^ other) & 1) + (not (one and other)), one >> 1, other >> 1
-    return rows // 2
+def _is_smooth(outlines: Ints, left: int, right: int) -> bool:
+    """Whether the ground goes on much as it did on one side of the join, with no new sliver or slit."""
+    one, other = outlines[left, 1], outlines[right, 1]
+    thin = (outlines[left, 0] ^ one) & ~(one ^ outlines[left, 2])
+    thin |= (outlines[right, 2] ^ other) & ~(other ^ outlines[right, 0])
+    return not thin & (one ^ other) and (_alike(one, outlines[right, 0]) or _alike(other, outlines[left, 2]))
+
+
+@inline
+def _alike(one: int, other: int) -> bool:
+    """Whether two outlines have as many floors and ceilings, at nearly the same heights."""
+    return _bits(one ^ other) <= MOST_UNLIKE and _bits(one ^ one >> 1) == _bits(other ^ other >> 1)
+
+
+@inline
+def _bits(number: int) -> int:
+    count = 0
+    while number:
+        number, count = number & number - 1, count + 1
+    return count
 
 
 @kernel
@@ -81,12 +103,7 @@ def partners(
                 weight > luck[slot] * (1 - chance) and affinity.may_follow[states.section[left], states.section[right]]
             )
             if fits and right != left + 1 and fit(touching, states.columns, left, right):
-                outlines, distance = states.outlines, 0.0
-                rows = min(
-                    _unlike(outlines[left, 1], outlines[right, 0]), _unlike(outlines[left, 2], outlines[right, 1])
-                )
-                if rows > affinity.unlike:
-                    continue
+                distance = 0.0
                 for k in range(len(affinity.theme)):
                     distance += affinity.theme[k] * (states.theme[left, k] - states.theme[right, k]) ** 2
                 weight *= max(np.exp(-distance), RARE)
@@ -150,7 +167,7 @@ def walk(edges: Edges, ahead: Floats, rows: Ints, checks: Checks, given: int, co
                 for edge in range(first, starts[path[t - 1] + 1]):
                     target, weight = targets[edge], weights[edge]
                     stale = t - checks.memory <= seen[target] < t and path[seen[target]] == target
-                    if 4 * stalls > checks.patience:  # The likely ways have failed.
+                    if 4 * stalls > checks.patience or waived & COPY:  # The likely ways have failed.
                         weight = np.sqrt(weight) * (RARE if _copies(checks, hashes, drawn, power, t, target) else 1.0)
                     total += weight * ahead[rows[t], target] * (checks.stale if stale else 1.0)
                     sums[edge - first] = total

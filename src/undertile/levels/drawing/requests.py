@@ -13,7 +13,7 @@ from ..arrays import Flags, Floats, run_edges
 from ..level import Level
 from ..steering import Steering, check_tag
 from .graph import Graph
-from .states import SHORTEST_SECTION
+from .states import RARE, SHORTEST_SECTION
 
 ODDS = 2.7
 """An amount of 1 multiplies the likelihood of a column with the tag by this. Off the plan, its square divides it."""
@@ -58,6 +58,15 @@ class Request:
                 yield f"a length of {self.length + step}", replace(self, length=self.length + step, count=1)
             if step == 4 and self.steering.plan:
                 yield "the same without the plan", replace(self, steering=replace(self.steering, plan=()))
+
+
+def loosened(graph: Graph, steering: Steering) -> Graph:
+    """The graph at the request's temperature. A plan may go from any section to any other."""
+    graph = graph if steering.temperature == 1 else graph.tempered(steering.temperature)
+    if not steering.plan:
+        return graph
+    kinship = graph.affinity.kinship[graph.states.section[graph.sources], graph.states.section[graph.targets]]
+    return graph._replace(weights=np.maximum(graph.weights, (graph.weights * RARE / kinship).clip(max=RARE)))
 
 
 def steered(steering: Steering, graph: Graph, names: Sequence[str], length: int) -> Iterator[Demand]:

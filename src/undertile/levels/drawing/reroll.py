@@ -13,7 +13,7 @@ from ..level import Level
 from ..rules.places import marks_of
 from ..rules.quotas import Quotas
 from .drawer import Drawer
-from .requests import ODDS, Demand, Request, steered
+from .requests import ODDS, Demand, Request, loosened, steered
 from .states import RARE, States
 from .walks import Trellis
 
@@ -41,7 +41,7 @@ def rerolled(drawer: Drawer, level: Level, free: Flags, request: Request, seed: 
             states.usable[kept] = states.vouched[kept] = True
         states.entering[0] = states.leaving[-1] = 0
         graph, length = drawer.graph.extended(drawer.approved, catalogue, states), len(states.columns)
-        graph = graph if steering.temperature == 1 else graph.tempered(steering.temperature)
+        graph = loosened(graph, steering)
         place, shift = np.arange(-known, length), origin - first + lead
         # The level's own columns stay only where nothing else fits. Its own ends stay unless they are faulty.
         ends = np.where(place < 0, RARE**12, 1)

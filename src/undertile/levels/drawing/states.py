@@ -31,7 +31,7 @@ class States(NamedTuple):
     looks: Ints
     """Hashes of the two columns before, of its own, and of the next."""
     outlines: Ints
-    """The rows that have ground, as bits: in the column before, its own, and the next."""
+    """The rows that have ground or a hazard, as bits: in the column before, its own, and the next."""
     theme: Floats
     opens: Floats
     finishes: Floats
@@ -52,7 +52,8 @@ class States(NamedTuple):
         opens[0], finishes[-1] = survey.opens, survey.finishes
         near, ground = np.arange(length)[:, None] + range(4), catalogue.outlines[sequence] & FOOTING.value > 0
         looks = np.concatenate([edge, edge, catalogue.look_keys[sequence], edge])[near]
-        outlines = (ground[:, :62] @ (1 << np.arange(ground.shape[1])[:62]))[(near[:, :3] - 1).clip(0, length - 1)]
+        filled = catalogue.outlines[sequence, :62] > 0
+        outlines = (filled @ (1 << np.arange(filled.shape[1])))[(near[:, :3] - 1).clip(0, length - 1)]
         whence = np.full(length, level), first + np.arange(length) if level >= 0 else np.full(length, -1)
         fields = (sections, _lasting(sections), looks, outlines, _themes(ground), opens, finishes)
         return cls._make((sequence, *whence, *fields, *survey[:6]))

@@ -24,6 +24,8 @@ MEMORY, STALE = 128, 0.1
 """A state that came within this many columns is so much less likely, or a small theme would go round in circles."""
 PATIENCE = 50
 """How often a walk backs up from one column before it waives a check. As many whole drafts may be turned down."""
+MOST_COPIES = 5
+"""How many drafts may break the default copy cap before it gives way."""
 HORIZON = 512
 """Further than this from any change in the demands, the backward pass has settled, and one row serves all columns."""
 
@@ -54,17 +56,19 @@ class Trellis:
     def draw(self, checks: Checks, seeds: Sequence[tuple[int, ...]], objections: Objections) -> Ints:
         """For each seed, its first path that meets no objection."""
         paths, waiting = np.empty((len(seeds), self.length), np.int64), list(range(len(seeds)))
+        copies = np.zeros(len(seeds), np.int64)
         for attempt in range(PATIENCE):
             counters, drafts = [counter_for(*seeds[i], attempt) for i in waiting], paths[waiting]
             # First drafts take their openings in even steps round a circle, so that a batch has each in its due share.
             lots = counters if attempt else [counter_for(seed[0]) + seed[-1] * STRIDE & MASK for seed in seeds]
             drafts[:, 0] = drawn_by_lot(self.ahead[0], np.array(lots))
             copied = walk(self.edges, self.ahead, self.rows, checks, 1, np.array(counters), drafts)
-            if attempt >= 2 and checks.firm and copied.max() >= 0:
+            copies[waiting] += copied >= 0
+            if checks.firm and copies.max() > 2:
                 raise UndertileError(
                     f"no level can be made: the copy cap of {checks.cap} fails at column {copied.max()}"
                 )
-            copied = copied if attempt < 2 else 0 * copied - 1  # The default cap gives way.
+            copied = np.where(copies[waiting] > MOST_COPIES, -1, copied)  # The default cap gives way.
             faults = iter(objections(drafts[copied < 0]) if (copied < 0).any() else ())
             found = ["a copy" if t >= 0 else next(faults) for t in copied]
             paths[waiting], waiting = drafts, [i for i, fault in zip(waiting, found, strict=True) if fault]

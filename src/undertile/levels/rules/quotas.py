@@ -52,14 +52,15 @@ class Quotas(NamedTuple):
 def breaks_a_rule(quotas: Quotas, tallies: Ints, t: int, length: int, state: int) -> bool:
     """Count a state at column t. `tallies[t]` has each total before that column, and the column of the last one.
 
-    A count falls due evenly along the level, so that a shortfall shows while backing up can still mend it.
+    A count falls due evenly along the level, so that too few or too many show while backing up can still mend it.
     """
     broken = False
     for k in range(len(quotas.limits)):
         marks, limits, last = quotas.marks[state, k], quotas.limits[k], tallies[t, k, 1]
         total = tallies[t + 1, k, 0] = tallies[t, k, 0] + marks
         tallies[t + 1, k, 1] = t if marks else last
-        broken |= total > limits[MOST] or total < limits[LEAST] * (t + 1) // length or t - last > limits[FURTHEST]
+        broken |= total < limits[LEAST] * (t + 1) // length or t - last > limits[FURTHEST]
+        broken |= total > min(limits[MOST] * (t + 1) // length + limits[MOST] // 4 + 1, limits[MOST])
         broken |= marks > 0 and total > marks and t - last < limits[NEAREST]
         broken |= limits[KEY] >= 0 and total > tallies[t, limits[KEY], 0]
     return broken

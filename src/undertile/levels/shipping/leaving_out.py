@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from ..game import TERRAIN, Game, Role, is_called, labels, matches
 from ..level import Level, LevelObject
 from ..sources import ELSEWHERE, Texts
@@ -67,7 +69,7 @@ class OwnThings:
                 # An address that leads to nothing in this level leads out of it, however it is spelt.
                 own[id(item)] += [name for name in texts if name in self._addresses]
             called = any(name in self._arrivals or (scripted and name.lower() == "id") for name in texts)
-            if own[id(item)] or (called and id(item) not in wanted):
+            if own[id(item)] or (called and id(item) not in wanted) or self._is_called(item, game.levels.leave_out):
                 gone.add(id(item))
         for ends in links:
             first, last = sorted(column_of(end, level, game) for end in ends)
@@ -111,10 +113,13 @@ class OwnThings:
         return self.among(texts := _settings(level), level, also=[name for name in texts if name.lower() == "name"])
 
     def _is_asked_for(self, item: LevelObject) -> bool:
-        if not self._game.levels.keep:
+        return self._is_called(item, self._game.levels.keep)
+
+    def _is_called(self, item: LevelObject, patterns: Sequence[str]) -> bool:
+        if not patterns:
             return False
         names = (*labels(item.type), kind_of(item, self._game), item.layer, *dict(item.properties))
-        return any(matches(name, self._game.levels.keep) for name in names)
+        return any(matches(name, patterns) for name in names)
 
     def _is_needed(self, item: LevelObject) -> bool:
         role = self._game.object_role(item.layer, item.type)
@@ -134,6 +139,16 @@ class OwnThings:
         where = re.split(r"[:#,@]", text)[0].rpartition("/")[2]
         named = not DESTINATIONS.isdisjoint(words(name)) and (is_name(where) or words(name) != ["level"])
         return named and any(is_called(other, where) for other in self._names if other != level.name)
+
+
+def without_tiles(level: Level, game: Game, sky: str) -> Level:
+    """With sky in the place of the tiles that the game leaves out."""
+    gone = [bool(game.levels.leave_out) and matches(tile, game.levels.leave_out) for tile in level.tiles]
+    if not any(gone):
+        return level
+    tiles = tuple(dict.fromkeys([sky, *(tile for tile, out in zip(level.tiles, gone, strict=True) if not out)]))
+    places = np.array([0 if out else tiles.index(tile) for tile, out in zip(level.tiles, gone, strict=True)])
+    return replace(level, tiles=tiles, cells=places[level.cells])
 
 
 def with_common_settings(levels: Sequence[Level], own: OwnThings) -> list[Level]:

@@ -269,7 +269,7 @@ namespace Undertile
             if (known == 0) path[0] = Pick(model.Start, 0, counter, false);
             for (int t = 0, floor = given, furthest = 0, stalls = 0, waived = 0; t < length;)
             {
-                if (t >= given) path[t] = Pick(path[t - 1], t, Lot(), 4 * stalls > Patience);
+                if (t >= given) path[t] = Pick(path[t - 1], t, Lot(), 4 * stalls > Patience || (waived & Copy) != 0);
                 int state = path[t];
                 bool stays = t > 0 && model.Lasting[state] == model.Lasting[path[t - 1]];
                 seen[state] = t;

@@ -115,7 +115,7 @@ class Walk:
 			var last = path[t - 1]
 			if t >= given:
 				counter = (counter + STRIDE) & MASK
-				path[t] = _pick(last, t, Chance.mixed(counter), 4 * stalls > PATIENCE)
+				path[t] = _pick(last, t, Chance.mixed(counter), 4 * stalls > PATIENCE or (waived & COPY) != 0)
 			var state = path[t]
 			var stays = t > 0 and lasting[state] == lasting[last]
 			var after = t + 1

@@ -130,7 +130,8 @@ class Walk {
     for (let t = 0; t < known; t++) path[t] = states[states.length - known + t];
     if (!known) path[0] = this.pick(start, 0, counter, false);
     for (let t = 0, floor = given, furthest = 0, stalls = 0, waived = 0; t < length;) {
-      if (t >= given) path[t] = this.pick(path[t - 1], t, mixed(counter = counter + STRIDE | 0), 4 * stalls > PATIENCE);
+      const pressed = 4 * stalls > PATIENCE || (waived & COPY) > 0;
+      if (t >= given) path[t] = this.pick(path[t - 1], t, mixed(counter = counter + STRIDE | 0), pressed);
       const state = path[t], stays = t > 0 && lasting[state] === lasting[path[t - 1]];
       seen[state] = t;
       hashes[t + 1] = Math.imul(hashes[t], BASE) + looks[state];
