@@ -232,4 +232,4 @@ class BakedArt(TypedDict):
 
     values: list[list[int]]
     cells: list[list[Count]]
-    stacks: list[list[tuple[Whole, Whole, Count, Count, Share, Whole]]]
+    stacks: list[list[tuple[Whole, Whole, Count, Count, Literal[1] | Share, Whole]]]

@@ -101,9 +101,12 @@ def property_of(data: Any, tag: str = "property") -> Node:
 
 
 def _depth(data: Any) -> int:
-    depth, layer = 0, [data]
-    while layer := [item for item in layer if isinstance(item, dict | list)]:
-        depth, layer = depth + 1, [x for item in layer for x in (item.values() if isinstance(item, dict) else item)]
+    depth, holders = -1, list[Any]([[data]])
+    while holders:
+        contents = [item.values() if isinstance(item, dict) else item for item in holders]
+        # Most of a map is long lists of numbers.
+        nested = (items for items in contents if not {dict, list}.isdisjoint(map(type, items)))
+        depth, holders = depth + 1, [item for items in nested for item in items if isinstance(item, dict | list)]
     return depth
 
 
