@@ -1,5 +1,6 @@
 """Small sets whose levels share no art at any height."""
 
+from itertools import groupby
 from random import Random
 
 import pytest
@@ -54,3 +55,51 @@ def test_a_level_that_joins_nothing_is_named(meadows):
         {"ground": [["grass rock" if "grass" in tile else tile for tile in row] for row in rows]}, name="rock"
     )
     assert ut.fit_levels([*meadows.levels, rock], game=GAME, states=1).variety.isolated == ("rock",)
+
+
+def cave(number):
+    """Islands three wide, at three heights, and flowers on the floor in a layer of their own."""
+    rng, ground, flowers = Random(number), [], []
+    for x in range(36):
+        if x % 6 == 0:
+            row = rng.choice([2, 3, 5])
+        top = "grass" if x in (0, 1, 34, 35) else f"grass {number}"
+        ground.append(["dirt" * (y == row and x % 6 in (2, 3, 4)) for y in range(9)] + [top, "dirt"])
+        above = "hero" if x == 1 else "flag" if x == 34 else rng.choice(["", f"flower {number}"])
+        flowers.append([""] * 8 + [above, "", ""])
+    layers = {"flowers": list(zip(*flowers, strict=True)), "ground": list(zip(*ground, strict=True))}
+    return ut.Level.from_layers(layers, name=f"cave {number}")
+
+
+def test_a_mended_join_leaves_no_sliver_of_an_island_and_no_flower_in_the_air():
+    style = ut.fit_levels([cave(number) for number in range(4)], game=GAME, states=1)
+    assert style.variety.mended
+    levels = style.generate(10, 50)
+    widths = [
+        len(list(run)) for level in levels for row in level.grid(1)[:-2] for tile, run in groupby(row) if tile == "dirt"
+    ]
+    assert min(widths) > 1
+    for level in levels:
+        assert {y for y, row in enumerate(level.grid(0)) if any(row)} == {level.height - 3}
+
+
+def themed(number, ground):
+    """Two themes that could meet at any gap."""
+    rng, columns = Random(number), []
+    while len(columns) < 90:
+        floor = rng.choice([2, 3])
+        for _ in range(rng.randint(3, 6)):
+            columns.append(([""] * 8 + [rng.choice(["", "", f"{ground} plant"])] + [ground] * floor)[-8:])
+        columns += [[""] * 8] * rng.randint(1, 2)
+    return ut.Level.from_layers({"ground": list(zip(*columns[:-2], strict=True))}, name=f"{ground} {number}")
+
+
+def test_themes_with_art_of_their_own_meet_only_in_a_plan():
+    game = Game(Tiles(solid=("ice", "sand")), player=Player(jump_height=2, jump_distance=4))
+    style = ut.fit_levels([themed(i, ("ice", "sand")[i % 2]) for i in range(8)], game=game, states=2)
+
+    def grounds(level):
+        return frozenset(level.grid()[-1]) - {""}
+
+    assert set(map(grounds, style.generate(60, 400))) == {frozenset(["ice"]), frozenset(["sand"])}
+    assert grounds(style.generate(1, 100, sections=style.names)[0]) == {"ice", "sand"}

@@ -1,5 +1,6 @@
 """Where a level may be cut and joined to another, and what it is good for, by the standards of the approved ones."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from .columns.approved import Approved
 from .columns.catalogue import Catalogue
 from .columns.cuts import crossings, digest
 from .columns.forbidden import forbidden
-from .game import Role
+from .game import Role, matches
 from .level import Level
 from .movement.junctions import Junctions, junctions_of
 from .movement.moves import Cell
@@ -42,6 +43,11 @@ class Survey(NamedTuple):
 class Surveyor:
     def __init__(self, approved: Approved, physics: Physics, ties: Ties) -> None:
         self.approved, self.physics, self._ties = approved, physics, ties
+        rules = approved.game.rules
+        counted = [name for tag in rules.count for name in approved.game.tags.get(tag, (tag,))]
+        once = {kind: 1 for kind in ties.once if not matches(kind, counted)}
+        self.rules = replace(rules, count={**rules.count, **once})
+        """Those that a walk keeps to: the game's, and one of what every level has once."""
         roles = [approved.catalogue.column_roles[sequence] for sequence in approved.sequences]
         places = {role: [len(spans(own & role.value > 0)) for own in roles] for role in Role}
         self.several = {role for role in Role if np.median(places[role]) > 1}
@@ -94,7 +100,7 @@ class Surveyor:
             junctions.onward,
             usable,
             vouched,
-            marks_of(level, approved.game),
+            marks_of(level, approved.game, self.rules),
             junctions.onward
             & untied
             & (across == 0)

@@ -223,3 +223,16 @@ def test_a_level_is_as_long_as_approved_ones_and_no_section_is_empty(approved):
     style = ut.fit_levels(approved(), game=GAME, states=8)
     assert style.generate()[0].width == 70
     assert min(style.shares.values()) > 0.005
+
+
+def test_what_every_map_has_once_and_anywhere_is_in_each_new_one_once(approved, shipped):
+    for root in shipped(approved(lambda i, _: [thing("chest", 20 + 9 * i)])):
+        assert len(found(root, "chest")) == 1
+
+
+def test_listed_tiles_and_objects_are_left_out_and_their_columns_still_used(approved, shipped):
+    levels = approved(lambda i, _: [thing(kind, x) for kind in ("hint", "bat") for x in range(10 + i, 50, 8)])
+    for root in shipped(levels, replace(GAME, levels=Levels(leave_out=("hint", "t:2")))):
+        assert set(root.find("layer[@name='back']/data").text.replace("\n", "").split(",")) == {"0", "2"}
+        assert found(root, "bat")
+        assert not found(root, "hint")

@@ -2,8 +2,9 @@
 
 import warnings
 from collections import deque
-from collections.abc import Iterator, Sequence
-from functools import cached_property, partial
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property, lru_cache, partial
 from itertools import chain, islice
 
 import numpy as np
@@ -33,9 +34,12 @@ PLAIN = Role.SOLID | Role.ONE_WAY | Role.DEADLY | Role.START | Role.GOAL
 class Drawer:
     def __init__(self, graph: Graph, surveyor: Surveyor, judge: Judge, names: Sequence[str], cap: int) -> None:
         self.graph, self.surveyor, self.judge, self.names, self.cap = graph, surveyor, judge, names, cap
-        self.approved, self.model, self.rules = judge.approved, judge.model, judge.approved.game.rules
+        self.approved, self.model, self.rules = judge.approved, judge.model, surveyor.rules
+        self.may_trap = graph.mended or bool((graph.catalogue.column_roles & (~PLAIN).value).any())
+        """A join keeps the route whole, but a door, a spring or a stretch at a new height can lead off it."""
+        self.trellis = lru_cache(maxsize=1)(self._trellis)  # A designer asks the same again, with another seed.
 
-    def trellis(self, request: Request) -> Trellis:
+    def _trellis(self, request: Request) -> Trellis:
         length, steering = request.length, request.steering
         graph, pins = pinned(self.graph, request, self.surveyor, self.judge)
         graph = loosened(graph, steering)
@@ -60,16 +64,13 @@ class Drawer:
 
     def generate(self, request: Request, seed: int) -> tuple[Catalogue, list[tuple[Ints, int]]]:
         """The columns and the height of each new level. No two are equal, so there may be fewer than were asked for."""
-        if not (trellis := self.trellis(request)).possible:
+        if not (trellis := self.trellis(replace(request, count=1))).possible:
             raise trellis.refusal((what, partial(self.trellis, other)) for what, other in request.others())
         catalogue, states = trellis.graph.catalogue, trellis.graph.states
-        checks = self.checks(trellis.graph, request, SHORTEST_SECTION)._replace(
-            quotas=Quotas.of(self.rules, states.marks)
-        )
+        quotas = Quotas.of(self.rules, states.marks)
+        checks = self.checks(trellis.graph, request, SHORTEST_SECTION)._replace(quotas=quotas)
         plain = request == Request(request.length, Steering(), count=request.count)
         scored = plain and (request.length < self.approved.lengths.min() or self._may_surprise)
-        # A join keeps the route whole, but a door, a spring or a stretch at a new height can lead off it, to a trap.
-        unsure = self.graph.mended or bool((catalogue.column_roles & (~PLAIN).value).any())
 
         def height(path: Ints) -> int:
             return self.approved.height_for(self.approved.levels[states.level[path].max()])
@@ -78,7 +79,7 @@ class Drawer:
             drafts = list(states.columns[paths])
             found = self.judge.overall(catalogue, drafts, scored) if plain else [[] for _ in drafts]
             for path, draft, reasons in zip(paths, drafts, found, strict=True):
-                if request.pins or unsure or self.rules != Rules() or states.finishes[path[-1]] < 1:
+                if request.pins or self.may_trap or self.rules != Rules() or states.finishes[path[-1]] < 1:
                     reasons += self.judge.hindrances(catalogue.decode(draft, height=height(path)), draft)
                 yield next((f"at columns {why.columns[0]}:{why.columns[1]}, {why.message}" for why in reasons), None)
 
@@ -87,11 +88,16 @@ class Drawer:
 
         made: dict[bytes, Ints] = {}
         originals, recent = trellis.graph.originals(self.approved), deque[Ints](maxlen=RECENT * self.graph.mended)
+
+        def blemish(path: Ints) -> float:
+            shared = max((np.isin(originals[path], originals[other]).mean() for other in recent), default=0)
+            return quotas.missed(path) + max(shared - MOST_SHARED, 0)
+
         for first in range(0, request.count, batch := max(BATCH_COLUMNS // request.length, 1)):
             numbers = range(first, min(first + batch, request.count))
             for i, path in zip(numbers, drawn(*((seed, i) for i in numbers)), strict=True):
                 drafts = chain([path], (drawn((seed, i, attempt))[0] for attempt in range(PATIENCE)))
-                path = _freshest((path for path in drafts if originals[path].tobytes() not in made), recent, originals)
+                path = _best((path for path in drafts if originals[path].tobytes() not in made), blemish)
                 if path is None:
                     break
                 made[originals[path].tobytes()] = path
@@ -105,12 +111,12 @@ class Drawer:
         return catalogue, [(states.columns[path], height(path)) for path in made.values()]
 
 
-def _freshest(paths: Iterator[Ints], recent: Sequence[Ints], originals: Ints) -> Ints | None:
-    """The first path that is unlike each recent one, or else the least alike of a few."""
+def _best(paths: Iterator[Ints], blemish: Callable[[Ints], float]) -> Ints | None:
+    """The first path without a blemish, or else the best of a few."""
     best, least = None, np.inf
     for path in islice(paths, RECENT):
-        shared = max((np.isin(originals[path], originals[other]).mean() for other in recent), default=0)
-        best, least = (path, shared) if shared < least else (best, least)
-        if least <= MOST_SHARED:
+        if (found := blemish(path)) < least:
+            best, least = path, found
+        if not least:
             break
     return best

@@ -49,8 +49,7 @@ def _likeness(states: States, left: int, right: int, affinity: Affinity) -> floa
         weight *= (
             affinity.rough if 0 <= states.origin[left] - states.origin[right] < THEME_WIDTH else affinity.same_level
         )
-    known = looks[left, 2] == looks[right, 1] or looks[left, 3] == looks[right, 2]
-    weight *= 1.0 if known or _is_smooth(states.outlines, left, right) else affinity.rough
+    weight *= 1.0 if _is_smooth(states.outlines, left, right) else affinity.rough
     return weight * float(affinity.kinship[states.section[left], states.section[right]])
 
 

@@ -1,6 +1,6 @@
 """A re-roll. The level joins the graph, and each span is a walk from the state before it to the one after."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import partial
 from itertools import pairwise
 
@@ -28,8 +28,19 @@ def rerolled(drawer: Drawer, level: Level, free: Flags, request: Request, seed: 
     origin, extent, draft = spans(free)[0][0], spans(free)[-1][1], original.copy()
     sections = drawer.model.sections(catalogue, original)
     faults = [*drawer.judge.faults(catalogue, original, height), *drawer.judge.markers(catalogue, original)]
-    kept_rules, marks = drawer.rules != Rules(), marks_of(level, catalogue.game)
-    excused = drawer.judge.broken_rules(level, original) if kept_rules else {}
+    marks = marks_of(level, catalogue.game, drawer.rules)
+
+    def hindrances(level: Level, columns: Ints) -> dict[Hashable, str]:
+        """Its broken rules, and its traps by their columns."""
+        found: dict[Hashable, str] = {}
+        if drawer.rules != Rules():
+            found.update(drawer.judge.broken_rules(level, columns).items())
+        for why in drawer.judge.hindrances(level, columns) if drawer.may_trap else ():
+            if why.kind == "trap" and free[slice(*why.columns)].any():
+                found[why.columns] = f"at columns {why.columns[0]}:{why.columns[1]}, {why.message}"
+        return found
+
+    excused = hindrances(level, original)
 
     def trellis(first: int, stop: int) -> Trellis:
         lead = min(first, 1)
@@ -68,8 +79,9 @@ def rerolled(drawer: Drawer, level: Level, free: Flags, request: Request, seed: 
         draft[first:stop] = columns[paths[0, min(first, 1) :][: stop - first]]
         if np.array_equal(draft[first:stop], original[first:stop]):
             yield f"nothing else fits in columns {first}:{stop}: try a wider span"
-        broken = drawer.judge.broken_rules(spliced(level, catalogue, draft, free), draft) if kept_rules else {}
-        yield next((why for rule, why in broken.items() if rule not in excused), None)
+        careful = drawer.may_trap or drawer.rules != Rules()
+        found = hindrances(spliced(level, catalogue, draft, free), draft) if careful else {}
+        yield next((why for what, why in found.items() if what not in excused), None)
 
     for first, stop in spans(free):
         found, offset = trellis(first, stop), max(first - 1, 0)

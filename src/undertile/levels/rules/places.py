@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Flags, Ints
 from ..columns.patches import patches
-from ..game import Game, matches
+from ..game import Game, Rules, matches
 from ..level import Level
 from ..movement.roles import cells_of
 
@@ -53,9 +53,9 @@ def places_of(level: Level, game: Game, tag: str, joined: bool = False) -> list[
     return sorted(places, key=lambda place: place.column)
 
 
-def marks_of(level: Level, game: Game) -> Ints:
+def marks_of(level: Level, game: Game, rules: Rules) -> Ints:
     """How many things each column has: (columns, tallies), for each of `Rules.tallies`."""
-    length, tallies = game.direction.length(level), game.rules.tallies
+    length, tallies = game.direction.length(level), rules.tallies
     marks = np.zeros((length, len(tallies)), np.int64)
     for number, (tag, joined) in enumerate(tallies):
         np.add.at(marks[:, number], [place.column for place in places_of(level, game, tag, joined)], 1)

@@ -38,6 +38,13 @@ class Quotas(NamedTuple):
         limits[held, :2] = (self.limits[:, :2] - (totals - marks[stretch].sum(axis=0))[:, None]).clip(0)[held]
         return self._replace(limits=limits)
 
+    def missed(self, path: Ints) -> int:
+        """How many of the counts a path does not keep."""
+        if not len(self.limits):
+            return 0
+        totals = self.marks[path].sum(axis=0)
+        return int(((totals < self.limits[:, LEAST]) | (totals > self.limits[:, MOST])).sum())
+
     def likelihoods(self, length: int) -> Floats:
         """For each state, a lean toward what a level of this length would have too few of, and from too many."""
         usual, limits = self.marks.mean(axis=0) * length + 1e-9, self.limits.T

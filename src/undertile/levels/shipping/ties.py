@@ -22,12 +22,16 @@ class Ties:
         self._positions = [own for own in conventions.positions if own.axis == game.direction.vertical]
         self._ends: dict[str, bool] = {}
         """What each level has once, and near one end, goes with that end. The far end is true."""
+        self.once: list[str] = []
+        """What else every level has once, wherever it may be."""
         for kind, own in singles(levels, game) if len(levels) > 1 else ():
             for end in (False, True):
                 lengths = [game.direction.length(level) for _, level in own]
                 places = [column_of(*pair, game) for pair in own]
                 if all(abs(end * n - at) <= min(NEAR_AN_END, n / 4) for at, n in zip(places, lengths, strict=True)):
                     self._ends[kind] = end
+            if kind not in self._ends and len(own) == len(levels) > 2:
+                self.once.append(kind)
 
     def __call__(self, level: Level, within: range) -> Flags:
         """Whether something is tied across the cut after each column. Only ties with an end `within` count."""
