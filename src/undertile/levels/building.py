@@ -11,9 +11,9 @@ from .arrays import Flags, Ints
 from .columns.approved import Approved
 from .columns.catalogue import Catalogue
 from .drawing.graph import Graph, Joins, affinity_of
-from .drawing.kernels import ROUGH, Affinity
+from .drawing.kernels import ROUGH
 from .drawing.states import RARE, States
-from .joining.bridges import Bridges
+from .joining.bridges import mended_graph
 from .joining.shifts import shifted
 from .level import Level
 from .movement.lending import with_goals
@@ -38,14 +38,12 @@ class Variety(NamedTuple):
 
 def graph_of(surveyor: Surveyor, sections: Ints, may_follow: Flags, cap: int) -> Graph:
     """`sections` has that of each approved column. The approved columns are the first states, in their order."""
-    best: tuple[float, Graph] | None = None
+    found = []
     for graph in _graphs(surveyor, sections, may_follow, cap):
-        share = variety_of(graph, surveyor.approved).share
-        best = best if best and best[0] >= share else (share, graph)
-        if share >= PLENTY:
+        found.append((variety_of(graph, surveyor.approved).share, graph))
+        if found[-1][0] >= PLENTY:
             break
-    assert best
-    return best[1]
+    return max(found, key=lambda pair: pair[0])[1]
 
 
 def variety_of(graph: Graph, approved: Approved) -> Variety:
@@ -79,18 +77,11 @@ def _graphs(surveyor: Surveyor, sections: Ints, may_follow: Flags, cap: int) -> 
     small = np.bincount(sections, minlength=len(may_follow)) < LEAST_THEME
     affinity = affinity._replace(kinship=np.where(small & small[:, None], 1, affinity.kinship), rough=ROUGH)
     parts = [own._replace(lasting=np.where(small[own.lasting], small.argmax(), own.lasting)) for own in parts]
-    yield _mended(approved, catalogue, States.joined(parts), affinity, cap)
+    yield mended_graph(approved, catalogue, States.joined(parts), affinity, cap)
 
     # Without physics nothing says which floors meet, and in a vertical level the sides cannot move.
     if approved.game.player and not approved.game.direction.vertical and len(sections) <= MOST_STATES:
-        yield _mended(approved, *_at_all_heights(surveyor, catalogue, levels, parts), affinity, cap)
-
-
-def _mended(approved: Approved, catalogue: Catalogue, states: States, affinity: Affinity, cap: int) -> Graph:
-    bridges = Bridges.among(approved, catalogue, states, affinity)
-    joins = Joins.among(states, approved.structure.touching(catalogue), affinity)
-    joins = Joins._make(map(np.append, joins, bridges.joins))
-    return bridges.built(Graph.of(approved, bridges.catalogue, states, affinity, joins, cap))
+        yield mended_graph(approved, *_at_all_heights(surveyor, catalogue, levels, parts), affinity, cap)
 
 
 def _at_all_heights(

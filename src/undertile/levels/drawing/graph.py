@@ -13,7 +13,7 @@ from ..columns.approved import Approved
 from ..columns.catalogue import Catalogue
 from ..columns.forbidden import kept_apart
 from ..columns.structure import Touching
-from .kernels import ROUGH, Affinity, partners
+from .kernels import ROUGH, SMOOTH, Affinity, partners
 from .states import RARE, States
 
 SWITCH = 0.65
@@ -50,6 +50,9 @@ class Joins(NamedTuple):
     def only(self, joins: Flags | Ints) -> Joins:
         return Joins._make(field[joins] for field in self)
 
+    def plus(self, others: Joins) -> Joins:
+        return Joins._make(map(np.append, self, others))
+
 
 def affinity_of(approved: Approved, states: States, may_follow: Flags) -> Affinity:
     """`states` are the approved columns."""
@@ -83,7 +86,7 @@ class Graph(NamedTuple):
         none = np.empty(0, np.int64)
         graph = cls(catalogue, affinity, states, none, none, np.empty(0)).linked(joins, 0)
         # What would have to be copied for longer than the cap is kept for where there is no other way.
-        smooth, every = graph.weights > ROUGH / RARE, np.arange(len(states.columns))
+        smooth, every = graph.weights > SMOOTH, np.arange(len(states.columns))
         degrees = np.bincount(graph.sources[smooth], minlength=len(every))
         choices = np.flatnonzero((degrees != 1) | states.vouched | ~states.onward)
         merit = np.where(choices[np.searchsorted(choices, every)] - every < cap, 1, RARE)

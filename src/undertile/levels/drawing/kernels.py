@@ -14,9 +14,10 @@ from ..rules.quotas import Quotas, breaks_a_rule
 from .states import RARE, THEME_WIDTH, States
 
 MOST_CANDIDATES, FURTHEST_BACK = 4096, 64
-ROUGH = RARE**4
-"""The weight of a join that shows: only a request calls for one, and the default copy cap gives way before it does."""
+ROUGH, SMOOTH = RARE**4, RARE**3
+"""A join that shows weighs so little that only a request calls for it. Any other weighs more than the second."""
 MOST_UNLIKE = 3
+"""Rows, between two outlines that are alike."""
 BASE = 0x01000193
 """Of the rolling hash of a run of columns."""
 COPY, SHORT_SECTION, MONOTONY, RULE = 1, 2, 4, 8

@@ -1,9 +1,5 @@
 """Joins between junctions that agree in shape but not in art. Each goes by way of two mended columns."""
 
-from __future__ import annotations
-
-from typing import NamedTuple
-
 import numpy as np
 
 from ..arrays import Floats, Ints
@@ -11,70 +7,69 @@ from ..columns.approved import Approved
 from ..columns.catalogue import EMPTY, Catalogue
 from ..columns.forbidden import forbidden
 from ..drawing.graph import Graph, Joins
-from ..drawing.kernels import ROUGH, Affinity
-from ..drawing.states import RARE, States
+from ..drawing.kernels import SMOOTH, Affinity
+from ..drawing.states import States
 from .seams import Palette, mend
 
-MOST_TILES, MOST_TRIES = 256, 6000
+MOST_TILES, MOST_TRIES = 256, 8000
 
 
-class Bridges(NamedTuple):
-    catalogue: Catalogue
-    joins: Joins
-    columns: Ints
-    """For each join, the columns that stand in for its left and its right."""
+def mended_graph(approved: Approved, catalogue: Catalogue, states: States, affinity: Affinity, cap: int) -> Graph:
+    touching = approved.structure.touching(catalogue)
+    fitting = Joins.among(states, touching, affinity)
+    # No join can come directly after a bridge. Two in a row could leave a sliver, where the first makes a new edge.
+    (before, right), left = states.outlines[fitting.rights, :2].T, states.outlines[fitting.lefts, 1]
+    sharp = ((left ^ right) & ~(before ^ right) != 0) & (fitting.weights > SMOOTH)
 
-    @classmethod
-    def among(cls, approved: Approved, catalogue: Catalogue, states: States, affinity: Affinity) -> Bridges:
-        structure, joins = approved.structure, _wanted(approved, catalogue, states, affinity)
-        fours = states.columns[np.column_stack([joins.lefts - 1, joins.lefts, joins.rights, joins.rights + 1])]
-        faces, palette = structure.faces(catalogue, slice(None)), _palette(approved, catalogue)
-        mended, pairs = mend(palette, faces, _kinds(catalogue), fours)
-        columns = catalogue.columns[fours[mended, 1:3]]
-        columns[:, :, catalogue.tile_planes] = structure.symbols[pairs[mended]]
-        catalogue, numbers = catalogue.with_columns(columns.reshape(-1, *columns.shape[2:]))
-        fours, joins, touching = fours[mended], joins.only(mended), structure.touching(catalogue)
-        fours[:, 1:3] = numbers.reshape(-1, 2)
-        # The layers were mended one by one, and must also make a picture that has been seen.
-        good = np.asarray(touching.fit(fours[:, :-1], fours[:, 1:]).all(axis=1))
-        for where, width, _ in forbidden(catalogue, numbers):
-            good &= ~where.reshape(-1, 2).any(axis=1) if width == 1 else True
-        return cls(catalogue, joins.only(good), fours[good, 1:3])
+    shaped = Joins.among(states, touching._replace(faces=touching.faces[:, :0]), affinity._replace(same_level=0.0))
+    kin = affinity.kinship[states.section[shaped.lefts], states.section[shaped.rights]] == 1
+    shaped = shaped.only(kin & (shaped.weights > SMOOTH))
+    shaped = shaped.only(np.random.default_rng(0).permutation(len(shaped.lefts))[:MOST_TRIES])
+    wanted = shaped.only(~touching.fit(*states.columns[np.array(shaped[:2])])).plus(fitting.only(sharp))
 
-    def built(self, graph: Graph) -> Graph:
-        """A graph that has these joins as plain edges, with each now a way round its two ends, by two new states."""
-        size, states = len(graph.states.columns), graph.states
-        edges, keys = graph.sources * size + graph.targets, self.joins.lefts * size + self.joins.rights
-        places, bridged = np.argsort(edges), np.isin(edges, keys)
-        lefts, rights, _ = self.joins
-
-        def weights(sources: Ints, targets: Ints) -> Floats:
-            found = places[np.searchsorted(edges, sources * size + targets, sorter=places).clip(max=len(edges) - 1)]
-            return np.where(edges[found] == sources * size + targets, graph.weights[found], 0)
-
-        own = States._make(field[np.column_stack([lefts, rights]).ravel()] for field in states)
-        own.columns[:], own.onward[1::2] = self.columns.ravel(), False
-        own.leaving[:] = own.entering[:] = own.opens[:] = own.finishes[:] = 0
-        firsts, ways = size + 2 * np.arange(len(lefts)), weights(lefts - 1, lefts) * weights(lefts, rights)
-        sources, targets = (
-            np.concatenate([lefts - 1, firsts, firsts + 1]),
-            np.concatenate([firsts, firsts + 1, rights + 1]),
-        )
-        more = np.concatenate([ways, np.ones(2 * len(firsts))])
-        graph = graph.only(~bridged)._replace(states=States.joined([states, own]))
-        return graph.with_edges(sources[more > 0], targets[more > 0], more[more > 0])
+    steps = states.onward & states.usable & np.roll(states.usable, -1)
+    has_room = steps[wanted.lefts - 1] & steps[wanted.rights]
+    wanted = wanted.only(has_room & ~states.vouched[wanted.lefts] & ~states.vouched[wanted.rights])
+    catalogue, bridges, columns = _mended(approved, catalogue, states, wanted)
+    graph = Graph.of(approved, catalogue, states, affinity, fitting.only(~sharp).plus(bridges), cap)
+    return _bridged(graph, bridges, columns)
 
 
-def _wanted(approved: Approved, catalogue: Catalogue, states: States, affinity: Affinity) -> Joins:
-    """Some smooth joins between two levels whose columns do not fit. Each has a column to either side."""
-    touching, steps = approved.structure.touching(catalogue), states.onward & states.usable & np.roll(states.usable, -1)
-    free = states._replace(leaving=states.leaving * np.roll(steps, 1), entering=states.entering * steps)
-    free = free._replace(usable=states.usable & ~states.vouched)
-    joins = Joins.among(free, touching._replace(faces=touching.faces[:, :0]), affinity._replace(same_level=0.0))
-    kin = affinity.kinship[states.section[joins.lefts], states.section[joins.rights]] == 1
-    joins = joins.only(kin & (joins.weights > ROUGH / RARE))
-    joins = joins.only(~touching.fit(states.columns[joins.lefts], states.columns[joins.rights]))
-    return joins.only(np.random.default_rng(0).permutation(len(joins.lefts))[:MOST_TRIES])
+def _mended(approved: Approved, catalogue: Catalogue, states: States, joins: Joins) -> tuple[Catalogue, Joins, Ints]:
+    """The joins that can be mended, and for each the columns that stand in for its left and its right."""
+    structure, palette = approved.structure, _palette(approved, catalogue)
+    fours = states.columns[np.column_stack([joins.lefts - 1, joins.lefts, joins.rights, joins.rights + 1])]
+    mended, pairs = mend(palette, structure.faces(catalogue, slice(None)), _kinds(catalogue), fours)
+    fours, joins = fours[mended], joins.only(mended)
+    columns = catalogue.columns[fours[:, 1:3]]
+    columns[:, :, catalogue.tile_planes] = structure.symbols[pairs[mended]]
+    catalogue, numbers = catalogue.with_columns(columns.reshape(-1, *columns.shape[2:]))
+    fours[:, 1:3] = numbers.reshape(-1, 2)
+    # The layers were mended one by one, and must also make a picture that has been seen.
+    good = np.asarray(structure.touching(catalogue).fit(fours[:, :-1], fours[:, 1:]).all(axis=1))
+    for where, width, _ in forbidden(catalogue, numbers):
+        good &= ~where.reshape(-1, 2).any(axis=1) if width == 1 else True
+    return catalogue, joins.only(good), fours[good, 1:3]
+
+
+def _bridged(graph: Graph, joins: Joins, columns: Ints) -> Graph:
+    """Each of these joins, which were balanced as plain edges, becomes two states and goes round its own two ends."""
+    size, (lefts, rights, _) = len(graph.states.columns), joins
+    edges = graph.sources * size + graph.targets
+    order = np.argsort(edges)
+
+    def weights(sources: Ints, targets: Ints) -> Floats:
+        places = order[np.searchsorted(edges, sources * size + targets, sorter=order).clip(max=len(edges) - 1)]
+        return np.where(edges[places] == sources * size + targets, graph.weights[places], 0)
+
+    own = States._make(field[np.column_stack([lefts, rights]).ravel()] for field in graph.states)
+    own.columns[:], own.onward[1::2] = columns.ravel(), False
+    own.leaving[:] = own.entering[:] = own.opens[:] = own.finishes[:] = 0
+    firsts = size + 2 * np.arange(len(lefts))
+    sources, targets = np.concatenate([lefts - 1, firsts, firsts + 1]), np.concatenate([firsts, firsts + 1, rights + 1])
+    chances = np.append(weights(lefts - 1, lefts) * weights(lefts, rights), np.ones(2 * len(lefts)))
+    graph = graph.only(~np.isin(edges, lefts * size + rights))._replace(states=States.joined([graph.states, own]))
+    return graph.with_edges(sources[chances > 0], targets[chances > 0], chances[chances > 0])
 
 
 def _palette(approved: Approved, catalogue: Catalogue) -> Palette:
