@@ -10,9 +10,12 @@ import polars as pl
 import pytest
 
 import undertile as ut
+from undertile.hmm.learning.shapes import flat_model
 from undertile.play.baselines import Baseline
 from undertile.play.contexts import Context
 from undertile.play.plays import Plays
+from undertile.play.training import Training
+from undertile.play.workers import Workers
 
 NAMES = {"session": "s", "event": "e"}
 STICKY = [[0.95, 0.05], [0.05, 0.95]]
@@ -74,6 +77,40 @@ def test_the_chain_is_witten_bell_with_half_a_count_for_each_symbol():
         alone, novelty, floor = ([3, 3, 1, 0][symbol] + 0.5) / 9, max(len(after), 1), 0.5 * sum(after) / 7
         wanted += np.log((pairs[before, symbol] + novelty * alone + floor) / (sum(after) + novelty + 4 * floor))
     assert Baseline.of(0, Context(0), [4], plays(*seen)).scores(plays(unseen)) == pytest.approx([wanted])
+
+
+def test_pooling_the_pairs_that_never_occur_changes_no_fit():
+    """The fit must be a fixed point of textbook EM on the whole table, and score other play as that table does."""
+    rng, width = np.random.default_rng(0), 12
+    sticky = [np.repeat(rng.integers(2, size=10), 20) for _ in range(2)]
+    seen, unseen = (
+        Plays((4 * modes + rng.integers(most, size=200))[:, None], {}, np.array([200]), np.array([0]), [""])
+        for modes, most in zip(sticky, (3, 8), strict=True)
+    )
+    training = Training(Workers(), [seen], [width], [Context(0)], seed=0, quick=False)
+    model = training.searched(training.in_context(flat_model((0, 1), [tuple(range(width))])), [], is_guess=False)
+    (whole,), chain = training.whole(model), ut.Chain(model.start, model.transition)
+    assert model.emission.size < whole.size / 3
+
+    def cells(plays):
+        return np.append(0, plays.steps[:-1, 0] + 1) * width + plays.steps[:, 0]
+
+    chances, added = training.baselines[0].table
+    counts = np.tile(added / 2 + np.sqrt(width) * chances, (2, 1))
+    np.add.at(counts.T, cells(seen), chain.smooth(ut.Likelihoods(whole.T[cells(seen)])))
+    counts = counts.reshape(2, -1, width)
+    np.testing.assert_allclose(whole.reshape(counts.shape), counts / counts.sum(axis=2, keepdims=True), rtol=1e-3)
+    wanted = chain.log_likelihood(ut.Likelihoods(whole.T[cells(unseen)]))
+    assert training.scores(model, unseen) == pytest.approx([wanted])
+
+
+def test_modes_that_are_grown_score_as_well_as_those_that_are_searched_for():
+    rng = np.random.default_rng(0)
+    rows = drawn(ut.HMM(np.full(4, 0.25), 0.9 * np.eye(4) + 0.025, rng.dirichlet(np.full(10, 0.5), 4)))
+    grown, searched = fitted(rows, range(2, 6)), fitted(rows, 4)
+    assert len(grown.states) == 4
+    assert grown.report.held_out.modes == pytest.approx(searched.report.held_out.modes, abs=1e-3)
+    np.testing.assert_allclose(grown.hmm.emission, searched.hmm.emission, atol=1e-3)
 
 
 def test_kinds_of_player_are_not_called_passing_modes():

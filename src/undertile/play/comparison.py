@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from undertile.errors import UndertileError
 from undertile.hmm.ranking import ranked
 
+from .contexts import row_numbers
 from .guess import expect
 from .log import REPEATED, Log, Rows, Tally, check_log
 from .model import PlayModel
@@ -62,6 +63,6 @@ def compare_play(models: Mapping[str, PlayModel], log: Log) -> Comparison:
     for name, model in models.items():
         codes = np.array([*map(model.actions.index, shared), UNKNOWN], np.int32)
         own_steps = np.column_stack([codes[plays.steps[:, 0]], plays.steps[:, 1:]])
-        own = (plays if rules.counts else replace(plays, steps=own_steps)).sequences(model.contexts, model.widths)
-        scores[name] = np.bincount(sessions, model.positional.log_likelihoods(own))
+        rows = row_numbers(plays.steps if rules.counts else own_steps, plays.firsts, model.contexts, model.widths)
+        scores[name] = np.bincount(sessions, model.positional.log_likelihoods(plays.sequences(rows)))
     return Comparison([PlayStanding(*rank) for rank in ranked(scores, steps)], tally.dropped, unknown)

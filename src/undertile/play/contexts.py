@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from undertile.errors import UndertileError
 from undertile.hmm import Categorical, checks
+from undertile.hmm.kernels.arrays import empty_table
 
 from .rules import UNKNOWN
 
@@ -65,34 +66,37 @@ def row_numbers(steps: Integers, firsts: Integers, contexts: Sequence[Context], 
     return np.where(steps == UNKNOWN, UNKNOWN, np.column_stack(rows))
 
 
-def by_row(table: Floats) -> Floats:
-    """From (contexts, states, symbols) to (states, rows)."""
-    return np.hstack(list(table))
+def whole_emission(chances: Floats, width: int) -> Categorical:
+    """From a table by state and `row_number`, for a channel of so many symbols."""
+    return Conditional(chances, np.full(chances.shape[1] // width, width))
 
 
 class Conditional(Categorical):
     """Its symbols are pairs of a context and a symbol, and each context's sum to 1 on their own."""
 
-    def __init__(self, table: Floats) -> None:
-        super().__init__(by_row(table) / len(table))
-        self.table[:-1, : self.states], self._symbols = by_row(table).T, table.shape[2]
+    def __init__(self, chances: Floats, sizes: Integers) -> None:
+        """`chances` is by state and pair. `sizes` says how many pairs each context has."""
+        super().__init__(chances / len(sizes))
+        self.table[:-1, : self.states] = chances.T
+        sizes = np.append(sizes, 1)  # The row for a missing symbol.
+        self._runs = np.cumsum(sizes) - sizes, sizes
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return *super().__getstate__(), self._symbols
+        return *super().__getstate__(), self._runs
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         super().__setstate__(state[:-1])
-        self._symbols = state[-1]
+        self._runs = state[-1]
 
     def with_table(self, table: Floats) -> Self:
         other = super().with_table(table)
-        other._symbols = self._symbols
+        other._runs = self._runs
         return other
 
     def normalised(self, counts: Floats) -> Self:
-        shape, new = (-1, self._symbols, counts.shape[1]), super().normalised(counts).table
-        counts, rows = counts[:-1].reshape(shape), new[:-1].reshape(shape)
-        masses, rows[:] = counts.sum(axis=1, keepdims=True), self.table[:-1].reshape(shape)
-        with np.errstate(under="ignore"):
-            np.divide(counts, masses, out=rows, where=masses > 0)
-        return self.with_table(new)
+        """The prior gives every context some counts."""
+        (firsts, sizes), table = self._runs, empty_table(*counts.shape)
+        masses = np.maximum(np.add.reduceat(counts, firsts), 1e-300)  # Those of the padding are 0.
+        np.divide(counts, masses.repeat(sizes, axis=0), out=table)
+        table[-1] = self.table[-1]
+        return self.with_table(table)

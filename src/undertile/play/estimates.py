@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import stdtrit
 
 from .contexts import Floats
 
@@ -61,4 +60,6 @@ class Ratio:
 
     @property
     def _quantile(self) -> float:
+        from scipy.special import stdtrit  # It is slow to import, and following a player needs none of it.
+
         return float(stdtrit(self.sessions - 1, 0.975))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import add
 
 import numpy as np
 
@@ -21,6 +22,8 @@ FOLDS = 5
 FEWEST_STEPS, MOST_STEPS = 200, 300_000  # to judge on
 MOST_ROWS = 50_000  # in the table of a channel's symbols by their context
 
+Fits = Sequence[tuple[Training, HMM]]
+
 
 def stretches(plays: Plays) -> tuple[Plays, Integers]:
     """The same steps, and the unit of evidence that each sequence is in: its session, counted from 0.
@@ -37,6 +40,25 @@ def stretches(plays: Plays) -> tuple[Plays, Integers]:
 
 
 @dataclass(frozen=True)
+class Candidate:
+    """A model for each fold, and the scores of what the folds held out."""
+
+    fits: Fits
+    scores: Floats
+
+    @property
+    def states(self) -> int:
+        return len(self.fits[0][1].states)
+
+    @property
+    def contexts(self) -> Sequence[Context]:
+        return self.fits[0][0].contexts
+
+    def __add__(self, other: "Candidate") -> "Candidate":
+        return Candidate([*self.fits, *other.fits], self.scores + other.scores)
+
+
+@dataclass(frozen=True)
 class Trial:
     """Scores are log-probabilities, one for each unit of `stretches`."""
 
@@ -46,12 +68,34 @@ class Trial:
     widths: list[int]
     seed: int
 
-    def scores(self, contexts: Sequence[Context], leaning: float, fit: Callable[[Training], HMM]) -> Floats:
-        def score(training: Plays, held_out: Plays) -> Floats:
-            model = fit(Training(Workers(), [training], self.widths, contexts, self.seed, quick=True, leaning=leaning))
-            return model.log_likelihoods(held_out.sequences(contexts, self.widths))
+    def candidates(
+        self,
+        kinds: Sequence[Sequence[Context]],
+        leaning: float,
+        fit: Callable[[Training], list[HMM]],
+        progress: Callable[[float], object] = lambda share: None,
+    ) -> list[list[Candidate]]:
+        """For each kind of contexts, what `fit` makes. A kind that falls surely behind another is given up."""
+        found: list[list[Candidate]] = [[] for _ in kinds]
+        for fold, (_, seen, _) in enumerate(self._folds):
+            for contexts, own in zip(kinds, found, strict=True):
+                training = Training(
+                    Workers(), [seen], self.widths, contexts, self.seed, True, "label" in seen.marks, leaning
+                )
+                new = [self.scored(fold, training, model) for model in fit(training)]
+                own[:] = map(add, own, new) if own else new
+            bests = [max((each.scores for each in own), key=np.sum) for own in found]
+            steps = self._steps * (np.arange(len(self._steps)) % FOLDS <= fold)
+            gaps = [Ratio.of(best - max(bests, key=np.sum), steps).estimate() for best in bests]
+            found = [own for own, gap in zip(found, gaps, strict=True) if gap.compared(0, 0) != "worse"]
+            kinds = [own[0].contexts for own in found]
+            progress((fold + 1) / FOLDS)
+        return found
 
-        return self._held_out(score)
+    def scored(self, fold: int, training: Training, model: HMM) -> Candidate:
+        units, _, unseen = self._folds[fold]
+        scores = np.bincount(units, training.scores(model, unseen), len(self._steps))
+        return Candidate([(training, model)], np.asarray(scores, float))
 
     @cached_property
     def no_states(self) -> Floats:
@@ -75,11 +119,11 @@ class Trial:
     def a_step(self, scores: Floats) -> Ratio:
         return Ratio.of(scores, self._steps)
 
-    def simplest_of_the_best(self, candidates: list[Floats]) -> int:
+    def simplest_of_the_best(self, candidates: list[Candidate]) -> Candidate:
         """The first that trails the best by no more than the standard error of that gap."""
-        best = max(candidates, key=np.sum)
-        gaps = [self.a_step(best - scores) for scores in candidates]
-        return next(index for index, gap in enumerate(gaps) if gap.value <= gap.error + 1e-9)
+        best = max((each.scores for each in candidates), key=np.sum)
+        gaps = [self.a_step(best - each.scores) for each in candidates]
+        return next(each for each, gap in zip(candidates, gaps, strict=True) if gap.value <= gap.error + 1e-9)
 
     def summed_up(self, scores: Floats) -> Scores:
         simpler = self.no_states, self.chain[1]

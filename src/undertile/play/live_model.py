@@ -10,7 +10,7 @@ import numpy as np
 from undertile.errors import UndertileError
 from undertile.hmm import HMM
 
-from .contexts import Conditional, Context, Dependence, Floats, check_dependences
+from .contexts import Context, Dependence, Floats, check_dependences, whole_emission
 from .guess import Trigger, Weights, check_reactions
 from .rules import IDLE, Rules
 
@@ -62,7 +62,8 @@ class LiveModel:
     @cached_property
     def positional(self) -> HMM:
         """The HMM without names, whose symbols are `row_numbers`."""
-        hmm, emissions = self.hmm, [Conditional(np.array(each.emission)) for each in self.dependences]
+        hmm, tables = self.hmm, [np.hstack(each.emission) for each in self.dependences]
+        emissions = list(map(whole_emission, tables, self.widths))
         return HMM(hmm.start, hmm.transition, emissions or list(hmm.emissions), durations=hmm.durations)
 
     @cached_property

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from undertile.errors import UndertileError
 from undertile.hmm import Sequences
 
-from .contexts import Context, Floats, Integers, row_numbers
+from .contexts import Floats, Integers
 from .rules import IDLE, IGNORED, SECOND, UNKNOWN, Rules
 
 Marks = Mapping[str, tuple[str, Callable[[str], int]]]
@@ -54,8 +54,9 @@ class Plays:
         """Each step's."""
         return np.repeat(self.owners, self.lengths)
 
-    def sequences(self, contexts: Sequence[Context], widths: list[int]) -> Sequences:
-        rows, labels = row_numbers(self.steps, self.firsts, contexts, widths), self.marks.get("label")
+    def sequences(self, rows: Integers) -> Sequences:
+        """For the HMM library. `rows` has each step's row in each channel's emission."""
+        labels = self.marks.get("label")
         return Sequences(with_gaps(rows), lengths=self.lengths, labels=None if labels is None else with_gaps(labels))
 
     def sizes(self) -> tuple[int, int, int, int, int]:

@@ -1,20 +1,18 @@
-"""A designer's rough weights, or labelled rows, as a model to start fitting from."""
+"""Models to start fitting from: a designer's rough weights, labelled rows, or a fit with one state fewer."""
 
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.special import pdtr
 
 from undertile.hmm import HMM
 
+from .contexts import Floats
 from .guess import Weights
 from .rules import Rules
 
-Floats = NDArray[np.float64]
-
 _STAY = 0.9
 _DOUBT = 0.1  # The share of a guess that is play as a whole, so that it rules nothing out.
+_TWINS_APART, _TWINS_UNLIKE = 0.95, 0.25
 
 
 def guessed_model(modes: Weights, rules: Rules, actions: Sequence[str], frequencies: list[Floats]) -> HMM:
@@ -35,6 +33,20 @@ def labelled_model(counts: list[Floats], states: int, frequencies: list[Floats],
         weights = np.vstack([table + overall, overall * rng.exponential(size=(states - len(table), len(overall)))])
         tables.append(weights / weights.sum(axis=1, keepdims=True))
     return _sticky_model(tables, frequencies)
+
+
+def split(model: HMM, state: int, rng: np.random.Generator) -> tuple[Floats, Floats, list[Floats]]:
+    """The start, transitions and emission weights of `model` with a twin of one state added.
+
+    The twins differ only a little and seldom follow each other, so that EM finds what lasts and best tells them apart.
+    """
+    order, twins = [*range(len(model.states)), state], [state, -1]
+    halves = np.where(np.equal(order, state), 0.5, 1)
+    transition, emissions = model.transition[np.ix_(order, order)] * halves, [own[order] for own in model.emissions]
+    transition[np.ix_(twins, twins)] *= 1 + _TWINS_APART * (2 * np.eye(2) - 1)
+    for weights in emissions:
+        weights[twins] *= 1 + np.outer([1, -1], rng.uniform(-_TWINS_UNLIKE, _TWINS_UNLIKE, weights.shape[1]))
+    return model.start[order] * halves, transition, emissions
 
 
 def weight_table(modes: Weights, rules: Rules, actions: Sequence[str]) -> Floats:
@@ -62,6 +74,8 @@ def _from_weights(weights: Floats, overall: Floats) -> Floats:
 
 def _from_rates(rates: Floats, edges: tuple[int, ...], overall: Floats) -> Floats:
     """Poisson counts with the guessed means."""
+    from scipy.special import pdtr
+
     if not rates.any():
         return np.tile(overall, (len(rates), 1))
     return np.asarray(np.diff(pdtr(np.array(edges) - 1, rates[:, None]), prepend=0, append=1))

@@ -1,25 +1,28 @@
-"""One fit to some play, with states and symbols as positions."""
+"""Fits to some play, with states and symbols as positions."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial, reduce
 from itertools import repeat
-from operator import add, methodcaller
+from operator import add
 from typing import Self
 
 import numpy as np
 
-from undertile.hmm import HMM, Prior
+from undertile.hmm import HMM, Prior, Sequences
 from undertile.hmm.learning.fit import fit_corpus
 from undertile.hmm.learning.stays import LONGEST_STAY, Stays
 from undertile.hmm.links import DenseLinks
 
 from .baselines import Baseline
-from .contexts import Conditional, Context, Floats, by_row
+from .contexts import Context, Floats, row_numbers
 from .corpus import SpreadCorpus
+from .plays import Plays
+from .pooling import Pooling
+from .starts import split
 from .workers import Held, Workers
 
-_QUICK_RESTARTS = 4
+_MOST_SPLITS = 5  # states that are tried for the next one
 _STAYS_ALLOWED = 6  # times the longest mean stay
 BRIEFEST = 5  # steps in a mean stay, where emissions have contexts
 
@@ -31,13 +34,14 @@ class _Lasting(DenseLinks):
         """The likeliest transitions under which no mean stay is below `BRIEFEST`."""
         counts = counts.copy()
         moves = self.square(counts)
-        np.fill_diagonal(moves, np.maximum(moves.diagonal(), (BRIEFEST - 1) * (moves.sum(axis=1) - moves.diagonal())))
+        stays = np.einsum("ii->i", moves)  # a view
+        np.maximum(stays, (BRIEFEST - 1) * (moves.sum(axis=1) - stays), out=stays)
         return super().normalised(counts)
 
 
 @dataclass(frozen=True)
 class Training:
-    """`parts` are `Plays`. A `quick` fit is only to be scored."""
+    """`parts` are `Plays`. Its models' emissions are pooled. A `quick` fit is only to be scored."""
 
     workers: Workers
     parts: list[Held]
@@ -45,6 +49,7 @@ class Training:
     contexts: Sequence[Context]
     seed: int
     quick: bool
+    is_labelled: bool = False
     leaning: float = 1  # how strongly the states are drawn toward the baseline
     progress: Callable[[float], object] = lambda share: None
 
@@ -57,46 +62,92 @@ class Training:
             for channel, context in enumerate(contexts)
         ]
 
+    @cached_property
+    def poolings(self) -> list[Pooling]:
+        return list(map(Pooling.of, self.baselines))
+
     def corpus(self, shape: HMM) -> SpreadCorpus:
-        return SpreadCorpus.of(self.workers, self.parts, methodcaller("sequences", self.contexts, self.widths), shape)
+        return SpreadCorpus.of(self.workers, self.parts, self._sequences, shape)
+
+    def whole(self, model: HMM) -> list[Floats]:
+        """Each channel's emission, by state and `row_number`."""
+        return list(map(Pooling.whole, self.poolings, model.emissions))
+
+    def pooled(self, chain: HMM, whole: Iterable[Floats]) -> HMM:
+        """A model for this training, with that chain, and emissions in proportion to those."""
+        return self._model(chain.start, chain.transition, map(Pooling.pooled, self.poolings, whole), chain.durations)
 
     def in_context(self, plain: HMM) -> HMM:
         """In each context, a state favours the same symbols as in `plain`."""
-        if not self.contexts:
-            return plain
-        emissions = []
-        for baseline, own in zip(self.baselines, plain.emissions, strict=True):
-            weights = baseline.tables()[0][:, None] * own / baseline.overall
-            emissions.append(Conditional(weights / weights.sum(axis=2, keepdims=True)))
-        return HMM(plain.start, plain.transition, emissions)
+        channels = zip(self.baselines, plain.emissions, strict=True)
+        weights = (each.table[0] * np.tile(own / each.overall, each.shape[0]) for each, own in channels)
+        return self.pooled(plain, weights)
 
-    def fit(self, start: HMM, *, is_guess: bool, search: bool, is_labelled: bool = False, stays: int = 0) -> HMM:
-        """Climb from `start` if it is a guess and, to `search`, from random starts. `stays` is the longest to learn."""
-        if self.contexts and start.durations is None and not stays:
-            start = start._with({"links": _Lasting(start._links.table, False).normalised(start._links.table)})
-        return fit_corpus(
-            self.corpus,  # type: ignore[arg-type]  # Nothing is held out here, so it need not split.
-            [start],
-            stays=Stays(stays, None) if stays else None,
-            is_guess=is_guess,
-            is_labelled=is_labelled,
-            pseudocount=self._prior(len(start.states)),
-            frozen=(),
-            restarts=(_QUICK_RESTARTS if self.quick else None) if search else 0,
-            iterations=1000,
-            tolerance=1e-6 if self.quick else 1e-8,
-            held_out=False,
-            seed=self.seed,
-            progress=self.progress,
-        ).model
+    def scores(self, model: HMM, plays: Plays) -> Floats:
+        """Each sequence's log-probability."""
+        cells = row_numbers(plays.steps, plays.firsts, self.contexts, self.widths).T
+        shares = sum(map(Pooling.log_shares, self.poolings, cells))
+        return np.asarray(model.log_likelihoods(self._sequences(plays)) + np.add.reduceat(shares, plays.firsts))
 
-    def with_durations(self, plain: HMM, is_labelled: bool) -> HMM:
+    def splits(self, model: HMM) -> list[HMM]:
+        """Starts for a fit with one more state than `model`, which has done most of that fit's work."""
+        rng, states = np.random.default_rng([self.seed, len(model.states)]), len(model.states)
+        return [self._model(*split(model, state, rng)) for state in range(min(states, _MOST_SPLITS))]
+
+    def climbed(self, guess: HMM) -> HMM:
+        return self._fit(guess, is_guess=True, restarts=0)
+
+    def searched(self, shape: HMM, starts: Sequence[HMM], *, is_guess: bool) -> HMM:
+        """With `starts` from other fits, few random ones are needed."""
+        restarts = (2 if starts else 4) if self.quick else 4 if starts else None
+        return self._fit(shape, is_guess=is_guess, restarts=restarts, starts=starts)
+
+    def with_durations(self, plain: HMM) -> HMM:
         if len(plain.states) == 1:
             return plain
         plain = HMM(plain.start, plain.transition, list(plain._emissions.values()))  # with free links
         longest = max(self.workers.ask(lambda plays: int(plays.lengths.max()), self.parts))
         allowed = int(min(_STAYS_ALLOWED * plain.dwell_times().max(), longest + 1, LONGEST_STAY))
-        return self.fit(plain, is_guess=True, search=False, is_labelled=is_labelled, stays=allowed)
+        return self._fit(plain, is_guess=True, restarts=0, stays=Stays(allowed, None))
+
+    @property
+    def _sequences(self) -> Callable[[Plays], Sequences]:
+        """It goes to the workers, and so must not hold this training."""
+        return partial(_pooled_sequences, self.contexts, self.widths, self.poolings)
+
+    def _model(
+        self, start: Floats, transition: Floats, weights: Iterable[Floats], durations: Floats | None = None
+    ) -> HMM:
+        model = HMM(start, transition, list(map(Pooling.emission, self.poolings, weights)), durations=durations)
+        if not self.contexts or durations is not None:
+            return model
+        return model._with({"links": _Lasting(model._links.table, False).normalised(model._links.table)})
+
+    def _fit(
+        self,
+        shape: HMM,
+        *,
+        is_guess: bool,
+        restarts: int | None,
+        starts: Sequence[HMM] = (),
+        stays: Stays | None = None,
+    ) -> HMM:
+        return fit_corpus(
+            self.corpus,  # type: ignore[arg-type]  # Nothing is held out here, so it need not split.
+            [shape],
+            stays=stays,
+            starts=starts,
+            is_guess=is_guess,
+            is_labelled=self.is_labelled,
+            pseudocount=self._prior(len(shape.states)),
+            frozen=(),
+            restarts=restarts,
+            iterations=1000,
+            tolerance=(1e-5 if starts else 1e-6) if self.quick else 1e-8,
+            held_out=False,
+            seed=self.seed,
+            progress=self.progress,
+        ).model
 
     def _prior(self, states: int) -> Prior:
         """The states share the baseline's pseudo-counts, so a rare event costs them what it costs the baseline.
@@ -104,7 +155,14 @@ class Training:
         Each also leans toward the baseline, by the root of the number of symbols. One state is the baseline exactly.
         """
         tables: list[Floats] = []
-        for baseline in self.baselines:
-            chances, added = baseline.tables()
-            tables.append(by_row((added / states + self.leaning * np.sqrt(chances.shape[1]) * chances)[:, None]))
+        for baseline, pooling in zip(self.baselines, self.poolings, strict=True):
+            chances, added = baseline.table
+            tables.append(pooling.pooled((added / states + self.leaning * np.sqrt(baseline.shape[1]) * chances)[None]))
         return Prior(emission=tables if len(tables) > 1 else tables[0])
+
+
+def _pooled_sequences(
+    contexts: Sequence[Context], widths: list[int], poolings: list[Pooling], plays: Plays
+) -> Sequences:
+    cells = row_numbers(plays.steps, plays.firsts, contexts, widths)
+    return plays.sequences(np.column_stack(list(map(Pooling.rows_of, poolings, cells.T))))

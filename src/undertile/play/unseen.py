@@ -7,7 +7,7 @@ import numpy as np
 from undertile.errors import UndertileError
 from undertile.hmm import HMM
 
-from .contexts import Floats, Integers, row_numbers
+from .contexts import Floats, Integers, row_numbers, whole_emission
 from .judging import FOLDS, MOST_STEPS
 from .model import PlayModel
 from .plays import Plays, with_gaps
@@ -47,7 +47,9 @@ def _refitted(model: PlayModel, plays: Plays) -> HMM:
     """The climb begins at the model, so that its states keep their meaning."""
     some = plays.sample(min(MOST_STEPS / len(plays.steps), 1))
     training = Training(Workers(), [some], model.widths, model.contexts, seed=0, quick=True)
-    return training.fit(model.positional, is_guess=True, search=False)
+    found = training.climbed(training.pooled(model.positional, model.positional.emissions))
+    emissions = list(map(whole_emission, training.whole(found), model.widths))
+    return HMM(found.start, found.transition, emissions, durations=found.durations)
 
 
 def _followed(model: PlayModel, plays: Plays, hmms: list[HMM], *, refitted: bool, left_out: int) -> Followed:

@@ -36,7 +36,7 @@ def test_the_commands_print_and_draw_what_the_guide_shows(followed):
     folder, printed = followed
     assert "stuck" in blocks("text")
     assert blocks("text") in printed
-    assert all((folder / name).exists() for name in re.findall(r"\(images/(.*?)\)", GUIDE))
+    assert [(folder / name).exists() for name in re.findall(r"/images/(.*?)\)", GUIDE)] == [True, True]
 
 
 def test_python_gives_the_hint(followed, monkeypatch, capsys):

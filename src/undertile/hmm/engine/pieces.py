@@ -73,6 +73,8 @@ def _longest_piece(steps: Steps, states: int, cost: float, remember: bool) -> in
         return max(steps.total, 1)
     limit = _ALPHA_CELLS // max(states, LANES) if remember else int(_LONGEST_SHARE / LANES / cost)
     longest = int((steps.ends - steps.begins).max())
+    if 4 * cost * longest < _WORTH_CUTTING:  # Its seams would cost more than the lanes that it leaves empty.
+        return longest
     fills_lanes = longest * (LANES + LANES // 2) <= steps.total
     return max(min(longest if fills_lanes else -(-steps.total // (4 * LANES)), limit), _SHORTEST_PIECE)
 

@@ -1,7 +1,7 @@
 """Fitting with restarts, a prior, acceleration and a check on held-out data."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -114,6 +114,7 @@ def fit_corpus(
     *,
     examples_for: Callable[[HMM], Examples] = lambda shape: NO_EXAMPLES,
     stays: Stays | None = None,
+    starts: Sequence[HMM] = (),
     is_guess: bool,
     is_labelled: bool,
     pseudocount: float | Prior | None,
@@ -125,7 +126,7 @@ def fit_corpus(
     seed: Seed,
     progress: Progress,
 ) -> Fit:
-    """`fit` on any corpus. `shapes` have the states and symbols to try, fewest states first."""
+    """`fit` on any corpus. `shapes` have the states and symbols to try, fewest first. `starts` suit a lone one."""
     if frozen and not is_guess:
         raise UndertileError("frozen tables need a model to take them from: give init")
     if restarts is not None:
@@ -142,8 +143,8 @@ def fit_corpus(
         frequencies = _frequencies(corpus, shape)
         weak = weak_prior(shape, frequencies)
         problem = Problem(corpus, pseudocounts(pseudocount, shape, weak), frozen_parts(frozen, shape))
-        starts = frequencies, examples_for(shape), weak
-        return Search(problem, shape, is_guess, *starts, stays, restarts, iterations, tolerance)
+        material = frequencies, examples_for(shape), weak
+        return Search(problem, shape, is_guess, *material, stays, restarts, iterations, tolerance, starts)
 
     runs, scores, candidates = [], [], []
     with reporting(progress) as report:

@@ -1,6 +1,6 @@
 """The search for the best model of one shape: many climbs, of which only the leaders go on."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -35,6 +35,7 @@ class Search:
     restarts: int | None
     iterations: int
     tolerance: float
+    starts: Sequence[HMM] = ()  # made from other fits. With such a lead, the search is brief.
 
     def run(self, rng: np.random.Generator, report: Callable[[float], object]) -> tuple[Run, list[Run]]:
         """The best climb, and all of them: random starts, then rounds of changes to the leader while those help."""
@@ -44,15 +45,16 @@ class Search:
         if restarts is None:
             restarts = 1 if count == 1 else int(np.clip(_BUDGET / (trial.corpus.steps * step_cost(count, True)), 8, 27))
 
-        runs = self._race(trial, islice(random_starts(problem, shape, self.frequencies, self.examples, rng), restarts))
-        rounds, patience = restarts // 2 if count > 2 else 0, restarts // 4
-        for done in range(rounds):
+        drawn = islice(random_starts(problem, shape, self.frequencies, self.examples, rng), restarts)
+        runs = self._race(trial, [*self.starts, *drawn])
+        rounds, patience, changes = (1, 1, restarts) if self.starts else (restarts // 2, restarts // 4, 8)
+        for done in range(rounds if count > 2 else 0):
             report((done + 1) / (rounds + 2))
             if not patience:
                 break
             leader = _best(runs).point
             runs += self._race(
-                trial, (reseeded(problem, shape, leader, self.examples, self.weak_prior, rng) for _ in range(8))
+                trial, (reseeded(problem, shape, leader, self.examples, self.weak_prior, rng) for _ in range(changes))
             )
             patience = restarts // 4 if _best(runs).point.objective > leader.objective + _SAME_HEIGHT else patience - 1
 
