@@ -84,4 +84,5 @@ def _keys(shape: Any, parent: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]
 
 
 def _dotted(key: Sequence[str | int]) -> str:
-    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in key)[1:] or "the content"
+    parts = (f"[{part}]" if isinstance(part, int) else f".{part}" for part in key)
+    return "".join(parts).removeprefix(".") or "the content"

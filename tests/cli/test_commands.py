@@ -139,7 +139,8 @@ def test_a_stream_finishes_when_it_is_asked_to(run, monkeypatch):
 
 
 def test_a_stream_ends_quietly_when_its_reader_leaves(run):
-    command = [sys.executable, "-c", "from undertile.cli import main; main()", "stream", "model.json"]
+    code = "from undertile.cli import main, terminal; terminal.PATIENCE = None; main()"
+    command = [sys.executable, "-c", code, "stream", "model.json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         assert json.loads(process.stdout.readline())["column"] == 0
         process.stdout.close()

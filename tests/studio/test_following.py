@@ -10,6 +10,7 @@ from PIL import Image
 import undertile as ut
 from tests.formats.ldtk.projects import build
 from tests.studio.client import Direct
+from undertile.errors import SkippedFileWarning
 from undertile.examples import LEVELS
 
 TILED = LEVELS.with_name("tiled")
@@ -96,7 +97,8 @@ def test_odd_files_are_listed_and_cost_no_level(studio, folder):
     (folder / "unreadable.tmx").write_text("<map")
     state = studio.settled()
     assert [error["name"] for error in state["errors"]] == ["01-first-steps.tmx", "README.txt", "unreadable.tmx"]
-    assert [level["name"] for level in state["approved"]] == [level.name for level in ut.read_levels(folder)]
+    with pytest.warns(SkippedFileWarning):
+        assert [level["name"] for level in state["approved"]] == [level.name for level in ut.read_levels(folder)]
     assert len(state["approved"]) == 4
 
 
@@ -166,9 +168,16 @@ def test_pins_move_aside_for_each_other_and_outlast_the_studio(studio, folder):
     assert not list(folder.glob(".*"))
 
 
-@pytest.mark.parametrize(("old", "new"), [("]", ""), ('"at"', '"from"'), ('["-', '["--')])
-def test_a_damaged_file_of_pins_spoils_nothing_else(studio, folder, old, new):
+@pytest.mark.parametrize(
+    ("old", "new", "why"),
+    [
+        ("]", "", "is damaged"),
+        ('"at"', '"from"', ": [0].at is missing"),
+        ('"layers": {"tiles": ["', '"layers": {"tiles": ["-', "different sizes"),
+    ],
+)
+def test_a_damaged_file_of_pins_spoils_nothing_else(studio, folder, old, new, why):
     studio.ask("pin", key=studio.approved("04-harvest-road.txt")["key"], columns=[50, 80])
     (file := folder / ".undertile-pins.json").write_text(file.read_text().replace(old, new))
-    assert [error["name"] for error in studio.settled()["errors"]] == [file.name]
+    assert [(error["name"], why in error["message"]) for error in studio.settled()["errors"]] == [(file.name, True)]
     assert studio.candidate()["verdict"]["accepted"]

@@ -37,7 +37,7 @@ More = Annotated[list[str] | None, Option(metavar="TAG", help="More of a tag fro
 Less = Annotated[list[str] | None, Option(metavar="TAG", help="Less of a tag. Repeatable.")]
 Curve = Annotated[
     list[str] | None,
-    Option(metavar="TAG=A,B...", help="A tag's amount from left to right: -1 is less, 1 is more. Repeatable."),
+    Option(metavar="TAG=A,B...", help="A tag's amount from start to finish: -1 is less, 1 is more. Repeatable."),
 ]
 Temperature = Annotated[float, Option(metavar="T", help="Below 1 is safer, and above 1 is wilder.")]
 CopyCap = Annotated[

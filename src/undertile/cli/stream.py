@@ -7,7 +7,7 @@ from typer import Option
 
 from undertile.cli import options
 from undertile.cli.generate import assurance
-from undertile.cli.terminal import note, send
+from undertile.cli.terminal import note, send, waiting
 
 
 def stream(
@@ -29,8 +29,9 @@ def stream(
     from undertile.formats.chunks import next_line, read_state, steer
     from undertile.levels.steering import amounts
 
-    style = options.load_style(model, assets)
-    chunks = style.stream(seed, chunk=chunk, state=read_state(resume) if resume else None)
+    with waiting("Opening the model"):
+        style = options.load_style(model, assets)
+        chunks = style.stream(seed, chunk=chunk, state=read_state(resume) if resume else None)
     chunks.steer(
         sections=dict(options.shares(sections, style.names)) or None,
         tags=cast(dict[str, float], amounts(more or (), less or ())) or None,

@@ -109,10 +109,10 @@ def _move(map: Map, layer: Layer, shift: tuple[int, int], nudge: tuple[float, fl
             layer.node.set(**{name: layer.node.number(name) + further})
 
 
-def _chunk_size(map: Map) -> tuple[int, int] | None:
+def _chunk_size(map: Map) -> tuple[int, int]:
     size = next((size for node in map.root.all("editorsettings") for size in node.all("chunksize")), Node("chunksize"))
     width, height = (min(max(size.whole(side, 16), 1), 1024) for side in ("width", "height"))
-    return (width, height) if map.infinite else None
+    return width, height
 
 
 def _first_gids(map: Map, tiles: Sequence[Tile]) -> dict[str, int]:

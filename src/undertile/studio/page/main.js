@@ -118,7 +118,7 @@ function beforeAModel(state) {
       `Learning from ${counted(approved.length, "level")}`,
       progressBar(progress),
       html("p", progress.stage),
-      html("p.faint", "The first run on a computer also compiles, which can take half a minute."),
+      html("p.faint", "The first run on a computer also compiles, so it takes longer."),
     );
   }
   if (fitError) return placeholder("The model cannot be fitted", html("p", sentence(fitError)), retry);
