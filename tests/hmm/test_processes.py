@@ -88,6 +88,19 @@ def test_a_damaged_compile_cache_is_made_again(tmp_path):
     assert answer_and_hits() == "42 1"
 
 
+def test_a_cached_kernel_in_another_s_file_is_not_taken_for_it(tmp_path):
+    (script := tmp_path / "double.py").write_text(
+        "from undertile.hmm.kernels.jit import kernel\n"
+        "double = kernel(lambda number: 2 * number)\n"
+        "print(double(0.25), double(21))"
+    )
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    subprocess.run([sys.executable, script], env=environment, check=True)
+    for_floats, for_integers = sorted(tmp_path.rglob("*.nbc"))
+    for_floats.write_bytes(for_integers.read_bytes())
+    assert subprocess.check_output([sys.executable, script], env=environment, text=True) == "0.5 42\n"
+
+
 def test_importing_loads_no_numba():
     subprocess.run([sys.executable, "-c", "import sys, undertile; assert 'numba' not in sys.modules"], check=True)
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from undertile.cli.options import Force, Levels, Seed, load_style, output, state_counts
+from undertile.cli.rehearsal import rehearse_when_compiling
 from undertile.cli.terminal import announce_compiling, bits, counted, progress, say, table
 from undertile.errors import UndertileError
 
@@ -39,6 +40,7 @@ def fit(
     rules = read_game(game) if game else find_game(levels)
     earlier = load_style(init) if init else None
     announce_compiling()
+    rehearse_when_compiling()
     with progress() as report:
         style = fit_levels(approved, game=rules, states=counts, init=earlier, plain=plain, seed=seed, progress=report)
     save(style, model, overwrite=force)

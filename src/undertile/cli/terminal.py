@@ -104,19 +104,23 @@ def waiting(stage: str) -> Iterator[None]:
 
 @cache
 def announce_compiling() -> None:
-    """From now on, say so once if a kernel has to be compiled. Loading one from the cache raises no event."""
+    when_compiling(lambda: note("Compiling for this computer. Later runs skip this."))
+
+
+def when_compiling(act: Callable[[], None]) -> None:
+    """From now on, act once if a kernel has to be compiled. Loading one from the cache raises no event."""
     from numba.core import event
 
-    note_once = cache(note)
+    act_once = cache(act)
 
-    class Announcer(event.Listener):  # type: ignore[misc]
+    class Listener(event.Listener):  # type: ignore[misc]
         def on_start(self, _: object) -> None:
-            note_once("Compiling for this computer. Later runs skip this.")
+            act_once()
 
         def on_end(self, _: object) -> None:
             pass
 
-    event.register("numba:compile", Announcer())
+    event.register("numba:compile", Listener())
 
 
 def printable(text: str, stream: TextIO) -> str:

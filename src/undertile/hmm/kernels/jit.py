@@ -26,6 +26,14 @@ unfixed = cast(Callable[[int], int], np.int64)
 class _CheckedCache(IndexDataCacheFile):  # type: ignore[misc]
     """Numba's files, each with a checksum after its pickle. Numba itself would run damaged machine code."""
 
+    def save(self, key: Any, data: Any) -> None:
+        super().save(key, ((self._version, self._source_stamp, key), data))
+
+    def load(self, key: Any) -> Any:
+        """Two processes that compile at once may give two kernels one file name, so a file says what it holds."""
+        entry = super().load(key)
+        return entry[1] if entry and entry[0] == (self._version, self._source_stamp, key) else None
+
     def _load_index(self) -> Any:
         return super()._load_index() if _is_whole(self._index_path) else {}
 
