@@ -7,7 +7,7 @@ from typer import Argument
 
 from undertile.cli.options import Json
 from undertile.cli.play.options import left_out
-from undertile.cli.terminal import announce_compiling, bits, counted, note, say, say_json, table
+from undertile.cli.terminal import announce_compiling, bits, counted, note, say, say_json, table, waiting
 from undertile.errors import UndertileError
 
 
@@ -22,8 +22,9 @@ def compare(
     from undertile.formats.model_file import load, load_with_kind
 
     names, paths = _split(words)
-    first, kind = load_with_kind(Path(names[0]), ("levels", "play"))
-    models = {names[0]: first} | {name: load(name, kind=kind) for name in names[1:]}
+    with waiting("Reading the models"):
+        first, kind = load_with_kind(Path(names[0]), ("levels", "play"))
+        models = {names[0]: first} | {name: load(name, kind=kind) for name in names[1:]}
     announce_compiling()
     (_on_logs if kind == "play" else _on_levels)(models, paths, json)
 
@@ -32,7 +33,8 @@ def _on_logs(models: dict[str, Any], paths: list[str], json: bool) -> None:
     from undertile.formats.logs.reading import read_log
     from undertile.play.comparison import compare_play
 
-    comparison = compare_play(models, read_log(paths, next(iter(models.values())).columns))
+    with waiting("Comparing"):
+        comparison = compare_play(models, read_log(paths, next(iter(models.values())).columns))
     if comparison.dropped:
         note(left_out(comparison.dropped))
     if comparison.unknown:
@@ -44,8 +46,9 @@ def _on_levels(models: dict[str, Any], paths: list[str], json: bool) -> None:
     from undertile.formats.level_files import read_levels
     from undertile.levels.judging import comparison
 
-    levels = read_levels(paths)
-    standings = comparison.compare(models, levels)
+    with waiting("Comparing"):
+        levels = read_levels(paths)
+        standings = comparison.compare(models, levels)
     _rank(standings, "column", "levels", json)
     for standing in () if json else standings:
         if standing.trained_on:

@@ -6,7 +6,7 @@ from typer import Option
 
 from undertile.cli.options import Force, Levels, Seed, load_style, output, state_counts
 from undertile.cli.rehearsal import rehearse_when_compiling
-from undertile.cli.terminal import announce_compiling, bits, counted, progress, say, table
+from undertile.cli.terminal import announce_compiling, bits, counted, progress, say, table, waiting
 from undertile.errors import UndertileError
 
 if TYPE_CHECKING:
@@ -36,9 +36,10 @@ def fit(
 
     if not force:
         check_model_path(model, "levels")
-    approved, counts = read_levels(without_exports(level_files(levels))), state_counts(states)
-    rules = read_game(game) if game else find_game(levels)
-    earlier = load_style(init) if init else None
+    with waiting("Reading the levels"):
+        approved, counts = read_levels(without_exports(level_files(levels))), state_counts(states)
+        rules = read_game(game) if game else find_game(levels)
+        earlier = load_style(init) if init else None
     announce_compiling()
     rehearse_when_compiling()
     with progress() as report:
@@ -105,7 +106,8 @@ def _describe_variety(style: "Style") -> None:
     from undertile.levels.building import PLENTY
 
     try:
-        share, isolated, mended = style.variety
+        with waiting("Finding where the levels join"):
+            share, isolated, mended = style.variety
     except UndertileError as error:
         say(f"No level can be made yet: {error}.")
         return

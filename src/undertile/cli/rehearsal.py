@@ -25,7 +25,8 @@ def _start() -> None:
     nowhere = subprocess.DEVNULL
     with suppress(OSError):  # With -P, no file in the user's folder is taken for a module.
         process = subprocess.Popen([sys.executable, "-Pm", __name__], stdin=nowhere, stdout=nowhere, stderr=nowhere)
-        atexit.register(lambda: (process.kill(), process.wait()))
+        atexit.register(process.wait)
+        atexit.register(process.kill)  # The last to be registered runs first.
 
 
 def rehearse() -> None:

@@ -129,9 +129,9 @@ class Roles(Table):
     slope_up: tuple[str, ...] = ()
     slope_down: tuple[str, ...] = ()
 
-    @lru_cache(maxsize=65536)  # noqa: B019
     def role(self, name: str) -> Role:
-        return Role(sum(role for role, key in zip(Role, ROLE_KEYS, strict=True) if matches(name, getattr(self, key))))
+        listed = ((role, getattr(self, key)) for role, key in zip(Role, ROLE_KEYS, strict=True))
+        return Role(sum(role for role, patterns in listed if patterns and matches(name, patterns)))
 
 
 ROLE_KEYS = tuple(vars(Roles()))
@@ -164,9 +164,13 @@ class Objects(Roles):
         prefix = f"{self.type_property}="
         return next((label.removeprefix(prefix) for label in labels(type) if label.startswith(prefix)), type)
 
+    @property
+    def by_layer(self) -> Roles:
+        return Roles(**{key: getattr(self, f"{key}_layers", ()) for key in ROLE_KEYS})
+
     @lru_cache(maxsize=4096)  # noqa: B019
     def layer_role(self, layer: str) -> Role:
-        return Roles(**{key: getattr(self, f"{key}_layers", ()) for key in ROLE_KEYS}).role(layer)
+        return self.by_layer.role(layer)
 
 
 @dataclass(frozen=True)
@@ -297,6 +301,13 @@ class Game(Table):
     def direction(self) -> Direction:
         return self.levels.direction
 
+    @cached_property
+    def roles(self) -> Role:
+        """Those that any tile, object or layer is given."""
+        tables = (self.tiles, self.objects, self.objects.by_layer)
+        keys = zip(Role, ROLE_KEYS, strict=True)
+        return Role(sum(role for role, key in keys if any(getattr(table, key) for table in tables)))
+
     def tile_role(self, layer: str, tile: str) -> Role:
         if (role := self._tile_roles.get((layer, tile))) is None:
             role = self.tiles.role(tile) | self.objects.layer_role(layer) if tile != NOTHING else Role.NONE
@@ -308,12 +319,12 @@ class Game(Table):
 
     @cached_property
     def _tile_roles(self) -> dict[tuple[str, str], Role]:
-        return {}
+        return _known_roles(self.tiles, self.objects)[0]
 
     def is_terrain(self, layer: str, type: str) -> bool:
         """Whether such a rectangle means the same when it is cut up or joined to the next. An enemy does not."""
         if role := self.object_role(layer, type):
-            return not role & ~TERRAIN
+            return role in TERRAIN
         return not type and self.objects == Objects()
 
     def object_role(self, layer: str, type: str) -> Role:
@@ -325,7 +336,13 @@ class Game(Table):
 
     @cached_property
     def _object_roles(self) -> dict[tuple[str, str], Role]:
-        return {}
+        return _known_roles(self.tiles, self.objects)[1]
+
+
+@lru_cache(maxsize=16)
+def _known_roles(tiles: Tiles, objects: Objects) -> list[dict[tuple[str, str], Role]]:
+    """Those of tiles and of objects, by layer and name. Games that differ only in other tables share them."""
+    return [{}, {}]
 
 
 def _settled(role: Role) -> Role:

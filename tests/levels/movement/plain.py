@@ -1,5 +1,6 @@
 """A slow search, written straight from the manual's rules. It shares only the shapes of jumps with the product."""
 
+from functools import cache
 from itertools import pairwise
 
 from undertile.levels.game import Tiles
@@ -29,6 +30,7 @@ class Plain:
 
     def __init__(self, rows, player, wraps=False):
         self.rows, self.player, self.wraps, self.width = rows, player, wraps, len(rows[0])
+        self.at, self.body, self.blocked, self.kills = map(cache, (self.at, self.body, self.blocked, self.kills))
         self.arcs = {}
         for move in moves_of(player):
             self.arcs.setdefault(move.name, []).append(move)

@@ -270,8 +270,8 @@ class Catalogue:
         planes: dict[str | None, Ints] = {}
         if level.objects:
             planes[None] = np.zeros((level.width, level.height), np.int32)
-            for pieces, (xs, ys) in pieces_by_cell(level, self.game):
-                planes[None][xs, ys] = symbols.setdefault(Symbol(None, self.empty, pieces), len(symbols))
+            for pieces, cells in pieces_by_cell(level, self.game):
+                planes[None].flat[cells] = symbols.setdefault(Symbol(None, self.empty, pieces), len(symbols))
         for layer, grid in zip(level.layers, level.cells, strict=True):
             numbers = np.zeros(len(level.tiles), np.int32)
             # In order of name, so that the numbers do not depend on how a level happens to order its palette.

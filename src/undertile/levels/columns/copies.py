@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ..arrays import Ints, Keys
 from .approved import Approved
 from .catalogue import Catalogue
-from .index import row_hashes
+from .hashing import row_hashes
 
 PHRASE = 12
 COPY_CAPS = range(12, 25)

@@ -1,4 +1,6 @@
-"""Hashes, a table that numbers them, and the random numbers that the same mixing gives."""
+"""Hashes, and a table that numbers them. The hash of some values is their sum, each times a random multiplier."""
+
+from functools import cache
 
 import numpy as np
 
@@ -9,52 +11,32 @@ from ..arrays import Ints, Keys
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
-@inline
-def fold(key: np.uint64, value: int) -> np.uint64:
-    """A polynomial hash with one more value in it."""
-    return (key + np.uint64(value + 2)) * GOLDEN
+@cache
+def multipliers(count: int) -> Keys:
+    return np.random.PCG64(int(GOLDEN)).random_raw(count) | np.uint64(1)
+
+
+def row_hashes(values: Ints) -> Keys:
+    return np.asarray(values, np.int64).view(np.uint64) @ multipliers(values.shape[1])
 
 
 @inline
-def mixed(key: np.uint64) -> np.uint64:
-    """SplitMix64's scrambling of a word."""
-    key = (key ^ (key >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    key = (key ^ (key >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return key ^ (key >> np.uint64(31))
-
-
-@inline
-def uniform(dice: Keys) -> float:
-    """The next random number in [0, 1). `dice` holds the generator's one word of state."""
-    dice[0] += GOLDEN
-    return float(mixed(dice[0]) >> np.uint64(11)) * 2.0**-53
-
-
-@inline
-def slot_of(slots: Ints, keys: Keys, key: np.uint64) -> int:
-    """Where a key's number is in the table, or the free slot (-1) where it would go."""
-    mask = len(slots) - 1
-    slot = int(np.int64((key ^ (key >> np.uint64(29))) * GOLDEN >> np.uint64(32))) & mask
-    while slots[slot] >= 0 and keys[slots[slot]] != key:
-        slot = (slot + 1) & mask
-    return slot
-
-
-@inline
-def subset_key(values: Ints, i: int, subsets: Ints, k: int) -> np.uint64:
-    """A hash of k and of the places of values[i] that subsets[k] lists. A list ends early at -1."""
-    key, j = np.uint64(k) << np.uint64(40), 0
-    while j < subsets.shape[1] and subsets[k, j] >= 0:
-        key = fold(key, values[i, subsets[k, j]])
-        j += 1
+def row_hash(values: Ints, i: int, table: Keys, k: int) -> np.uint64:
+    """That of values[i], with table[k] for multipliers."""
+    key = np.uint64(0)
+    for j in range(values.shape[1]):
+        key += np.uint64(values[i, j]) * table[k, j]
     return key
 
 
-@kernel
-def hash_subsets(values: Ints, subsets: Ints, keys: Keys) -> None:
-    for i in range(len(values)):
-        for k in range(len(subsets)):
-            keys[i, k] = subset_key(values, i, subsets, k)
+@inline
+def slot_of(slots: Ints, keys: Keys, key: np.uint64) -> np.uint64:
+    """Where a key's number is in the table, or the free slot (-1) where it would go."""
+    mask = np.uint64(len(slots) - 1)  # Numba need not test an unsigned index for counting from the end.
+    slot = (key ^ (key >> np.uint64(29))) * GOLDEN >> np.uint64(32) & mask
+    while slots[slot] >= 0 and keys[np.uint32(slots[slot])] != key:
+        slot = (slot + np.uint64(1)) & mask
+    return slot
 
 
 @kernel

@@ -1,12 +1,9 @@
 """Dense numbers for sparse things. Contexts are far too many for tables, so they are known by 64-bit hashes."""
 
-from collections.abc import Sequence
-from functools import lru_cache
-
 import numpy as np
 
 from ..arrays import Ints, Keys
-from .hashing import find_keys, hash_subsets, number_keys
+from .hashing import find_keys, number_keys
 
 BATCH = 1 << 14
 """Keys are taken this many at a time, so that the table grows with the distinct ones alone."""
@@ -44,27 +41,3 @@ class Index:
         if self.size:
             number_keys(keys, 0, self.slots, self.keys, np.empty(self.size, np.int32), self._firsts)
             self._firsts[: self.size] = firsts[: self.size]
-
-
-def places_table(subsets: Sequence[Sequence[int]]) -> Ints:
-    return _places_table(tuple(subsets))
-
-
-@lru_cache(maxsize=256)
-def _places_table(subsets: tuple[Sequence[int], ...]) -> Ints:
-    table = np.full((len(subsets), max(map(len, subsets))), -1)
-    for row, subset in zip(table, subsets, strict=True):
-        row[: len(subset)] = subset
-    return table
-
-
-def hashes(values: Ints, subsets: Sequence[Sequence[int]]) -> Keys:
-    """A hash of each subset of the places in each row: (rows, subsets)."""
-    keys = np.empty((len(values), len(subsets)), np.uint64)
-    # The kernel would be compiled once more for an array that is read-only.
-    hash_subsets(np.require(values, np.int64, ("C", "W")), places_table(subsets), keys)
-    return keys
-
-
-def row_hashes(values: Ints) -> Keys:
-    return hashes(values, [range(values.shape[1])]).ravel()

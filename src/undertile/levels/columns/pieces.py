@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise, product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..game import Game, Role
 from ..level import Level, LevelObject, changed, moved
@@ -72,18 +72,20 @@ Cut = tuple[Sequence[int], Sequence[int], Piece]
 """Some columns and rows, in whose every cell there is this piece."""
 
 
-def pieces_by_cell(level: Level, game: Game) -> list[tuple[tuple[Piece, ...], Any]]:
-    """Each set of pieces that a cell has, with the xs and the rows from the floor of such cells, by its first cell."""
+def pieces_by_cell(level: Level, game: Game) -> Iterator[tuple[tuple[Piece, ...], list[int]]]:
+    """Each set of pieces that a cell has, and the cells that have it. They count along columns, from the floor."""
     numbers: dict[Piece, int] = {}
-    cells: defaultdict[tuple[int, int], set[int]] = defaultdict(set)
+    cells: dict[int, tuple[int, ...]] = {}
+    height = level.height
     for xs, ys, piece in _cuts(level, game):
-        number = numbers.setdefault(piece, len(numbers))  # A number is far quicker to hash.
-        for cell in product(xs, [level.height - 1 - y for y in ys]):
-            cells[cell].add(number)
+        number = (numbers.setdefault(piece, len(numbers)),)  # A number is far quicker to hash.
+        for x, y in product(xs, ys):
+            cell = x * height + height - 1 - y
+            cells[cell] = cells.get(cell, ()) + number
     alike, pieces = defaultdict(list), list(numbers)
     for cell in sorted(cells):
-        alike[frozenset(cells[cell])].append(cell)
-    return [(tuple(sorted(pieces[i] for i in own)), zip(*places, strict=True)) for own, places in alike.items()]
+        alike[cells[cell]].append(cell)
+    return ((tuple(sorted(pieces[number] for number in set(own))), places) for own, places in alike.items())
 
 
 def _cuts(level: Level, game: Game) -> Iterator[Cut]:

@@ -16,7 +16,7 @@ def unmatched_names(game: Game, levels: Sequence[Level]) -> dict[str, str | None
     lists: list[tuple[str, Iterable[str], set[str]]] = [
         *((f"[tiles] {key}", getattr(game.tiles, key), tiles) for key in ROLE_KEYS),
         *((f"[objects] {key}", getattr(game.objects, key), types) for key in ROLE_KEYS),
-        *((f"[objects] {key}_layers", getattr(game.objects, f"{key}_layers", ()), layers) for key in ROLE_KEYS),
+        *((f"[objects] {key}_layers", getattr(game.objects.by_layer, key), layers) for key in ROLE_KEYS),
         *((f"[tags] {tag}", names, tiles | types) for tag, names in game.tags.items()),
         (
             "[rules]",

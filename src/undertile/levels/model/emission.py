@@ -8,7 +8,8 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..columns.catalogue import Catalogue
-from ..columns.index import BATCH, Index, row_hashes
+from ..columns.hashing import multipliers, row_hashes
+from ..columns.index import BATCH, Index
 from . import kernels as cell
 from .experts import USUAL_WEIGHTS, ContextIndex, Contexts, Terms, WeightedCounts, recall, summed
 from .lists import Lists
@@ -100,7 +101,7 @@ def _neighbourhoods(columns: Ints, steps: Ints) -> tuple[Lists, Ints]:
             np.empty((len(batch) * size, cell.NEIGHBOURHOOD), np.int64),
             np.empty(len(batch) * size, np.uint64),
         )
-        cell.describe_cells(columns, batch, every, keys)
+        cell.describe_cells(columns, batch, multipliers(cell.NEIGHBOURHOOD)[None], every, keys)
         numbers[first : first + at_once], new = index.add(keys.reshape(-1, size))
         distinct.append(every.take(new, axis=0))
     return Lists.of(numbers, index.size), np.concatenate(distinct)

@@ -9,18 +9,22 @@ which sums to one over outcomes, since c sums to n.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..arrays import Floats, Ints, Keys
-from ..columns.index import Index, hashes, places_table
-from .kernels import Table, add_terms, count_so_far
+from ..columns.hashing import GOLDEN, multipliers
+from ..columns.index import Index
+from .kernels import Table, count_so_far, sum_terms
 from .lists import Lists
 
 Contexts = Sequence[tuple[int, ...]]
 """For each expert, the places of an event that it looks at. Place 0 is the outcome."""
 
+Tally = NDArray[np.floating[Any]]
 Terms = tuple[Floats, Floats]
 """The sums of g c and of g n: (events, sections), or (events, 1) where the section makes no difference."""
 
@@ -31,16 +35,16 @@ USUAL_WEIGHTS = (0.0, -0.8, -1.0)
 class Tallies(NamedTuple):
     """The n, c and d of some experts: (events, experts, sections or 1)."""
 
-    totals: Floats
-    hits: Floats
-    kinds: Floats
+    totals: Tally
+    hits: Tally
+    kinds: Tally
 
     def terms(self, weights: Floats) -> Terms:
         gain = _gains(weights, self.totals, self.kinds)
         return np.einsum("eks,eks->es", gain, self.hits), np.einsum("eks,eks->es", gain, self.totals)
 
 
-def _gains(weights: Floats, totals: Floats, kinds: Floats) -> Floats:
+def _gains(weights: Floats, totals: Tally, kinds: Tally) -> Floats:
     bias, a, b = weights.T[..., None]
     gain: Floats = np.exp(a * np.log1p(totals) + (bias + b * np.log(np.maximum(kinds, 1))))
     return gain
@@ -60,18 +64,22 @@ class ContextIndex:
     """
 
     def __init__(self, contexts: Contexts, events: Ints) -> None:
-        self.contexts, self.alone, self.with_outcome = contexts, Index(), Index()
+        self._multipliers, self._alone, self._with_outcome = (
+            _multipliers(tuple(contexts), events.shape[1]),
+            Index(),
+            Index(),
+        )
         keys = self._keys(events)
-        alone, firsts = self.alone.add(next(keys))
-        with_outcome, examples = self.with_outcome.add(next(keys))
+        alone, firsts = self._alone.add(next(keys))
+        with_outcome, examples = self._with_outcome.add(next(keys))
         # Each table has a last row of zeros, which the number -1 of something unseen finds.
-        self._outcomes = Lists.of(with_outcome, self.with_outcome.size + 1)
-        self._context_of = Lists.of(np.append(alone.ravel()[examples], self.alone.size), self.alone.size + 1)
+        self._outcomes = Lists.of(with_outcome, self._with_outcome.size + 1)
+        self._context_of = Lists.of(np.append(alone.ravel()[examples], self._alone.size), self._alone.size + 1)
         self._expert_of = np.append(firsts % len(contexts), 0).astype(np.int8)
 
     def find(self, events: Ints) -> tuple[Ints, Ints]:
         keys = self._keys(events)
-        return self.alone.find(next(keys)), self.with_outcome.find(next(keys))
+        return self._alone.find(next(keys)), self._with_outcome.find(next(keys))
 
     def tallies(self, mass: Floats, found: tuple[Ints, Ints]) -> Tallies:
         """Those of the events that `find` was given. They are many, and so in single precision."""
@@ -82,9 +90,9 @@ class ContextIndex:
         totals, hits, kinds = self._counts(mass)
         gain = _gains(weights[self._expert_of], totals, kinds)
         return WeightedCounts(
-            places_table(self.contexts),
-            Table(self.alone.slots, self.alone.keys, gain * totals),
-            Table(self.with_outcome.slots, self.with_outcome.keys, gain[self._context_of.numbers] * hits),
+            self._multipliers,
+            Table(self._alone.slots, self._alone.keys, gain * totals),
+            Table(self._with_outcome.slots, self._with_outcome.keys, gain[self._context_of.numbers] * hits),
         )
 
     def _counts(self, mass: Floats) -> tuple[Floats, Floats, Floats]:
@@ -93,25 +101,34 @@ class ContextIndex:
         return self._context_of.scatter(hits), hits, self._context_of.scatter(seen)
 
     def _keys(self, events: Ints) -> Iterator[Keys]:
-        yield hashes(events, self.contexts)
-        yield hashes(events, [(*context, 0) for context in self.contexts])
+        """Those of the contexts, and then with their outcomes, as `sum_terms` makes them."""
+        values = events.view(np.uint64)
+        yield (keys := values @ self._multipliers.T + np.arange(len(self._multipliers), dtype=np.uint64))
+        yield keys + (values[:, :1] + 1) * GOLDEN
+
+
+@cache
+def _multipliers(contexts: Contexts, places: int) -> Keys:
+    """For each expert, those that hash an event. They are 0 at the places that it does not look at."""
+    table = multipliers(len(contexts) * places).reshape(-1, places)
+    return table * np.array([np.isin(range(places), context) for context in contexts])
 
 
 class WeightedCounts(NamedTuple):
     """The g n of each context and the g c of each of its outcomes, from which any event is scored quickly."""
 
-    places: Ints
+    multipliers: Keys
     alone: Table
     with_outcome: Table
 
     def terms(self, events: Ints) -> Terms:
-        above, below = np.zeros((2, len(events), self.alone.rows.shape[1]))
-        add_terms(events, *self, above, below)
+        above, below = np.empty((2, len(events), self.alone.rows.shape[1]))
+        sum_terms(events, *self, above, below)
         return above, below
 
 
 def recall(contexts: Contexts, events: Ints, lengths: Ints) -> Tallies:
     """Experts that count only the events before each one in its own level."""
     tallies = np.empty((3, len(events), len(contexts)))
-    count_so_far(events, lengths, places_table(contexts), *tallies)
+    count_so_far(events, lengths, _multipliers(tuple(contexts), events.shape[1]), *tallies)
     return Tallies(*tallies[..., None])

@@ -7,7 +7,7 @@ import numpy as np
 from undertile.hmm.kernels.jit import inline, kernel
 
 from ..arrays import Floats, Ints, Keys
-from ..columns.hashing import fold, slot_of, subset_key
+from ..columns.hashing import GOLDEN, row_hash, slot_of
 
 # A cell's neighbourhood: the tile, and all that is known of its surroundings when it is emitted.
 TILE, PLANE, ROW, BELOW, BELOW_2, GROUND, BEHIND, CHANGES = range(8)
@@ -32,7 +32,7 @@ def _cell(columns: Ints, column: int, plane: int, row: int) -> int:
 
 
 @kernel
-def describe_cells(columns: Ints, triples: Ints, neighbourhoods: Ints, keys: Keys) -> None:
+def describe_cells(columns: Ints, triples: Ints, multipliers: Keys, neighbourhoods: Ints, keys: Keys) -> None:
     """Each cell's neighbourhood and its hash, for triples of (column, the one before, the one before that)."""
     cell = 0
     for i in range(len(triples)):
@@ -56,15 +56,13 @@ def describe_cells(columns: Ints, triples: Ints, neighbourhoods: Ints, keys: Key
                 known[LEFT_2_BELOW] = _cell(columns, left_2, plane, row - 1)
                 higher -= known[LEFT] > 0
                 known[LEFT_HIGHER], known[STEADY] = min(higher, 1), left == left_2
-                key = np.uint64(0)
-                for j in range(NEIGHBOURHOOD):
-                    key = fold(key, known[j])
-                keys[cell] = key
                 cell += 1
                 if known[TILE] != 0:
                     ground = known[TILE]
                     runs += known[BELOW] <= 0
                 changes += known[TILE] != known[LEFT]
+    for cell in range(len(keys)):
+        keys[cell] = row_hash(neighbourhoods, cell, multipliers, 0)
 
 
 @kernel
@@ -90,17 +88,25 @@ def gather_rows(numbers: Ints, edges: Ints, table: Floats, sums: Floats) -> None
 
 
 @kernel
-def add_terms(events: Ints, contexts: Ints, seen: Table, seen_with: Table, above: Floats, below: Floats) -> None:
+def sum_terms(events: Ints, multipliers: Keys, alone: Table, with_outcome: Table, above: Floats, below: Floats) -> None:
     """Add up the rows that two tables hold for each event's contexts: alone to `below`, with its outcome to `above`."""
+    contexts, outcomes = np.empty(len(multipliers), np.uint32), np.empty(len(multipliers), np.uint32)
     for i in range(len(events)):
-        for k in range(len(contexts)):
-            key = subset_key(events, i, contexts, k)
-            context = seen.slots[slot_of(seen.slots, seen.keys, key)]
+        seen = 0
+        for k in range(len(multipliers)):
+            key = row_hash(events, i, multipliers, k) + np.uint64(k)
+            context = alone.slots[slot_of(alone.slots, alone.keys, key)]
             if context >= 0:
-                outcome = seen_with.slots[slot_of(seen_with.slots, seen_with.keys, fold(key, events[i, 0]))]
-                for section in range(seen.rows.shape[1]):
-                    below[i, section] += seen.rows[context, section]
-                    above[i, section] += seen_with.rows[outcome, section]
+                key += np.uint64(events[i, 0] + 1) * GOLDEN
+                outcome = with_outcome.slots[slot_of(with_outcome.slots, with_outcome.keys, key)]
+                contexts[seen], outcomes[seen] = context, outcome if outcome >= 0 else len(with_outcome.rows) - 1
+                seen += 1
+        for section in range(above.shape[1]):
+            hits = totals = 0.0
+            for k in range(seen):
+                totals += alone.rows[contexts[k], section]
+                hits += with_outcome.rows[outcomes[k], section]
+            above[i, section], below[i, section] = hits, totals
 
 
 @inline
@@ -112,7 +118,7 @@ def _entry(slots: Ints, keys: Keys, key: np.uint64, spare: int) -> int:
 
 
 @kernel
-def count_so_far(events: Ints, lengths: Ints, contexts: Ints, totals: Floats, hits: Floats, kinds: Floats) -> None:
+def count_so_far(events: Ints, lengths: Ints, multipliers: Keys, totals: Floats, hits: Floats, kinds: Floats) -> None:
     """How often each event's contexts came before in its level, how often with its outcome, and with how many."""
     first = 0
     for length in lengths:
@@ -121,17 +127,15 @@ def count_so_far(events: Ints, lengths: Ints, contexts: Ints, totals: Floats, hi
             room *= 2
         slots, keys = np.empty(room, np.int32), np.empty(2 * length, np.uint64)
         counts = np.empty((2 * length, 2), np.int32)
-        for k in range(len(contexts)):
+        for k in range(len(multipliers)):
             for slot in range(room):
                 slots[slot] = -1
             for t in range(length):
                 i = first + t
                 counts[2 * t, 0] = counts[2 * t, 1] = counts[2 * t + 1, 0] = 0
-                key = subset_key(events, i, contexts, k)
-                context, outcome = (
-                    _entry(slots, keys, key, 2 * t),
-                    _entry(slots, keys, fold(key, events[i, 0]), 2 * t + 1),
-                )
+                key = row_hash(events, i, multipliers, k)
+                context = _entry(slots, keys, key, 2 * t)
+                outcome = _entry(slots, keys, key + np.uint64(events[i, 0] + 1) * GOLDEN, 2 * t + 1)
                 totals[i, k], hits[i, k], kinds[i, k] = counts[context, 0], counts[outcome, 0], counts[context, 1]
                 counts[context, 1] += counts[outcome, 0] == 0
                 counts[context, 0] += 1

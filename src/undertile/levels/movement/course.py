@@ -22,6 +22,7 @@ FIRST_COLUMNS, MORE_COLUMNS = 3, 8
 """Without a start, the player begins in the first few columns, or if they are a wall, in a few more."""
 ROOF = 12
 """A high, open floor with room beneath it is a roof if it is at least this long. A shorter one is a platform."""
+ROLE_FOR = {"spring": Role.SPRING, "climb": Role.CLIMBABLE, "swim": Role.WATER, "ride": Role.CARRIER}
 
 
 class Obstacle(NamedTuple):
@@ -41,7 +42,7 @@ class Course:
         assert game.player
         self.direction, self.player, self.passages = game.direction, game.player, passages
         self.length, self.width = self.direction.length(level), level.width
-        self.moves, table, steps, self.sky = _tables(game.player, bool(game.tiles.spring or game.objects.spring))
+        self.moves, table, steps, self.sky = _tables(game.player, game.roles)
         self._ground = ground = ground_of(level, game)
         self.roles = ground.roles
         self._present = Role(int(np.bitwise_or.reduce(self.roles, axis=None)))
@@ -237,9 +238,9 @@ class Course:
 
 
 @cache
-def _tables(player: Player, springs: bool) -> tuple[tuple[Move, ...], Ints, Ints, int]:
-    """The moves, the same as the search takes them, and how far above a level they can lead."""
-    moves = tuple(move for move in moves_of(player) if springs or move.name != "spring")
+def _tables(player: Player, roles: Role) -> tuple[tuple[Move, ...], Ints, Ints, int]:
+    """The moves that a game with these roles has, the same as the search takes them, and how high they can lead."""
+    moves = tuple(move for move in moves_of(player) if ROLE_FOR.get(move.name, Role.NONE) in roles)
     stops = list(accumulate(len(move.cells) for move in moves))
     table = [(move.needs, stop - len(move.cells), stop, *move[3:]) for move, stop in zip(moves, stops, strict=True)]
     rises = {move.name: -min(y for other in moves if other.name == move.name for _, y in other.cells) for move in moves}
