@@ -35,7 +35,7 @@ class Index:
     def _make_room(self, size: int) -> None:
         if size <= len(self.keys):
             return
-        room, keys, firsts = 1 << max(size, 2 * len(self.keys)).bit_length(), self.keys[: self.size], self._firsts
+        room, keys, firsts = 1 << (size - 1).bit_length(), self.keys[: self.size], self._firsts
         self.slots = np.full(2 * room, -1, np.int32)
         self.keys, self._firsts = np.empty(room, np.uint64), np.empty(room, np.int64)
         if self.size:

@@ -111,7 +111,7 @@ class ContextIndex:
 def _multipliers(contexts: Contexts, places: int) -> Keys:
     """For each expert, those that hash an event. They are 0 at the places that it does not look at."""
     table = multipliers(len(contexts) * places).reshape(-1, places)
-    return table * np.array([np.isin(range(places), context) for context in contexts])
+    return np.where([np.isin(range(places), context) for context in contexts], table, np.uint64(0))
 
 
 class WeightedCounts(NamedTuple):

@@ -20,6 +20,8 @@ UNREACHED, START, SHORTCUT = -1, -2, -3
 """In place of the move by which a node was reached."""
 BREAKING_EFFORT, SHORTCUT_EFFORT = 40, 2000
 
+_index = np.uint64  # Numba need not test it for counting from the end, and a negative one is beyond any bound.
+
 
 class World(NamedTuple):
     terrain: Ints
@@ -55,18 +57,23 @@ def _follow(world: World, move: int, x: int, y: int, spent: int, ends: Ints) -> 
         if spent & 1:
             return 0, 0, False
         spent += 1
-    count, last_x, last_y, firm = 0, x, y, moves[move, FIRM]
-    for step in range(moves[move, FIRST], moves[move, STOP]):
+    count, last_x, last_y = 0, x, y
+    firm, keeps, crosses = moves[move, FIRM], moves[move, KEEPS], moves[move, CROSSES]
+    for step in range(_index(moves[move, FIRST]), _index(moves[move, STOP])):
         to_x, to_y = x + steps[step, 0], y + steps[step, 1]
         if world.wraps:
             to_x %= width
-        inside = np.uint64(to_x) < np.uint64(width) and np.uint64(to_y) < np.uint64(rows)
-        kind = terrain[np.uint64(to_y), np.uint64(to_x)] if inside else WALL
+        inside = _index(to_x) < _index(width) and _index(to_y) < _index(rows)
+        kind = terrain[_index(to_y), _index(to_x)] if inside else WALL
         if kind & DEATH:
             return max(firm - 1, 0), count, True
-        barrier = (LEDGE if to_y > last_y else SLOPE) & ~moves[move, CROSSES]
+        barrier = (LEDGE if to_y > last_y else SLOPE) & ~crosses
         # No squeezing between two corners.
-        if not kind & moves[move, KEEPS] or kind & barrier or terrain[last_y, to_x] & terrain[to_y, last_x] & WALL:
+        if (
+            not kind & keeps
+            or kind & barrier
+            or terrain[_index(last_y), _index(to_x)] & terrain[_index(to_y), _index(last_x)] & WALL
+        ):
             if moves[move, SLIDES] and count < firm and last_y and not terrain[last_y - 1, last_x] & WALL:
                 return 0, 0, False
             break
@@ -120,19 +127,20 @@ def search(world: World, starts: Ints, whole: bool) -> Tree:
         reached[count] = node
         waiting, count = waiting - 1, count + 1
         spent, cell = divmod(node, cells) if node >= cells else (0, node)
-        if flat[cell] & GOAL:
+        kind = flat[cell]
+        if kind & GOAL:
             if whole:
                 continue
             break
         y, x = divmod(cell, width)
         for move in range(len(moves)):
-            if flat[cell] & moves[move, NEEDS]:
+            if kind & moves[move, NEEDS]:
                 first, stop, _ = _follow(world, move, x, y, spent, ends)
-                cost = now
+                cost, each = now, moves[move, EFFORT]
                 for step in range(stop):
                     end = ends[step]
-                    cost += moves[move, EFFORT] + (BREAKING_EFFORT if end < cells and flat[end] & BREAKING else 0)
-                    if cost < effort[end] and step >= first:
+                    cost += each + (BREAKING_EFFORT if end < cells and flat[_index(end)] & BREAKING else 0)
+                    if cost < effort[_index(end)] and step >= first:
                         waiting += offer(end, cost, node, move, step + 1)
         far = world.shortcuts[cell] if len(world.shortcuts) else -1
         if far >= 0 and now + SHORTCUT_EFFORT < effort[far]:
