@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 from hmmlearn.hmm import CategoricalHMM
 from timing import seconds
-from workloads import FIXED, random_model
+from workloads import TYPICAL, random_model
 
 import undertile as ut
 
@@ -78,7 +78,7 @@ def growth() -> None:
         "score": ut.HMM.log_likelihoods,
         "Viterbi": ut.HMM.viterbi_paths,
     }
-    for name, (states, symbols, count, length) in FIXED.items():
+    for name, (states, symbols, count, length) in TYPICAL.items():
         model = random_model(rng, states, symbols)
         sets = [rng.integers(symbols, size=(count * k, length) if count > 1 else (1, length * k)) for k in (1, 10)]
         cells = []

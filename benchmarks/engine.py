@@ -1,4 +1,4 @@
-"""Time undertile's public calls beside hmmlearn and dynamax: python benchmarks/engine.py [--seed S] [--chart PNG]"""
+"""Time undertile's public calls beside hmmlearn and dynamax: python benchmarks/engine.py typical|awkward"""
 
 import argparse
 import logging
@@ -10,26 +10,19 @@ from typing import NamedTuple
 import numba
 from peers import check_agreement, dynamax_jobs, hmmlearn_jobs, undertile_jobs
 from timing import seconds
-from workloads import Workload, fixed_workloads, untuned_workloads
+from workloads import Workload, awkward_workloads, typical_workloads
 
 import undertile as ut
 from undertile.hmm.kernels.tiles import WIDTH, filled, total
 
-JOBS = "EM step", "log_likelihoods", "viterbi_paths"
+WORKLOADS = {"typical": typical_workloads, "awkward": awkward_workloads}
 RUN = 20  # EM steps in one call
+JOBS = f"EM step in a run of {RUN}", "one EM step alone", "scoring", "Viterbi"
 
 
 class Row(NamedTuple):
-    workload: Workload
-    ours: list[float]  # seconds for each job
-    hmmlearn: list[float]
-    dynamax: list[float]
-    step_in_a_run: float
-
-    @property
-    def ratios(self) -> list[float]:
-        peers = list(map(min, self.hmmlearn, self.dynamax))
-        return [peers[0] / self.step_in_a_run, *(peer / ours for peer, ours in zip(peers, self.ours, strict=True))]
+    name: str
+    ratios: list[float]  # for each job, how many times as long the faster peer takes
 
 
 @numba.njit(nogil=True)
@@ -51,34 +44,28 @@ def peak_flops() -> float:
     return threads * rounds * 10 * WIDTH * 2 / taken
 
 
-def measure(workload: Workload) -> Row:
+def measure(workload: Workload, peak: float) -> Row:
     libraries = undertile_jobs(workload), hmmlearn_jobs(workload), dynamax_jobs(workload)
     check_agreement(workload, *libraries)
-    ours, hmmlearn, dynamax = ([seconds(job) for job in jobs] for jobs in libraries)
-    run = seconds(lambda: ut.baum_welch(workload.model, workload.sequences, iterations=RUN, tolerance=0))
-    return Row(workload, ours, hmmlearn, dynamax, run / RUN)
+    ours, hmmlearn, dynamax = ([seconds(job, 0.1) for job in jobs] for jobs in libraries)
+    run = seconds(lambda: ut.baum_welch(workload.model, workload.sequences, iterations=RUN, tolerance=0), 0.1)
+    peers = [min((h, "h"), (d, "d")) for h, d in zip(hmmlearn, dynamax, strict=True)]
+    pairs = list(zip([run / RUN, *ours], [peers[0], *peers], strict=True))
+    cells = [f"{own / workload.steps * 1e9:.1f} ns, {peer / own:.1f}x {who}" for own, (peer, who) in pairs]
+    share = 2 * len(workload.model.states) ** 2 * workload.steps / ours[1] / peak
+    print(workload, *cells, f"scoring at {share:.0%} of peak", sep=" | ", flush=True)
+    return Row(workload.name, [peer / own for own, (peer, _) in pairs])
 
 
-def print_table(workloads: list[Workload], peak: float) -> list[Row]:
-    print(f"\n| workload | EM step in a run of {RUN} | one EM step alone | log_likelihoods | viterbi_paths | of peak |")
-    print("| --- " * 6 + "|")
-    rows = []
-    for workload in workloads:
-        rows.append(row := measure(workload))
-        peers = ["h" if h < d else "d" for h, d in zip(row.hmmlearn, row.dynamax, strict=True)]
-        cells = [
-            f"{taken / workload.steps * 1e9:.1f} ns, {ratio:.1f}x {peer}"
-            for taken, ratio, peer in zip([row.step_in_a_run, *row.ours], row.ratios, [peers[0], *peers], strict=True)
-        ]
-        share = 6 * len(workload.model.states) ** 2 * workload.steps / row.step_in_a_run / peak
-        print(f"| {workload} | {' | '.join(cells)} | {share:.0%} |", flush=True)
-    for name, summary in (("geometric mean", statistics.geometric_mean), ("least", min)):
-        print(
-            f"| **{name}** |",
-            *(f"**{summary(each):.1f}x** |" for each in zip(*(r.ratios for r in rows), strict=True)),
-            "|",
-        )
-    return rows
+def by_name(rows: list[Row]) -> dict[str, list[tuple[float, ...]]]:
+    """For each kind of workload and each job, the ratios of all seeds."""
+    return {row.name: list(zip(*(each.ratios for each in rows if each.name == row.name), strict=True)) for row in rows}
+
+
+def print_summary(rows: list[Row]) -> None:
+    print("\n| workload |", *(f"{job} |" for job in JOBS), "\n" + "| --- " * (len(JOBS) + 1) + "|")
+    for name, jobs in (by_name(rows) | by_name([row._replace(name="**all**") for row in rows])).items():
+        print(f"| {name} |", *(f"{statistics.geometric_mean(each):.1f}x ({min(each):.1f}x) |" for each in jobs))
 
 
 def draw_chart(rows: list[Row], path: Path) -> None:
@@ -86,12 +73,12 @@ def draw_chart(rows: list[Row], path: Path) -> None:
 
     from undertile.pictures.palette import series_colour
 
-    figure = Figure((9, 2.6), layout="constrained")
-    for index, (ax, job) in enumerate(zip(figure.subplots(1, 3, sharey=True), JOBS, strict=True)):
-        ratios = [row.ratios[index + (index > 0)] for row in rows]
-        ax.bar_label(ax.barh([row.workload.name for row in rows], ratios, color=series_colour(index)), fmt=" %.1fx")
+    figure, kinds = Figure((9, 2.6), layout="constrained"), by_name(rows)
+    for index, (ax, job) in enumerate(zip(figure.subplots(1, 3, sharey=True), (0, 2, 3), strict=True)):
+        ratios = [statistics.geometric_mean(jobs[job]) for jobs in kinds.values()]
+        ax.bar_label(ax.barh(list(kinds), ratios, color=series_colour(index)), fmt=" %.1fx")
         ax.axvline(1, color="black", lw=0.8)
-        ax.set(title=job, xlim=(0, 1.25 * max(ratios)), ylim=(len(rows) - 0.5, -0.5), xticks=[])
+        ax.set(title=JOBS[job], xlim=(0, 1.25 * max(ratios)), ylim=(len(kinds) - 0.5, -0.5), xticks=[])
         ax.spines[:].set_visible(False)
     figure.supxlabel("times as fast as the faster of hmmlearn and dynamax (the black line)", size=10)
     figure.savefig(path, dpi=110)
@@ -99,21 +86,20 @@ def draw_chart(rows: list[Row], path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=0, help="draws the untuned workloads")
-    parser.add_argument("--only", choices=["fixed", "untuned"])
+    parser.add_argument("workloads", choices=WORKLOADS)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2], help="each draws a set of shapes")
     parser.add_argument("--chart", type=Path)
     options = parser.parse_args()
     logging.disable(logging.WARNING)  # hmmlearn warns of few data at each fit.
 
     peak = peak_flops()
     print(f"Peak: {peak / 1e9:.0f} GFLOP/s on {numba.config.NUMBA_NUM_THREADS} threads, with vectors of {WIDTH}.")
-    print("Each cell: our time a step, and how many times as long the faster peer takes (h: hmmlearn, d: dynamax).")
-    if options.only != "untuned":
-        rows = print_table(list(fixed_workloads()), peak)
-        if options.chart:
-            draw_chart(rows, options.chart)
-    if options.only != "fixed":
-        print_table(list(untuned_workloads(options.seed)), peak)
+    print("Our time a step, and how many times as long the faster peer takes (h: hmmlearn, d: dynamax), for:")
+    print(*JOBS, sep=" | ")
+    rows = [measure(workload, peak) for seed in options.seeds for workload in WORKLOADS[options.workloads](seed)]
+    print_summary(rows)
+    if options.chart:
+        draw_chart(rows, options.chart)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The engine's workloads: five fixed ones, and others drawn from a seed so that nothing is tuned to them."""
+"""The engine's workloads. Their shapes are drawn from a seed, so that nothing is tuned to them."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -22,7 +22,7 @@ class Workload(NamedTuple):
         return f"{self.name}: {size}, {len(self.sequences):,} x {self.steps // len(self.sequences):,}"
 
 
-FIXED = {  # states, symbols, sequences, length
+TYPICAL = {  # states, symbols, sequences, length
     "small": (6, 12, 20, 100),
     "levels": (32, 300, 30, 200),
     "logs": (4, 8, 10_000, 100),
@@ -41,13 +41,15 @@ def drawn(name: str, model: ut.HMM, lengths: list[int], rng: np.random.Generator
     return Workload(name, model, np.array(sequences) if len(set(lengths)) == 1 else sequences)
 
 
-def fixed_workloads() -> Iterator[Workload]:
-    for name, (states, symbols, count, length) in FIXED.items():
-        rng = np.random.default_rng(0)
+def typical_workloads(seed: int) -> Iterator[Workload]:
+    """Each size is that of `TYPICAL` times a factor between 0.7 and 1.4."""
+    rng = np.random.default_rng(seed)
+    for name, sizes in TYPICAL.items():
+        states, symbols, count, length = (round(size * 2 ** rng.uniform(-0.5, 0.5)) for size in sizes)
         yield drawn(name, random_model(rng, states, symbols), [length] * count, rng)
 
 
-def untuned_workloads(seed: int) -> Iterator[Workload]:
+def awkward_workloads(seed: int) -> Iterator[Workload]:
     rng = np.random.default_rng(seed)
 
     def between(low: int, high: int) -> int:
@@ -58,8 +60,8 @@ def untuned_workloads(seed: int) -> Iterator[Workload]:
         return drawn(name, model, [length] * max(steps // length, 1), rng)
 
     yield even("fewest", random_model(rng, 2, 2), between(50, 2000))
-    yield even("odd", random_model(rng, between(5, 15) | 1, between(3, 100)), between(50, 2000))
-    yield even("odd", random_model(rng, between(17, 100) | 1, between(3, 500)), between(50, 500))
+    yield even("odd, few states", random_model(rng, between(5, 15) | 1, between(3, 100)), between(50, 2000))
+    yield even("odd, many states", random_model(rng, between(17, 100) | 1, between(3, 500)), between(50, 500))
     yield even("most states", random_model(rng, 256, between(10, 100)), between(50, 200))
     yield even("most symbols", random_model(rng, between(4, 32), 5000), between(50, 500))
     yield even("very short", random_model(rng, between(3, 12), between(3, 50)), between(2, 5))
@@ -70,12 +72,12 @@ def untuned_workloads(seed: int) -> Iterator[Workload]:
         "ragged", random_model(rng, between(3, 24), between(3, 100), 0.8), rng.permutation(lengths).tolist(), rng
     )
 
-    for length in (between(100, 1000), 100_000):
+    for name, length in (("left to right", between(100, 1000)), ("left to right, long", 100_000)):
         model = random_model(rng, states := between(4, 32), between(4, 50))
         onward = min(2 * states / length, 0.5)
         transition = (1 - onward) * np.eye(states) + onward * np.eye(states, k=1)
         transition[-1, -1] = 1
-        yield even("left to right", ut.HMM(np.eye(states)[0], transition, model.emission), length)
+        yield even(name, ut.HMM(np.eye(states)[0], transition, model.emission), length)
 
     # EM on data with little in it drives many entries toward zero.
     states, symbols = between(6, 24), between(10, 40)

@@ -15,8 +15,9 @@ from .emissions.categorical import Categorical, rows_of
 from .emissions.emission import Emission
 from .emissions.poisson import Poisson
 from .engine.evidence import AnyEvidence, Evidence, LazyEvidence, Steps, evidence_from_logs
-from .kernels.arrays import LINE, Floats, Integers
+from .kernels.arrays import Floats, Integers
 from .kernels.tables import gathered
+from .kernels.tiles import LINE
 from .parts import Statistics, read_only
 from .sequences import Sequences
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..kernels.arrays import Floats, Integers, empty_table, zero_table
-from ..kernels.blocks import BEGIN, EXIT, LANES, LENGTH, SEQUENCE, Reading
+from ..kernels.blocks import BEGIN, EXIT, LENGTH, SEQUENCE, TALL, Reading
 from ..kernels.forward import LOG_LIKELIHOOD
 from ..kernels.tables import scale_rows, sums_by_sequence, weighted_sum
 
@@ -123,7 +123,7 @@ class LazyEvidence:
     def batches(self, pieces: Integers, direction: int, report: Floats) -> Iterator[tuple[Evidence, Integers]]:
         """Rows for a few blocks of pieces at a time, with those pieces. Once each has run, its `report` is shifted."""
         while len(pieces):
-            count = max(BATCH_CELLS // (max(self.states, LANES) * int(pieces[0, LENGTH]) * LANES), 1) * LANES
+            count = max(BATCH_CELLS // (max(self.states, TALL) * int(pieces[0, LENGTH]) * TALL), 1) * TALL
             batch, pieces = pieces[:count].copy(), pieces[count:]
             lengths, seams = batch[:, LENGTH], batch[:, EXIT]
             first = 0 if direction > 0 else lengths - 1  # where a piece begins, within its own steps

@@ -9,13 +9,13 @@ from itertools import pairwise
 import numpy as np
 
 from ..kernels.arrays import Floats, Integers
-from ..kernels.blocks import EXIT, LANES, LENGTH, SEQUENCE, cut
+from ..kernels.blocks import EXIT, LENGTH, SEQUENCE, TALL, cut
 from ..kernels.forward import LARGEST, LOG_LIKELIHOOD, SMALLEST
 from .evidence import Steps
 
 # Rough costs in nanoseconds. They decide only how work is divided.
 _WORTH_CUTTING = 150_000
-_WORTH_A_THREAD = 120_000
+_WORTH_A_THREAD = 40_000
 _SHARE = 1_000_000
 _LONGEST_SHARE = 100_000_000  # Ctrl-C waits for a share.
 
@@ -71,12 +71,12 @@ def plan_for(steps: Steps, states: int, *, remember: bool) -> Plan:
 def _longest_piece(steps: Steps, states: int, cost: float, remember: bool) -> int:
     if 4 * cost * steps.total < _WORTH_CUTTING:  # A lone piece takes about four times as long a step.
         return max(steps.total, 1)
-    limit = _ALPHA_CELLS // max(states, LANES) if remember else int(_LONGEST_SHARE / LANES / cost)
+    limit = _ALPHA_CELLS // max(states, TALL) if remember else int(_LONGEST_SHARE / TALL / cost)
     longest = int((steps.ends - steps.begins).max())
     if 4 * cost * longest < _WORTH_CUTTING:  # Its seams would cost more than the lanes that it leaves empty.
         return longest
-    fills_lanes = longest * (LANES + LANES // 2) <= steps.total
-    return max(min(longest if fills_lanes else -(-steps.total // (4 * LANES)), limit), _SHORTEST_PIECE)
+    fills_lanes = longest * (TALL + TALL // 2) <= steps.total
+    return max(min(longest if fills_lanes else -(-steps.total // (4 * TALL)), limit), _SHORTEST_PIECE)
 
 
 def longest_first(pieces: Integers) -> Integers:
@@ -86,12 +86,12 @@ def longest_first(pieces: Integers) -> Integers:
 
 
 def share_out(pieces: Integers, cost: float, total: int) -> list[Integers]:
-    """Runs of whole blocks, of about equal work."""
+    """Runs of pieces, of about equal work."""
     work = cost * total
-    if work < _WORTH_A_THREAD or len(pieces) <= LANES:
+    if work < _WORTH_A_THREAD or len(pieces) < 2:
         return [pieces] if len(pieces) else []
-    count = max(min(1 << int(work / _SHARE).bit_length() >> 1, 32), 2, int(work / _LONGEST_SHARE))
-    done = np.cumsum(pieces[::LANES, LENGTH])
-    bounds = np.searchsorted(done, np.arange(count + 1) * (done[-1] / count) + 0.5 * pieces[-1, LENGTH]) * LANES
-    edges = [0, *bounds[1:-1].tolist(), len(pieces)]
-    return [pieces[a:b] for a, b in pairwise(edges) if a < min(b, len(pieces))]
+    wanted = min(1 << int(work / _SHARE).bit_length() >> 1, 32, len(pieces) // (8 * TALL) * 2)
+    count = min(max(wanted, 2, int(work / _LONGEST_SHARE)), max(len(pieces) // TALL, 2))
+    done = np.cumsum(pieces[:, LENGTH])
+    bounds = np.searchsorted(done, np.arange(1, count) * (done[-1] / count), "right")
+    return [pieces[a:b] for a, b in pairwise([0, *bounds.tolist(), len(pieces)]) if a < b]

@@ -5,9 +5,9 @@ from itertools import pairwise
 import numpy as np
 
 from ..kernels.arrays import Floats, Integers
-from ..kernels.blocks import Crossings
+from ..kernels.blocks import EXIT, Crossings
 from ..kernels.forward import LOG_LIKELIHOOD
-from ..kernels.viterbi import trace, viterbi
+from ..kernels.viterbi import join_paths, viterbi
 from .evidence import BATCH_CELLS, AnyEvidence, Evidence
 from .forward import NO_SEAMS
 from .pieces import plan_for
@@ -43,7 +43,8 @@ def _decode(links: Floats, log_links: Floats, evidence: Evidence) -> tuple[Integ
 
     if plan.seams:
         Seams(plan, plan.pieces, states, sweep, logs=True).settle()
-        trace(steps.begins, steps.ends, trail, path)
+        before = plan.pieces[np.argsort(-plan.pieces[:, EXIT])[: plan.seams]]
+        join_paths(before, trail, path)
     else:
         run_all(sweep, plan.shares)
     return path, evidence.shifted(plan.by_sequence(report)[LOG_LIKELIHOOD])

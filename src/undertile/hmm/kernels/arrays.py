@@ -1,21 +1,24 @@
 """The kernels' tables: one column a state, padded with zeros to whole cache lines."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .jit import inline, kernel
-from .tiles import WIDTH, filled, load, store, total
+from .jit import inline, tiled
+from .tiles import LINE, WIDTH, filled, load, store, total
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.integer[Any]]
 
-LINE = 8  # numbers in a cache line
+# For kernels, where `int` keeps a number's type. An unsigned index spares the check for a negative one.
+signed, unsigned = cast(Callable[[Any], int], np.int64), cast(Callable[[Any], int], np.uint64)
+
 START, END = -2, -1  # A chain's `links` are its transition rows and then these two.
 
 
-@kernel
+@tiled
 def empty_table(rows: int, states: int) -> Floats:
     """Vector loads that straddle two cache lines run at half speed, so each row starts on one."""
     width = -(-states // LINE) * LINE
@@ -24,14 +27,16 @@ def empty_table(rows: int, states: int) -> Floats:
     return memory[skip : skip + rows * width].reshape(rows, width)
 
 
-@kernel
+@tiled
 def zero_table(rows: int, states: int) -> Floats:
     table = empty_table(rows, states)
-    table.fill(0.0)
+    for row in range(rows):
+        for j in range(0, table.shape[1], WIDTH):
+            store(table, row, j, filled(0.0, 1, 1))
     return table
 
 
-@kernel
+@tiled
 def transposed(links: Floats) -> Floats:
     """The links of the backward pass, which is the forward pass from the end, against the arrows."""
     states = len(links) - 2

@@ -5,24 +5,24 @@ numbered from 1; 0 stands for a sequence's own start or end. Two pieces share th
 transition falls between them. The kernels take pieces longest first.
 """
 
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
 
 from .arrays import Floats, Integers
-from .jit import inline, kernel
+from .jit import inline, part, tiled
 from .tiles import WIDTH
 
 BEGIN, LENGTH, SEQUENCE, ENTRY, EXIT = range(5)
-LANES = 8  # pieces in a block: enough independent sums to keep the multipliers busy
-SPAN = 2 if WIDTH == 8 else 1  # vectors across a block's tile: AVX-512 has the registers for two
+TALL, SHORT = 8, 4  # lanes down a tile. Eight independent sums keep the multipliers busy.
+MOST_LANES = TALL + SHORT
+SPAN = 2 if WIDTH == 8 else 1  # vectors across a tile: AVX-512 has the registers for two
 LONE_SPAN = 4  # A lone piece finds its independent sums along the row instead.
 WINDOW = 16  # steps between rescalings
-
-
-class Block(NamedTuple):
-    pieces: Integers
-    lanes: int  # LANES, of which some may be idle, or 1
+SLOTS = WINDOW + 2  # A window's step t is in slot t + 1, with a spare one at each end.
 
 
 # What Python hands to a kernel is grouped in plain tuples: Numba takes half a microsecond over each named one.
@@ -37,7 +37,7 @@ Results = tuple[Floats, Floats]
 """The report, with a column for each sequence and each seam; and each step's belief or posterior, or else nothing."""
 
 
-@kernel
+@tiled
 def cut(begins: Integers, ends: Integers, longest: int) -> tuple[Integers, bool]:
     """Pieces of about `longest` steps at most, and whether they already stand longest first."""
     count = 0
@@ -62,15 +62,23 @@ def cut(begins: Integers, ends: Integers, longest: int) -> tuple[Integers, bool]
     return pieces[:piece], in_order
 
 
-@inline
+@part
 def next_block(pieces: Integers, first: int) -> tuple[int, int]:
-    """Where the block from `first` stops, and its lanes. A piece that would keep most lanes idle goes alone."""
-    last = min(first + LANES, len(pieces))
-    steps = 0
-    for piece in range(first, last):
-        steps += pieces[piece, LENGTH]
-    lanes = LANES if 2 * steps > 5 * pieces[first, LENGTH] else 1
-    return min(first + lanes, last), lanes
+    """Where the block from `first` stops, and its lanes: whole tiles, of which some lanes may be idle, or 1 more."""
+    left, count = len(pieces) - first, 1
+    while count < (left if left <= MOST_LANES else TALL) and 4 * pieces[first + count, LENGTH] >= pieces[first, LENGTH]:
+        count += 1
+    return first + count, count if count % TALL == 1 else -(-count // SHORT) * SHORT
+
+
+@inline
+def most_lanes(pieces: Integers) -> int:
+    return 1 if len(pieces) == 1 else min(-(-len(pieces) // SHORT) * SHORT, MOST_LANES)
+
+
+@tiled
+def blank_numbers() -> Integers:
+    return np.zeros(MOST_LANES * SLOTS, np.uint32)
 
 
 @inline
@@ -79,26 +87,47 @@ def result_slot(pieces: Integers, lane: int) -> int:
     return int(-pieces[lane, EXIT] if pieces[lane, EXIT] else pieces[lane, SEQUENCE])
 
 
-@inline
-def read_window(numbers: Integers, block: Block, window: int, reading: Reading) -> None:
-    """Copy a window's row numbers, step by step and lane by lane."""
-    steps, size, direction, rows = reading
-    if size == 1:
-        _read(numbers, block, window, direction, steps, len(rows))
-    elif size == 2:
-        _read(numbers, block, window, direction, steps.view(np.uint16), len(rows))
-    elif size == 4:
-        _read(numbers, block, window, direction, steps.view(np.uint32), len(rows))
-    else:
-        _read(numbers, block, window, direction, steps.view(np.uint64), len(rows))
+def _copy_numbers(_: Any, numbers: Any, at: Any, reading: Any, position: Any, count: Any) -> Any:
+    """Write a window of row numbers at `numbers[at]`: `count` from `position` on, and then the last row's."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        def vector(bits: int) -> Any:
+            return ir.VectorType(ir.IntType(bits), WINDOW)
+
+        def repeated(number: Any) -> Any:
+            first = builder.insert_element(vector(32)(None), builder.trunc(number, word), word(0))
+            return builder.shuffle_vector(first, first, vector(32)(None))
+
+        word, (target, at, packed, position, count) = ir.IntType(32), arguments
+        steps, size, direction, rows = cgutils.unpack_tuple(builder, packed)
+        steps, rows = (context.make_array(reading[i])(context, builder, each) for i, each in ((0, steps), (3, rows)))
+        last = repeated(builder.sub(builder.extract_value(rows.shape, 0), size.type(1)))
+        is_backward = builder.icmp_signed("<", direction, size.type(0))
+        rising, falling = vector(32)(list(range(WINDOW))), vector(32)(list(reversed(range(WINDOW))))
+        wanted = builder.icmp_signed("<", builder.select(is_backward, falling, rising), repeated(count))
+        position = builder.select(is_backward, builder.sub(position, size.type(WINDOW - 1)), position)
+        source = builder.gep(steps.data, [builder.mul(position, size)])
+        target = builder.gep(context.make_array(numbers)(context, builder, target).data, [at])
+
+        for bits in (8, 16, 32, 64):
+            with builder.if_then(builder.icmp_signed("==", size, size.type(bits // 8))):
+                given = [source, word(1), wanted, vector(bits)([-1] * WINDOW)]
+                kind = ir.FunctionType(vector(bits), [each.type for each in given])
+                load = cgutils.get_or_insert_function(builder.module, kind, f"llvm.masked.load.v{WINDOW}i{bits}.p0")
+                read = (builder.zext if bits < 32 else builder.trunc)(builder.call(load, given), vector(32))
+                read = builder.select(is_backward, builder.shuffle_vector(read, read, falling), read)
+                read = builder.select(builder.icmp_unsigned("<", read, last), read, last)
+                builder.store(read, builder.bitcast(target, read.type.as_pointer()), align=1)
+
+    return types.void(numbers, types.intp, reading, types.intp, types.intp), emit
+
+
+copy_numbers = intrinsic(_copy_numbers)
 
 
 @inline
-def _read(numbers: Integers, block: Block, window: int, direction: int, steps: Integers, rows: int) -> None:
-    # Idle lanes keep whatever valid numbers they had. Unsigned indices spare the check for negative ones.
-    (pieces, lanes), last = block, np.uint64(rows - 1)
-    for lane in range(len(pieces)):
-        source, target = pieces[lane, BEGIN] + window * direction, lane
-        for _ in range(min(WINDOW, pieces[lane, LENGTH] - window)):
-            numbers[np.uint64(target)] = min(np.uint64(steps[np.uint64(source)]), last)
-            source, target = source + direction, target + lanes
+def read_window(numbers: Integers, block: Integers, window: int, reading: Reading) -> None:
+    """Copy a window's row numbers into each lane's slots. Idle lanes keep whatever valid numbers they had."""
+    for lane in range(len(block)):
+        position, count = block[lane, BEGIN] + window * reading[2], min(block[lane, LENGTH] - window, WINDOW)
+        copy_numbers(numbers, lane * SLOTS + 1, reading, position, count)

@@ -13,19 +13,32 @@ from numba.core.compiler import Compiler
 
 
 class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
+    reshapes_loops = True
+
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
     def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:  # What is private to the kernel can be inlined or dropped.
+            if function.linkage == binding.Linkage.linkonce_odr and not function.name.lower().startswith("nrt"):
+                function.linkage = "internal"
         tidying = binding.create_new_module_pass_manager()  # Counting references would keep loops from being optimised.
         tidying.add_always_inliner_pass()
         tidying.add_sroa_pass()
         tidying.add_instruction_combine_pass()
         tidying.add_simplify_cfg_pass()
         tidying.add_refprune_pass()
-        tidying.run(self._final_module, self._codegen._pass_builder())
-        passes, builder = self._codegen._module_pass_manager(opt=2)
+        options = binding.create_pipeline_tuning_options(speed_level=2)
+        options.loop_vectorization = options.loop_interleaving = options.loop_unrolling = self.reshapes_loops
+        tidying.run(self._final_module, binding.create_pass_builder(self._codegen._tm, options))
+        builder = binding.create_pass_builder(self._codegen._tm, options)
+        passes = builder.getModulePassManager()
+        passes.add_refprune_pass()
         passes.run(self._final_module, builder)
+
+
+class _TileLibrary(_KernelLibrary):
+    reshapes_loops = False
 
 
 class _PartLibrary(_KernelLibrary):
@@ -51,6 +64,10 @@ class KernelCompiler(Compiler):  # type: ignore[misc]
         finally:
             if was_collecting:
                 gc.enable()
+
+
+class TileCompiler(KernelCompiler):
+    library = _TileLibrary
 
 
 class PartCompiler(KernelCompiler):

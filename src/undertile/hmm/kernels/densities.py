@@ -9,9 +9,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .arrays import Floats, empty_table, set_row, zero_table
+from .arrays import Floats, empty_table, set_row, unsigned, zero_table
 from .floats import FLOOR
-from .jit import kernel, unfixed
+from .jit import kernel
 from .tiles import WIDTH, filled, if_greater, load, rows_added, spread, store
 
 ROWS = 4  # observations that are scored together. The last tile overlaps the one before, so there must be as many.
@@ -81,7 +81,7 @@ def moments(values: Floats, counts: Floats, means: Floats) -> Floats:
                 weights, distances, squares = filled(0.0, 1, 1), filled(0.0, 1, 1), filled(0.0, 1, 1)
                 opposite = load(opposites, d, j, 1, 1)
                 for row in range(first, min(first + _BLOCK, len(values))):
-                    value = values[np.uint64(row), d]
+                    value = values[unsigned(row), d]
                     if not math.isnan(value):
                         count, distance = load(counts, row, j, 1, 1), filled(value, 1, 1) + opposite
                         weights, distances = weights + count, distances + count * distance
@@ -139,7 +139,7 @@ def full_logs(values: Floats, means: Floats, whitening: Floats) -> Floats:
     """-|W (x - mean)|**2 / 2 + log det W - D log(2 pi) / 2, for whole observations and the `whiteners` W."""
     states, width = means.shape
     opposites, mixing = _across(means, -1.0), _across(whitening.reshape(states, width * width), math.sqrt(0.5))
-    heights, distances = zero_table(unfixed(1), states), empty_table(width * ROWS, unfixed(WIDTH))
+    heights, distances = zero_table(1, states), empty_table(width * ROWS, WIDTH)
     for i in range(states):
         for d in range(width):
             heights[0, i] += math.log(whitening[i, d, d]) - 0.5 * math.log(2 * math.pi)
@@ -164,7 +164,7 @@ def products(values: Floats, counts: Floats, means: Floats) -> Floats:
     """(N, D + 1, D + 1): the sum of count * y y' over whole observations, where y is 1 and then x - mean."""
     states, size = len(means), means.shape[1] + 1
     opposites, sums = _across(means, -1.0), zero_table(size * size, states)
-    y, spare = zero_table(size * _RUN, unfixed(WIDTH)), zero_table(unfixed(_RUN), states)
+    y, spare = zero_table(size * _RUN, WIDTH), zero_table(_RUN, states)
     y[:_RUN].fill(1.0)
     for first in range(0, len(values), _RUN):
         length, weights, top = min(_RUN, len(values) - first), counts, first
@@ -236,7 +236,7 @@ def poisson_logs(values: Floats, rates: Floats) -> Floats:
         ways = 0.0
         for count in values[row]:
             if count >= 0:
-                ways += _LOG_FACTORIALS[np.uint64(count)] if count < len(_LOG_FACTORIALS) else math.lgamma(count + 1)
+                ways += _LOG_FACTORIALS[unsigned(count)] if count < len(_LOG_FACTORIALS) else math.lgamma(count + 1)
         for j in range(0, states, WIDTH):
             store(logs, row, j, load(logs, row, j, 1, 1) + filled(-ways, 1, 1))
     return logs

@@ -1,63 +1,53 @@
 """The forward pass: the recursion of recursion.py from first step to last, with its scales added up."""
 
 import math
-from typing import NamedTuple
 
-import numpy as np
-
-from .arrays import END, START, Floats, Integers, empty_table, row_dot, row_sum, set_row, zero_table
+from .arrays import END, START, Floats, Integers, empty_table, row_dot, row_sum, set_row, unsigned
 from .bands import bands_of
 from .blocks import (
     BEGIN,
     ENTRY,
     EXIT,
-    LANES,
     LENGTH,
     WINDOW,
-    Block,
     Crossings,
     Reading,
     Results,
+    blank_numbers,
+    most_lanes,
     next_block,
     read_window,
     result_slot,
 )
 from .floats import FLUSH_DENORMALS, TINY, binary_scale, set_mode
-from .jit import inline, kernel, unfixed
+from .jit import inline, part, tiled
 from .recursion import recurse
-from .tiles import WIDTH, load, minimum, store
 
 LOG_LIKELIHOOD, SMALLEST, LARGEST = range(3)  # the rows of a report
 
 
-class Workspace(NamedTuple):
-    alpha: Floats  # with a spare step at each end
-    numbers: Integers  # of the likelihood rows, laid out like alpha
-    predicted: Floats  # for one window, and the step after it
-    factors: Floats  # that each window's lanes were scaled by
-    exponents: Floats  # their sum for each lane, as powers of two
-    smallest: Floats  # each lane's least mass before a rescaling
-    lowest: Floats  # the least predictions so far
-    bands: Integers
+Workspace = tuple[Floats, Floats, Floats, Floats, Integers, Integers]
+"""Alpha, by slot and lane; each lane's prediction; its scales; the least predictions; the row numbers; the bands."""
+
+# The rows of the scales: the sum of the powers of two taken out, the least mass before a rescaling, the greatest beta,
+# and then the factor that each window was scaled by.
+EXPONENT, LEAST_MASS, LARGEST_SO_FAR, FACTORS = range(4)
 
 
-@kernel
-def workspace(steps: int, links: Floats) -> Workspace:
+@tiled
+def workspace(steps: int, lanes: int, links: Floats) -> Workspace:
     """Room for a block to remember `steps` steps."""
     states, windows = len(links) - 2, -(-steps // WINDOW)
-    size = (windows * WINDOW + 2) * LANES
-    alpha, numbers = empty_table(size, states), np.zeros(size, np.uint32)
-    predicted, lowest = zero_table((WINDOW + 1) * LANES, states), empty_table(LANES, states)
-    for lane in range(LANES):
-        set_row(predicted, lane, links, len(links) + START, states, 1.0, 0.0)  # Lanes that stay idle need some start.
-        set_row(lowest, lane, links, 0, states, 0.0, 1.0)
-    factors, exponents, smallest = np.empty(windows * LANES), np.empty(LANES), np.empty(LANES)
-    return Workspace(alpha, numbers, predicted, factors, exponents, smallest, lowest, bands_of(links))
+    predicted, lowest = empty_table(lanes, states), empty_table(1, states)
+    set_row(lowest, 0, links, 0, states, 0.0, 1.0)
+    alpha, scales = empty_table((windows * WINDOW + 2) * lanes, states), empty_table(FACTORS + windows, lanes)
+    return alpha, predicted, scales, lowest, blank_numbers(), bands_of(links)
 
 
-@inline
+@part
 def forward_block(
-    block: Block,
+    block: Integers,
+    lanes: int,
     reading: Reading,
     links: Floats,
     floor: float,
@@ -70,75 +60,60 @@ def forward_block(
 
     Step t's alpha begins at row `(t + 1) * lanes` if it is to `keep`; otherwise each window overwrites the last.
     """
-    (pieces, lanes), (_, _, _, rows), (entering, leaving), (report, beliefs) = block, reading, seams, results
-    alpha, numbers, predicted, factors, exponents, smallest, lowest, bands = work
-    states, length, running = len(links) - 2, pieces[0, LENGTH], len(pieces)
-    for lane in range(running):
-        seam = pieces[lane, ENTRY]
-        source, row = (entering, seam) if seam else (links, len(links) + START)
-        set_row(predicted, lane, source, row, states, 1.0, floor)
-        exponents[lane], smallest[lane] = 0.0, 1.0
-
-    for window in range(0, length, WINDOW):
-        first = (window * keep + 1) * lanes
-        read_window(numbers[first:], block, window, reading)
-        for lane in range(running if window else 0):
-            mass = row_sum(predicted, WINDOW * lanes + lane, states)
-            exponent, factor = binary_scale(mass)
-            set_row(predicted, lane, predicted, WINDOW * lanes + lane, states, factor, 0.0)
-            factors[window // WINDOW * lanes * keep + lane] = factor
-            exponents[lane] += exponent
-            smallest[lane] = min(smallest[lane], mass)
-
-        t = 0
-        while running and t < WINDOW:
-            stop = min(WINDOW, pieces[running - 1, LENGTH] - 1 - window)  # where the next lane ends
-            recurse((predicted, alpha[first:], numbers[first:], bands), t * lanes, lanes, stop - t, links, rows, floor)
-            t = stop
-            while running and t < WINDOW and pieces[running - 1, LENGTH] - 1 == window + t:
-                running -= 1
-                lane, at, seam = running, t * lanes + running, pieces[running, EXIT]
-                if seam:  # The next piece scores the shared step.
-                    mass = row_sum(predicted, at, states)
-                    set_row(leaving, seam, predicted, at, states, 1 / max(mass, TINY), 0.0)
-                else:
-                    mass = row_dot(alpha, first + at, links, len(links) + END, states) + floor
-                    lowest[0, 0] = min(lowest[0, 0], mass)
-                slot = result_slot(pieces, lane)
-                report[LOG_LIKELIHOOD, slot] = exponents[lane] * math.log(2) + math.log(mass)
-                report[SMALLEST, slot] = min(smallest[lane], mass)
-
-        if not keep:
-            _note_lowest(lowest, predicted, lanes, t, states)
-        if len(beliefs):
-            _write_beliefs(beliefs, block, window, alpha, first)
-
-
-@inline
-def _note_lowest(lowest: Floats, predicted: Floats, lanes: int, steps: int, states: int) -> None:
-    for j in range(0, states, WIDTH):
-        if lanes == LANES:
-            low = load(lowest, 0, j, LANES, 1)
-            for t in range(1, steps + 1):
-                low = minimum(low, load(predicted, t * LANES, j, LANES, 1))
-            store(lowest, 0, j, low)
+    (entering, leaving), (report, beliefs) = seams, results
+    alphas, predicted, scales, lowest, numbers, bands = work
+    states, running = len(links) - 2, len(block)
+    for lane in range(lanes):
+        if lane < running and block[lane, ENTRY]:
+            set_row(predicted, lane, entering, block[lane, ENTRY], states, 1.0, floor)
         else:
-            for t in range(1, steps + 1):
-                store(lowest, t % LANES, j, minimum(load(lowest, t % LANES, j, 1, 1), load(predicted, t, j, 1, 1)))
+            set_row(predicted, lane, links, len(links) + START, states, 1.0, floor)
+        scales[EXPONENT, lane], scales[LEAST_MASS, lane] = 0.0, 1.0
+
+    for window in range(0, block[0, LENGTH], WINDOW):
+        alpha = alphas[window * lanes * keep :]
+        read_window(numbers, block, window, reading)
+        for lane in range(lanes if window else 0):
+            mass = row_sum(predicted, lane, states)
+            exponent, factor = binary_scale(mass)
+            set_row(predicted, lane, predicted, lane, states, factor, 0.0)
+            scales[unsigned(FACTORS + window // WINDOW * keep), lane] = factor
+            scales[EXPONENT, lane] += exponent
+            scales[LEAST_MASS, lane] = min(scales[LEAST_MASS, lane], mass)
+
+        slot = 1
+        while running and slot <= WINDOW:
+            last = min(WINDOW + 1, block[running - 1, LENGTH] - window)  # where the next lane ends
+            recurse((links, reading[3], predicted, alpha, numbers, bands, lowest), lanes, slot, last, 0, floor)
+            slot = last
+            while running and slot <= WINDOW and block[running - 1, LENGTH] == window + slot:
+                running -= 1
+                lane = unsigned(running)
+                if block[lane, EXIT]:  # The next piece scores the shared step.
+                    mass = row_sum(predicted, running, states)
+                    set_row(leaving, block[lane, EXIT], predicted, running, states, 1 / max(mass, TINY), 0.0)
+                else:
+                    mass = row_dot(alpha, slot * lanes + running, links, len(links) + END, states) + floor
+                    lowest[0, 0] = min(lowest[0, 0], mass)
+                entry = result_slot(block, running)
+                report[LOG_LIKELIHOOD, entry] = scales[EXPONENT, lane] * math.log(2) + math.log(mass)
+                report[SMALLEST, entry] = min(scales[LEAST_MASS, lane], mass)
+
+        if len(beliefs):
+            _write_beliefs(beliefs, block, lanes, window, alpha)
 
 
 @inline
-def _write_beliefs(beliefs: Floats, block: Block, window: int, alpha: Floats, first: int) -> None:
-    (pieces, lanes), states = block, beliefs.shape[1]
-    for lane in range(len(pieces)):
-        for t in range(min(WINDOW, pieces[lane, LENGTH] - (pieces[lane, EXIT] > 0) - window)):
-            at = first + t * lanes + lane
-            factor = 1 / max(row_sum(alpha, at, states), TINY)
-            for j in range(states):
-                beliefs[pieces[lane, BEGIN] + window + t, j] = alpha[at, j] * factor
+def _write_beliefs(beliefs: Floats, block: Integers, lanes: int, window: int, alpha: Floats) -> None:
+    for lane in range(len(block)):
+        for t in range(min(WINDOW, block[lane, LENGTH] - (block[lane, EXIT] > 0) - window)):
+            at = (t + 1) * lanes + lane
+            factor = 1 / max(row_sum(alpha, at, beliefs.shape[1]), TINY)
+            for j in range(beliefs.shape[1]):
+                beliefs[block[lane, BEGIN] + window + t, j] = alpha[at, j] * factor
 
 
-@kernel
+@tiled
 def forward(
     pieces: Integers, reading: Reading, links: Floats, floor: float, seams: Crossings, results: Results
 ) -> float:
@@ -146,16 +121,15 @@ def forward(
 
     Return the lowest prediction that followed a step, or total: if that is far above the floor, nothing was lost.
     """
-    work = workspace(unfixed(WINDOW), links)
+    work = workspace(WINDOW, most_lanes(pieces), links)
     mode = set_mode(FLUSH_DENORMALS)
-    first = unfixed(0)
+    first = 0
     while first < len(pieces):
         stop, lanes = next_block(pieces, first)
-        forward_block(Block(pieces[first:stop], lanes), reading, links, floor, seams, results, work, unfixed(0))
+        forward_block(pieces[first:stop], lanes, reading, links, floor, seams, results, work, 0)
         first = stop
     set_mode(mode)
     lowest = 1.0
-    for lane in range(LANES):
-        for j in range(len(links) - 2):
-            lowest = min(lowest, work.lowest[lane, j])
+    for j in range(len(links) - 2):
+        lowest = min(lowest, work[3][0, j])
     return lowest

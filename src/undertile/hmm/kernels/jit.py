@@ -8,19 +8,15 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-import numpy as np
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.runtime import rtsys
+from numba.core.types.misc import unliteral
 
-from .compiler import KernelCompiler, PartCompiler
+from .compiler import KernelCompiler, PartCompiler, TileCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_SHARED = {"error_model": "numpy", "no_cfunc_wrapper": True}
-_PART = {**_SHARED, "_nrt": False, "no_cpython_wrapper": True, "pipeline_class": PartCompiler}
-
-# Numba compiles a callee once more for each literal integer that it is given, unless it is wrapped in this.
-unfixed = cast(Callable[[int], int], np.int64)
+_PART = {"_nrt": False, "no_cpython_wrapper": True, "pipeline_class": PartCompiler}
 
 
 class _CheckedCache(IndexDataCacheFile):  # type: ignore[misc]
@@ -66,20 +62,32 @@ def _checksum(content: bytes) -> bytes:
     return zlib.crc32(content).to_bytes(4)
 
 
-def kernel(function: Function) -> Function:
+def _compiled(function: Function, **options: Any) -> Any:
+    compiled = numba.njit(function, error_model="numpy", no_cfunc_wrapper=True, **options)
+    template = compiled.get_call_template  # Numba would compile a callee again for each constant that it is given.
+    compiled.get_call_template = lambda given, named: template(tuple(map(unliteral, given)), named)
+    return compiled
+
+
+def kernel(function: Function, compiler: type = KernelCompiler) -> Function:
     """Compile on first call, keep the result on disk, and run without the GIL."""
-    compiled = numba.njit(function, nogil=True, pipeline_class=KernelCompiler, **_SHARED)
+    compiled = _compiled(function, nogil=True, pipeline_class=compiler)
     with suppress(RuntimeError):  # With nowhere to write, each process compiles for itself.
         compiled._cache = _QuickCache(function)
         compiled._cache._cache_file.__class__ = _CheckedCache
     return cast(Function, compiled)
 
 
+def tiled(function: Function) -> Function:
+    """A kernel whose loops LLVM is to leave as they are, since they work on tiles or are short. It compiles sooner."""
+    return kernel(function, TileCompiler)
+
+
 def part(function: Function) -> Function:
     """A part of a kernel. It counts no references, so it must neither allocate nor return an array."""
-    return cast(Function, numba.njit(function, **_PART))
+    return cast(Function, _compiled(function, **_PART))
 
 
 def inline(function: Function) -> Function:
     """A part that is small or hot enough to be compiled into its callers."""
-    return cast(Function, numba.njit(function, forceinline=True, **_PART))
+    return cast(Function, _compiled(function, forceinline=True, **_PART))

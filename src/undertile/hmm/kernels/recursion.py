@@ -9,73 +9,94 @@ Going forward, `weighed` is alpha. Going backward along the transposed transitio
 
 from collections.abc import Callable
 
-from .arrays import Floats, Integers
-from .bands import band
-from .blocks import LANES, LONE_SPAN, SPAN
-from .jit import inline, unfixed
-from .tiles import WIDTH, column_of, filled, gather, load, spread, store
+from .arrays import Floats, Integers, unsigned
+from .bands import FIRST, STOP
+from .blocks import LONE_SPAN, SHORT, SLOTS, SPAN, TALL
+from .jit import inline, part
+from .tiles import WIDTH, column_of, filled, gather, least_of_rows, load, minimum, narrow, spread, store
 
-Tables = tuple[Floats, Floats, Integers, Integers]  # predicted, weighed, the row numbers, and the bands
+Tables = tuple[Floats, Floats, Floats, Floats, Integers, Integers, Floats]
+"""The links, the likelihood rows, predicted, weighed, the row numbers, the bands, and the least predictions so far."""
 
 
-def _step_in_tiles(lanes: int, span: int) -> Callable[..., int]:
+def _step_in_tiles(height: int, span: int) -> Callable[..., int]:
     @inline
-    def step(tables: Tables, at: int, to: int, links: Floats, rows: Floats, floor: float, j: int) -> int:
-        predicted, weighed, numbers, bands = tables
-        states = len(links) - 2
-        while j + (span - 1) * WIDTH < states:
-            first, stop = band(bands, j, unfixed(span))
-            tile = filled(floor, lanes, span)
-            for i in range(first, stop):
-                tile = tile + spread(weighed, at, i, lanes, False) * load(links, i, j, 1, span)
-            store(predicted, to, j, tile)
-            store(weighed, to, j, tile * gather(rows, numbers, to, j, lanes, span))
-            j += span * WIDTH
-        return j
+    def step(tables: Tables, at: int, to: int, kept: int, number: int, floor: float, vector: int) -> int:
+        links, rows, predicted, weighed, numbers, bands, lowest = tables
+        while vector + span <= len(bands):
+            j, tile = vector * WIDTH, filled(floor, height, span)
+            i, stop = bands[unsigned(vector), FIRST], bands[unsigned(vector + span - 1), STOP]
+            while i < stop:
+                tile = tile + spread(weighed, at, i, height, False) * load(links, i, j, 1, span)
+                i += 1
+            store(weighed, to, j, tile * gather(rows, numbers, number, SLOTS, j, height, span))
+            store(predicted, kept, j, tile)
+            store(lowest, 0, j, minimum(load(lowest, 0, j, 1, span), least_of_rows(tile)))
+            vector += span
+        return vector
 
     return step
 
 
-def _recursion_for(lanes: int, span: int) -> Callable[..., None]:
-    step_in_spans, step_in_vectors = _step_in_tiles(lanes, span), _step_in_tiles(lanes, 1)
-
+def _run_in_registers(height: int) -> Callable[..., None]:
     @inline
-    def run(tables: Tables, at: int, stride: int, count: int, links: Floats, rows: Floats, floor: float) -> None:
-        predicted, weighed, numbers, _ = tables
-        states = len(links) - 2
-        for j in range(0, states, WIDTH):
-            store(weighed, at, j, load(predicted, at, j, lanes, 1) * gather(rows, numbers, at, j, lanes, 1))
-
-        if states > WIDTH:
-            for _ in range(count):
-                done = step_in_spans(tables, at, at + stride, links, rows, floor, 0)
-                step_in_vectors(tables, at, at + stride, links, rows, floor, done)
-                at += stride
-            return
-
-        # The narrow form: where the states fit one vector, a step need not wait for memory.
-        current = load(weighed, at, 0, lanes, 1)
-        for _ in range(count):
-            tile = filled(floor, lanes, 1)
-            for i in range(WIDTH):  # A fixed count unrolls.
-                tile = tile + column_of(current, i) * load(links, i, 0, 1, 1)
-                if i + 1 == states:
-                    break
-            at += stride
-            current = tile * gather(rows, numbers, at, 0, lanes, 1)
-            store(predicted, at, 0, tile)
-            store(weighed, at, 0, current)
+    def run(tables: Tables, lanes: int, lane: int, slot: int, last: int, keeps: int, floor: float) -> None:
+        """Where the states fit one vector, a step need not wait for memory."""
+        links, rows, predicted, weighed = narrow(tables[0]), narrow(tables[1]), narrow(tables[2]), narrow(tables[3])
+        numbers, lowest, direction = tables[4], tables[6], 1 if last > slot else -1
+        tile, low = load(predicted, slot * lanes * keeps + lane, 0, height, 1), load(lowest, 0, 0, 1, 1)
+        while True:
+            current = tile * gather(rows, numbers, lane * SLOTS + slot, SLOTS, 0, height, 1)
+            store(weighed, slot * lanes + lane, 0, current)
+            if keeps or slot == last:
+                store(predicted, slot * lanes * keeps + lane, 0, tile)
+            if slot == last:
+                break
+            tile, slot, i = filled(floor, height, 1), slot + direction, 0
+            while i < len(links) - 2:
+                tile, i = tile + column_of(current, i) * load(links, i, 0, 1, 1), i + 1
+            low = minimum(low, least_of_rows(tile))
+        store(lowest, 0, 0, low)
 
     return run
 
 
-_run_block, _run_alone = _recursion_for(LANES, SPAN), _recursion_for(1, LONE_SPAN)
+_tall_run, _short_run, _lone_run = map(_run_in_registers, (TALL, SHORT, 1))
+_tall_spans, _tall_vectors = _step_in_tiles(TALL, SPAN), _step_in_tiles(TALL, 1)
+_short_spans, _short_vectors = _step_in_tiles(SHORT, SPAN), _step_in_tiles(SHORT, 1)
+_lone_spans, _lone_vectors = _step_in_tiles(1, LONE_SPAN), _step_in_tiles(1, 1)
 
 
-@inline
-def recurse(tables: Tables, at: int, stride: int, count: int, links: Floats, rows: Floats, floor: float) -> None:
-    """Weigh the prediction at row `at`, and go `count` steps on from it, `stride` rows apart."""
-    if abs(stride) == LANES:
-        _run_block(tables, at, stride, count, links, rows, floor)
-    else:
-        _run_alone(tables, at, stride, count, links, rows, floor)
+@part
+def recurse(tables: Tables, lanes: int, slot: int, last: int, keeps: int, floor: float) -> None:
+    """Weigh the prediction in a slot, and go on to the `last`. Unless it `keeps` them, predictions stay in slot 0."""
+    _, rows, predicted, weighed, numbers, bands, _ = tables
+    if len(bands) == 1:
+        lane = TALL if lanes >= TALL else 0
+        if lane:
+            _tall_run(tables, lanes, 0, slot, last, keeps, floor)
+        if lanes - lane == SHORT:
+            _short_run(tables, lanes, lane, slot, last, keeps, floor)
+        elif lanes > lane:
+            _lone_run(tables, lanes, lane, slot, last, keeps, floor)
+        return
+
+    for lane in range(lanes):
+        for j in range(0, len(bands) * WIDTH, WIDTH):
+            likelihoods = gather(rows, numbers, lane * SLOTS + slot, SLOTS, j, 1, 1)
+            store(weighed, slot * lanes + lane, j, load(predicted, slot * lanes * keeps + lane, j, 1, 1) * likelihoods)
+
+    direction = 1 if last > slot else -1
+    while slot != last:
+        at, slot = slot * lanes, slot + direction
+        to, kept, number, left = slot * lanes, slot * lanes * keeps, slot, lanes
+        if left >= TALL:
+            done = _tall_spans(tables, at, to, kept, number, floor, 0)
+            _tall_vectors(tables, at, to, kept, number, floor, done)
+            at, to, kept, number, left = at + TALL, to + TALL, kept + TALL, number + TALL * SLOTS, left - TALL
+        if left == SHORT:
+            done = _short_spans(tables, at, to, kept, number, floor, 0)
+            _short_vectors(tables, at, to, kept, number, floor, done)
+        elif left:
+            done = _lone_spans(tables, at, to, kept, number, floor, 0)
+            _lone_vectors(tables, at, to, kept, number, floor, done)

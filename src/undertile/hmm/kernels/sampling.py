@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from .arrays import START, Floats, Integers
-from .jit import inline, kernel, unfixed
+from .arrays import START, Floats, Integers, signed, unsigned
+from .jit import inline, kernel
 from .sparse import Edges, sum_over
 from .wide import share
 
@@ -16,7 +16,7 @@ def _pick(cumulative: Floats, first: int, size: int, uniform: float) -> int:
     target = uniform * cumulative[first + size - 1]
     while size > 1:
         half = size // 2
-        first += half * (cumulative[np.uint64(first + half - 1)] <= target)
+        first += half * (cumulative[unsigned(first + half - 1)] <= target)
         size -= half
     return first
 
@@ -38,8 +38,8 @@ def walk(cumulative: Edges, state: int, uniforms: Floats) -> Integers:
     starts, targets, sums = cumulative
     path = np.empty(len(uniforms), np.int32)
     for t in range(len(uniforms)):
-        first = unfixed(starts[state])
-        state = path[t] = unfixed(targets[_pick(sums, first, starts[state + 1] - first, uniforms[t])])
+        first = signed(starts[state])
+        state = path[t] = signed(targets[_pick(sums, first, starts[state + 1] - first, uniforms[t])])
         if state == len(starts) - 2:
             return path[:t]
     return path
@@ -83,7 +83,7 @@ def guided_edge_walks(edges: Edges, ahead: Floats, uniforms: Floats, states: Int
     for t in range(len(ahead)):
         for path in range(len(states)):
             i = paths[path, t - 1] if t else states[path]
-            first, stop = unfixed(starts[i]), unfixed(starts[i + 1])
+            first, stop = signed(starts[i]), signed(starts[i + 1])
             if ready[i] != t:
                 ready[i], whole, total = t, sum_over(edges, i, ahead[t]), 0.0
                 for edge in range(first, stop):

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Floats, Integers
+from .arrays import Floats, Integers, signed, unsigned
 from .floats import FLOOR
-from .jit import inline, kernel, part, unfixed
+from .jit import inline, kernel, part
 from .wide import SAFE, SMALL, from_log, product, share, to_log
 
 _DRIFT = 1e15  # A step is rescaled when its largest entry is further than this from 1.
@@ -58,14 +58,14 @@ def sum_over(edges: Edges, i: int, values: Floats, factor: float = 1.0) -> float
     """`factor`, which is at most 1, times the sum of weight * value over state i's edges: all in wide numbers."""
     starts, targets, weights = edges
     total, unweighted = 0.0, 0.0  # The second cannot underflow, so it tells whether any path goes on.
-    edge, stop = np.uint64(starts[i]), np.uint64(starts[i + np.uint32(1)])
+    edge, stop = unsigned(starts[i]), unsigned(starts[i + np.uint32(1)])
     while edge < stop:
         total += weights[edge] * values[targets[edge]]
         unweighted += values[targets[edge]]
-        edge += np.uint64(1)
+        edge += unsigned(1)
     if total * factor > SAFE or unweighted == 0:
         return total * factor
-    return from_log(_log_sum_of_terms(edges, unfixed(i), values) + to_log(factor))
+    return from_log(_log_sum_of_terms(edges, i, values) + to_log(factor))
 
 
 @kernel
@@ -129,12 +129,12 @@ def follow(edges: Edges, ahead: Floats, counted: Observed, gamma: Floats, pairs:
         for i in range(len(gamma)):
             if gamma[i] > FLOOR:
                 whole = sum_over(edges, i, values)
-                edge, stop = np.uint64(starts[i]), np.uint64(starts[i + 1])
+                edge, stop = unsigned(starts[i]), unsigned(starts[i + 1])
                 while edge < stop:
                     xi = gamma[i] * share(weights[edge], values[targets[edge]], whole)
                     pairs[edge] += xi
                     following[targets[edge]] += xi
-                    edge += np.uint64(1)
+                    edge += unsigned(1)
             gamma[i] = 0.0
         for i in range(len(columns)):
             row[columns[i]] += following[i]
@@ -156,11 +156,11 @@ def climb(sources: Edges, observed: Observed, predicted: Floats, pointers: Integ
             delta[i] = predicted[i] + rows[numbers[t], columns[i]]
         for j in range(len(delta)):
             best, origin = -np.inf, np.uint32(0)
-            edge, stop = np.uint64(starts[j]), np.uint64(starts[j + 1])
+            edge, stop = unsigned(starts[j]), unsigned(starts[j + 1])
             while edge < stop:
                 score = delta[origins[edge]] + weights[edge]
                 best, origin = (score, origins[edge]) if score > best else (best, origin)
-                edge += np.uint64(1)
+                edge += unsigned(1)
             predicted[j], pointers[t, j] = best, origin
     return delta
 
@@ -169,5 +169,5 @@ def climb(sources: Edges, observed: Observed, predicted: Floats, pointers: Integ
 def trace_back(pointers: Integers, state: int, path: Integers) -> int:
     """Fill in the path that leads to `state` at the step after it, and return its first state."""
     for t in range(len(path) - 1, -1, -1):
-        state = path[t] = unfixed(pointers[t, state])
+        state = path[t] = signed(pointers[t, state])
     return state

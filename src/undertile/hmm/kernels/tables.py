@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import END, START, Floats, Integers, zero_table
+from .arrays import END, START, Floats, Integers, signed, unsigned, zero_table
 from .floats import FLOOR, LARGEST_BETA, SMALLEST_SCALE, TINY
 from .forward import LARGEST, LOG_LIKELIHOOD, SMALLEST
-from .jit import kernel, unfixed
+from .jit import tiled
 from .tiles import WIDTH, exponential, filled, greatest, if_greater, load, maximum, store
 
 
-@kernel
+@tiled
 def scale_rows(logs: Floats, states: int, stay_logs: bool) -> Floats:
     """Lower each row of logs until its largest is 0, and take exponentials, in place. Return how far each row fell."""
     shifts, width = np.empty(len(logs)), logs.shape[1]
-    padding = zero_table(unfixed(1), states)
+    padding = zero_table(1, states)
     for j in range(states, width):
         padding[0, j] = -np.inf
     for row in range(len(logs)):
@@ -31,7 +31,7 @@ def scale_rows(logs: Floats, states: int, stay_logs: bool) -> Floats:
     return shifts
 
 
-@kernel
+@tiled
 def audit(report: Floats, weights: Floats, steps: int, counts: Floats) -> tuple[int, float, float]:
     """Clear the counts of noise, and mark the sequences whose counts cannot be trusted with a log-likelihood of NaN.
 
@@ -52,7 +52,7 @@ def audit(report: Floats, weights: Floats, steps: int, counts: Floats) -> tuple[
     return found, total, FLOOR * largest * steps
 
 
-@kernel
+@tiled
 def drop_below(table: Floats, noise: float) -> None:
     for row in range(len(table)):
         for j in range(0, table.shape[1], WIDTH):
@@ -60,7 +60,7 @@ def drop_below(table: Floats, noise: float) -> None:
             store(table, row, j, if_greater(counts, filled(noise, 1, 1), counts, filled(0.0, 1, 1)))
 
 
-@kernel
+@tiled
 def weighted_sum(weights: Floats, values: Floats, of_logs: bool) -> float:
     """Of the values, or of their logs. What has weight 0 adds nothing, even if it is infinite."""
     total = 0.0
@@ -70,30 +70,30 @@ def weighted_sum(weights: Floats, values: Floats, of_logs: bool) -> float:
     return total
 
 
-@kernel
+@tiled
 def gathered(table: Any, numbers: Integers, begins: Integers, ends: Integers, out: Any) -> None:
     """Fill `out` with the table's rows at these stretches of row numbers, end to end."""
     for column in range(table.shape[1]):
-        at = np.uint64(0)
+        at = unsigned(0)
         for stretch in range(len(begins)):
             for t in range(begins[stretch], ends[stretch]):
-                out[at, column] = table[numbers[np.uint64(t)], column]
-                at += np.uint64(1)
+                out[at, column] = table[numbers[unsigned(t)], column]
+                at += unsigned(1)
 
 
-@kernel
+@tiled
 def sums_by_sequence(values: Floats, numbers: Integers, begins: Integers, ends: Integers) -> Floats:
     """For each sequence, the sum of `values` at its row numbers."""
     sums = np.zeros(len(begins))
     for sequence in range(len(begins)):
         total = 0.0
         for t in range(begins[sequence], ends[sequence]):
-            total += values[numbers[np.uint64(t)]]
+            total += values[numbers[unsigned(t)]]
         sums[sequence] = total
     return sums
 
 
-@kernel
+@tiled
 def count_paths(
     counts: Floats, states: int, path: Integers, numbers: Integers, begins: Integers, ends: Integers, weights: Floats
 ) -> None:
@@ -103,7 +103,7 @@ def count_paths(
         previous = first_row + START
         for t in range(begins[sequence], ends[sequence]):
             counts[previous, path[t]] += weights[sequence]
-            counts[first_row + np.int64(numbers[t]), path[t]] += weights[sequence]
+            counts[first_row + signed(numbers[t]), path[t]] += weights[sequence]
             previous = path[t]
         if previous < states:
             counts[first_row + END, previous] += weights[sequence]

@@ -20,6 +20,7 @@ _FEATURES = (
     binding.get_host_cpu_features().flatten() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
 )
 WIDTH = 8 if "+avx512f" in _FEATURES else 4
+LINE = 8  # numbers in a cache line
 
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 _WORDS = ir.VectorType(ir.IntType(64), WIDTH)
@@ -53,6 +54,11 @@ def _operation(typer: Callable[..., Any]) -> Callable[..., Any]:
 def _repeat(builder: Any, number: Any) -> Any:
     first = builder.insert_element(_VECTOR(ir.Undefined), number, _INDEX(0))
     return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, WIDTH)(None))
+
+
+def _call(builder: Any, name: str, *vectors: Any, **options: Any) -> Any:
+    kind = ir.FunctionType(_VECTOR, [vector.type for vector in vectors])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), vectors, **options)
 
 
 def _locator(context: Any, builder: Any, signature: Any, arguments: Any) -> Callable[[int, int], Any]:
@@ -104,21 +110,21 @@ def load(_: Any, table: Any, row: Any, column: Any, height: Any, span: Any) -> A
 
 
 @_operation
-def gather(_: Any, table: Any, numbers: Any, at: Any, column: Any, height: Any, span: Any) -> Any:
-    """The tile of the rows `numbers[at : at + height]`, from `column` on."""
+def gather(_: Any, table: Any, numbers: Any, at: Any, apart: Any, column: Any, height: Any, span: Any) -> Any:
+    """The tile of the rows `numbers[at::apart]`, from `column` on."""
     tile = Tile(height.literal_value, span.literal_value)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         first = builder.gep(context.make_array(numbers)(context, builder, arguments[1]).data, [arguments[2]])
 
         def cell(r: int, v: int) -> Any:
-            row = builder.zext(builder.load(builder.gep(first, [_INDEX(r)])), arguments[3].type)
-            address = _locator(context, builder, signature, (arguments[0], row, arguments[3]))(0, v * WIDTH)
+            row = builder.zext(builder.load(builder.gep(first, [_INDEX(r * apart.literal_value)])), arguments[4].type)
+            address = _locator(context, builder, signature, (arguments[0], row, arguments[4]))(0, v * WIDTH)
             return _read(context, builder, table, address)
 
         return tile.pack(builder, cell)
 
-    return tile(table, numbers, types.intp, types.intp, height, span), emit
+    return tile(table, numbers, types.intp, apart, types.intp, height, span), emit
 
 
 @_operation
@@ -140,11 +146,27 @@ def column_of(_: Any, tile: Any, column: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         def cell(r: int, v: int) -> Any:
-            return _repeat(builder, builder.extract_element(tile.unpack(builder, arguments[0], r, v), arguments[1]))
+            vector = tile.unpack(builder, arguments[0], r, v)
+            if WIDTH == 4:
+                return _repeat(builder, builder.extract_element(vector, arguments[1]))
+            columns = builder.bitcast(_repeat(builder, builder.bitcast(arguments[1], ir.DoubleType())), _WORDS)
+            return _call(builder, "llvm.x86.avx512.permvar.df.512", vector, columns)
 
         return tile.pack(builder, cell)
 
     return tile(tile, types.intp), emit
+
+
+@_operation
+def narrow(_: Any, table: Any) -> Any:
+    """The same table, which the caller knows to be one cache line wide. Its addresses then take no arithmetic."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array = context.make_array(table)(context, builder, arguments[0])
+        array.shape = builder.insert_value(array.shape, context.get_constant(types.intp, LINE), 1)
+        return array._getvalue()
+
+    return table(table), emit
 
 
 @_operation
@@ -180,6 +202,14 @@ def _larger(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", a, b), a, b)
 
 
+def _smaller(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
+
+
+def _sum(builder: Any, a: Any, b: Any) -> Any:
+    return builder.fadd(a, b, flags=["contract"])
+
+
 @_operation
 def total(_: Any, tile: Any) -> Any:
     return _folded(lambda builder, a, b: builder.fadd(a, b), tile)
@@ -190,20 +220,29 @@ def greatest(_: Any, tile: Any) -> Any:
     return _folded(_larger, tile)
 
 
-@_operation
-def rows_added(_: Any, tile: Any) -> Any:
-    """The sum of a tile's rows, in four strands that need not wait for each other."""
+def _down_the_rows(instruction: Callable[..., Any], tile: Tile) -> Any:
+    """One row from a tile's, in four strands that need not wait for each other."""
     result = Tile(1, tile.span)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         def cell(_: int, v: int) -> Any:
-            add = partial(builder.fadd, flags=["contract"])
+            join = partial(instruction, builder)
             rows = [tile.unpack(builder, arguments[0], r, v) for r in range(tile.height)]
-            return reduce(add, (reduce(add, rows[strand::4]) for strand in range(min(tile.height, 4))))
+            return reduce(join, (reduce(join, rows[strand::4]) for strand in range(min(tile.height, 4))))
 
         return result.pack(builder, cell)
 
     return result(tile), emit
+
+
+@_operation
+def rows_added(_: Any, tile: Any) -> Any:
+    return _down_the_rows(_sum, tile)
+
+
+@_operation
+def least_of_rows(_: Any, tile: Any) -> Any:
+    return _down_the_rows(_smaller, tile)
 
 
 def _elementwise(instruction: Callable[..., Any], *tiles: Tile) -> Any:
@@ -221,12 +260,13 @@ def _elementwise(instruction: Callable[..., Any], *tiles: Tile) -> Any:
 
 @_operation
 def minimum(_: Any, a: Any, b: Any) -> Any:
-    return _elementwise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b), a, b)
+    return _elementwise(_smaller, a, b)
 
 
 @_operation
 def maximum(_: Any, a: Any, b: Any) -> Any:
-    return _elementwise(_larger, a, b)
+    """Of numbers that are not NaN, for which it is one quick instruction."""
+    return _elementwise(lambda builder, a, b: _call(builder, f"llvm.maxnum.v{WIDTH}f64", a, b, fastmath=["nnan"]), a, b)
 
 
 @_operation

@@ -1,184 +1,193 @@
 """The Viterbi recursion. It adds logs, so nothing underflows."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from .arrays import END, START, Floats, Integers, set_row, zero_table
-from .bands import band, bands_of
+from .arrays import END, START, Floats, Integers, empty_table, set_row, unsigned
+from .bands import FIRST, STOP, bands_of
 from .blocks import (
     BEGIN,
     ENTRY,
     EXIT,
-    LANES,
     LENGTH,
     LONE_SPAN,
+    SHORT,
+    SLOTS,
+    SPAN,
+    TALL,
     WINDOW,
-    Block,
     Crossings,
     Reading,
+    blank_numbers,
+    most_lanes,
     next_block,
     read_window,
     result_slot,
 )
-from .jit import inline, kernel, unfixed
-from .tiles import WIDTH, column_of, filled, gather, if_greater, labelled, load, spread, store
+from .jit import inline, part, tiled
+from .tiles import WIDTH, column_of, filled, gather, if_greater, labelled, load, maximum, narrow, spread, store
 
-
-class Climb(NamedTuple):
-    pointers: Integers
-    numbers: Integers
-    predicted: Floats
-    delta: Floats
-    bands: Integers
-
+Climb = tuple[Floats, Floats, Floats, Floats, Integers, Integers, Integers]
+"""The links and the likelihood rows, as logs; predicted; delta, for two steps; the pointers, row numbers and bands."""
 
 Decoded = tuple[Floats, Integers, Integers]
-"""The scores, by sequence and seam; the path; and each step's pointers for `trace`, or nothing without seams."""
+"""The scores, by sequence and seam; the path; and each step's pointers for `join_paths`, or nothing without seams."""
 
 
-@inline
-def _better(score: Any, state: int, best: Any, origin: Any) -> tuple[Any, Any]:
-    return if_greater(score, best, score, best), if_greater(score, best, labelled(state, 1, 1), origin)
-
-
-def _step_in_tiles(lanes: int, span: int) -> Callable[..., int]:
-    height = min(lanes, WIDTH)  # Each lane takes two registers, and without AVX-512 there are only sixteen.
-
+def _step_in_tiles(height: int, span: int) -> Callable[..., int]:
     @inline
-    def step(work: Climb, at: int, log_links: Floats, j: int) -> int:
-        pointers, _, predicted, delta, bands = work
-        while j + (span - 1) * WIDTH < len(log_links) - 2:
-            first, stop = band(bands, j, unfixed(span))
-            for lane in range(0, lanes, height):
-                best, origin = filled(-np.inf, height, span), labelled(0, height, span)
-                for i in range(first, stop):
-                    score = spread(delta, lane, i, height, False) + load(log_links, i, j, 1, span)
-                    best, origin = _better(score, i, best, origin)
-                store(predicted, lane, j, best)
-                store(pointers, at + lane, j, origin)
-            j += span * WIDTH
-        return j
+    def step(work: Climb, lane: int, at: int, to: int, pointer: int, slot: int, vector: int) -> int:
+        """predicted[j] = max over i of delta[i] + log transition[i, j], and the next delta adds its step's log row."""
+        log_links, log_rows, predicted, delta, pointers, numbers, bands = work
+        while vector + span <= len(bands):
+            j, best, origin = vector * WIDTH, filled(-np.inf, height, span), labelled(0, height, span)
+            i, stop = bands[unsigned(vector), FIRST], bands[unsigned(vector + span - 1), STOP]
+            while i < stop:
+                score = spread(delta, at + lane, i, height, False) + load(log_links, i, j, 1, span)
+                best, origin = maximum(score, best), if_greater(score, best, labelled(i, 1, 1), origin)
+                i += 1
+            store(delta, to + lane, j, best + gather(log_rows, numbers, lane * SLOTS + slot, SLOTS, j, height, span))
+            store(predicted, lane, j, best)
+            store(pointers, pointer + lane, j, origin)
+            vector += span
+        return vector
 
     return step
 
 
-def _recursion_for(lanes: int, span: int) -> Callable[..., None]:
-    step_in_spans, step_in_vectors = _step_in_tiles(lanes, span), _step_in_tiles(lanes, 1)
-
+def _run_in_registers(height: int) -> Callable[..., None]:
     @inline
-    def run(work: Climb, window: int, first: int, stop: int, log_links: Floats, log_rows: Floats) -> None:
-        """delta = predicted + log row of step t, then predicted[j] = max over i of delta[i] + log transition[i, j]."""
-        pointers, numbers, predicted, delta, _ = work
-        states = len(log_links) - 2
-        if states <= WIDTH:  # The narrow form, which stays in registers.
-            best = load(predicted, 0, 0, lanes, 1)
-            for t in range(first, stop):
-                current = best + gather(log_rows, numbers, t * lanes, 0, lanes, 1)
-                best, origin = column_of(current, 0) + load(log_links, 0, 0, 1, 1), labelled(0, lanes, 1)
-                for i in range(1, WIDTH):  # A fixed count unrolls.
-                    if i == states:
-                        break
-                    best, origin = _better(column_of(current, i) + load(log_links, i, 0, 1, 1), i, best, origin)
-                store(pointers, (window + t) * lanes, 0, origin)
-            store(predicted, 0, 0, best)
-            return
-
-        for t in range(first, stop):
-            for j in range(0, states, WIDTH):
-                store(delta, 0, j, load(predicted, 0, j, lanes, 1) + gather(log_rows, numbers, t * lanes, j, lanes, 1))
-            done = step_in_spans(work, (window + t) * lanes, log_links, 0)
-            if span > 1:
-                step_in_vectors(work, (window + t) * lanes, log_links, done)
+    def run(work: Climb, lanes: int, lane: int, window: int, slot: int, last: int) -> None:
+        """Where the states fit one vector, a step need not wait for memory."""
+        log_links, log_rows, pointers, numbers = narrow(work[0]), narrow(work[1]), narrow(work[4]), work[5]
+        best = load(work[2], lane, 0, height, 1)
+        while True:
+            delta = best + gather(log_rows, numbers, lane * SLOTS + slot, SLOTS, 0, height, 1)
+            if slot == last:
+                break
+            best, origin, i = column_of(delta, 0) + load(log_links, 0, 0, 1, 1), labelled(0, height, 1), 1
+            while i < len(log_links) - 2:
+                score = column_of(delta, i) + load(log_links, i, 0, 1, 1)
+                best, origin, i = maximum(score, best), if_greater(score, best, labelled(i, 1, 1), origin), i + 1
+            store(pointers, (window + slot - 1) * lanes + lane, 0, origin)
+            slot += 1
+        store(work[2], lane, 0, best)
+        store(work[3], (slot & 1) * lanes + lane, 0, delta)
 
     return run
 
 
-_run_block, _run_alone = _recursion_for(LANES, 1), _recursion_for(1, LONE_SPAN)
+_tall_run, _short_run, _lone_run = map(_run_in_registers, (TALL, SHORT, 1))
+_short_spans, _short_vectors = _step_in_tiles(SHORT, SPAN), _step_in_tiles(SHORT, 1)
+_lone_spans, _lone_vectors = _step_in_tiles(1, LONE_SPAN), _step_in_tiles(1, 1)
 
 
-@inline
-def _climb(block: Block, reading: Reading, log_links: Floats, seams: Crossings, decoded: Decoded, work: Climb) -> None:
-    """Fill a block's pointers, and note each piece's score and its last state or what it leaves."""
-    (pieces, lanes), (_, _, _, log_rows), (entering, leaving), (scores, path, _) = block, reading, seams, decoded
-    _, numbers, predicted, _, _ = work
-    states, length, running = len(log_links) - 2, pieces[0, LENGTH], len(pieces)
-    for lane in range(running):
-        seam = pieces[lane, ENTRY]
-        source, row = (entering, seam) if seam else (log_links, len(log_links) + START)
-        set_row(predicted, lane, source, row, states, 1.0, 0.0)
+@part
+def _recurse(work: Climb, lanes: int, window: int, slot: int, last: int) -> None:
+    _, log_rows, predicted, delta, _, numbers, bands = work
+    if len(bands) == 1:
+        lane = TALL if lanes >= TALL else 0
+        if lane:
+            _tall_run(work, lanes, 0, window, slot, last)
+        if lanes - lane == SHORT:
+            _short_run(work, lanes, lane, window, slot, last)
+        elif lanes > lane:
+            _lone_run(work, lanes, lane, window, slot, last)
+        return
 
-    for window in range(0, length, WINDOW):
+    for lane in range(lanes):
+        for j in range(0, len(bands) * WIDTH, WIDTH):
+            row = gather(log_rows, numbers, lane * SLOTS + slot, SLOTS, j, 1, 1)
+            store(delta, (slot & 1) * lanes + lane, j, load(predicted, lane, j, 1, 1) + row)
+    while slot < last:
+        at, pointer, lane = (slot & 1) * lanes, (window + slot - 1) * lanes, 0
+        slot += 1
+        while lane + SHORT <= lanes:
+            done = _short_spans(work, lane, at, lanes - at, pointer, slot, 0)
+            _short_vectors(work, lane, at, lanes - at, pointer, slot, done)
+            lane += SHORT
+        if lane < lanes:
+            done = _lone_spans(work, lane, at, lanes - at, pointer, slot, 0)
+            _lone_vectors(work, lane, at, lanes - at, pointer, slot, done)
+
+
+@part
+def _climb(
+    block: Integers, lanes: int, reading: Reading, seams: Crossings, scores: Floats, work: Climb, lasts: Integers
+) -> None:
+    """Fill a block's pointers, and note each piece's score, its best last state and what it leaves."""
+    (entering, leaving), (log_links, _, predicted, delta, _, numbers, _) = seams, work
+    states, running = len(log_links) - 2, len(block)
+    for lane in range(lanes):
+        if lane < running and block[lane, ENTRY]:
+            set_row(predicted, lane, entering, block[lane, ENTRY], states, 1.0, 0.0)
+        else:
+            set_row(predicted, lane, log_links, len(log_links) + START, states, 1.0, 0.0)
+
+    for window in range(0, block[0, LENGTH], WINDOW):
         read_window(numbers, block, window, reading)
-        t = unfixed(0)
-        while running and t < WINDOW:
-            stop = min(WINDOW, pieces[running - 1, LENGTH] - 1 - window)  # where the next lane ends
-            if lanes == LANES:
-                _run_block(work, window, t, stop, log_links, log_rows)
-            else:
-                _run_alone(work, window, t, stop, log_links, log_rows)
-            t = stop
-            while running and t < WINDOW and pieces[running - 1, LENGTH] - 1 == window + t:
+        slot = 1
+        while running and slot <= WINDOW:
+            last = min(WINDOW + 1, block[running - 1, LENGTH] - window)  # where the next lane ends
+            _recurse(work, lanes, window, slot, last)
+            slot = last
+            while running and slot <= WINDOW and block[running - 1, LENGTH] == window + slot:
                 running -= 1
-                lane, seam, best, last = running, pieces[running, EXIT], -np.inf, 0
-                for j in range(states):
-                    score = predicted[lane, j]
-                    if not seam:  # Otherwise the next piece scores the shared step.
-                        score += log_rows[numbers[t * lanes + lane], j] + log_links[END, j]
-                    if score > best:
-                        best, last = score, j
+                lane, at = unsigned(running), unsigned((slot & 1) * lanes + running)
+                seam, best, state = block[lane, EXIT], -np.inf, 0
+                for j in range(states):  # After a seam, the next piece scores the shared step.
+                    score = predicted[lane, j] if seam else delta[at, j] + log_links[END, j]
+                    state += (j - state) * (score > best)  # A branch could not be foreseen.
+                    best = max(best, score)
                 if seam:
-                    set_row(leaving, seam, predicted, lane, states, 1.0, -best if best > -np.inf else 0.0)
-                else:
-                    path[pieces[lane, BEGIN] + window + t] = last
-                scores[result_slot(pieces, lane)] = best
+                    set_row(leaving, seam, predicted, running, states, 1.0, -best if best > -np.inf else 0.0)
+                scores[result_slot(block, running)], lasts[lane] = best, state
 
 
-@inline
-def _trace_block(block: Integers, lanes: int, pointers: Integers, path: Integers) -> None:
-    # The lanes take turns, a window each, because every look-up must wait for the one before it.
+@part
+def _trace(block: Integers, lanes: int, pointers: Integers, lasts: Integers, decoded: Decoded) -> None:
+    """The lanes take turns, a window each, because every look-up must wait for the one before it."""
+    _, path, trail = decoded
+    for lane in range(len(block)):
+        if not block[lane, EXIT]:
+            path[unsigned(block[lane, BEGIN] + block[lane, LENGTH] - 1)] = lasts[lane]
     for window in range((block[0, LENGTH] - 2) // WINDOW * WINDOW, -1, -WINDOW):
         for lane in range(len(block)):
             begin, stop = block[lane, BEGIN], min(window + WINDOW, block[lane, LENGTH] - 1)
-            state = np.uint16(path[begin + stop])
-            for t in range(stop - 1, window - 1, -1):
-                state = pointers[np.uint64(t * lanes + lane), state]
-                path[np.uint64(begin + t)] = state
+            state, t = lasts[lane], stop
+            while t > window:
+                t -= 1
+                path[unsigned(begin + t)] = state = np.uint32(pointers[unsigned(t * lanes + lane), state])
+            lasts[lane] = state
+            for j in range(0, trail.shape[1], WIDTH):
+                for t in range(window, stop):
+                    store(trail, begin + t, j, load(pointers, t * lanes + lane, j, 1, 1))
 
 
-@kernel
+@tiled
 def viterbi(
     pieces: Integers, reading: Reading, links: Floats, log_links: Floats, seams: Crossings, decoded: Decoded
 ) -> None:
-    """Score each piece, and trace its path or leave its trail. The rows that it reads are logs."""
-    (steps, size, _, log_rows), (_, path, trail) = reading, decoded
-    reading = steps, size, unfixed(1), log_rows  # A constant direction is quicker.
-    states = len(log_links) - 2
-    pointers = np.empty((pieces[0, LENGTH] * LANES, log_links.shape[1]), np.uint16)
-    numbers = np.zeros(WINDOW * LANES, np.uint32)
-    work = Climb(pointers, numbers, zero_table(LANES, states), zero_table(LANES, states), bands_of(links))
-    first = unfixed(0)
+    """Score each piece and trace its path, which before a seam is a guess. The rows that it reads are logs."""
+    states, lanes, lasts = len(log_links) - 2, most_lanes(pieces), blank_numbers()
+    pointers = np.empty((pieces[0, LENGTH] * lanes, log_links.shape[1]), np.uint16)
+    predicted, delta = empty_table(lanes, states), empty_table(2 * lanes, states)
+    work = log_links, reading[3], predicted, delta, pointers, blank_numbers(), bands_of(links)
+    first = 0
     while first < len(pieces):
         stop, lanes = next_block(pieces, first)
         block = pieces[first:stop]
-        _climb(Block(block, lanes), reading, log_links, seams, decoded, work)
-        if len(trail):
-            for lane in range(len(block)):
-                for t in range(block[lane, LENGTH] - 1):
-                    for j in range(0, states, WIDTH):
-                        store(trail, block[lane, BEGIN] + t, j, load(pointers, t * lanes + lane, j, 1, 1))
-        else:
-            _trace_block(block, lanes, pointers, path)
+        _climb(block, lanes, reading, seams, decoded[0], work, lasts)
+        _trace(block, lanes, pointers, lasts, decoded)
         first = stop
 
 
-@kernel
-def trace(begins: Integers, ends: Integers, trail: Integers, path: Integers) -> None:
-    """Follow the pointers back from each sequence's last state."""
-    for sequence in range(len(begins)):
-        begin, end = begins[sequence], ends[sequence]
-        state = np.uint16(path[end - 1] if end > begin else 0)
-        for t in range(end - 2, begin - 1, -1):
-            state = trail[np.uint64(t), state]
-            path[np.uint64(t)] = state
+@tiled
+def join_paths(pieces: Integers, trail: Integers, path: Integers) -> None:
+    """From each piece's exit, follow the pointers back until they meet its guessed path. Later pieces come first."""
+    for piece in range(len(pieces)):
+        t = pieces[piece, BEGIN] + pieces[piece, LENGTH] - 2
+        while t >= pieces[piece, BEGIN] and path[t] != trail[t, path[t + 1]]:
+            path[t] = trail[t, path[t + 1]]
+            t -= 1
