@@ -19,7 +19,7 @@ from timing import seconds
 
 from undertile.formats.game_file import read_game
 from undertile.formats.level_files import read_levels
-from undertile.levels.drawing import drawer, graph, requests, states, walks
+from undertile.levels.drawing import drawer, graph, partners, requests, states, walks
 from undertile.levels.learning import smoothing
 from undertile.levels.learning.fitting import fit_levels
 from undertile.levels.learning.smoothing import tune
@@ -32,11 +32,11 @@ COUNT = LENGTH = 200
 CONSTANTS = [
     (graph, "SWITCH", graph.SWITCH),
     (graph, "SWITCH", 0.3),
-    (graph, "PARTNERS", 1),
-    (graph, "MATCH", 1.1),
-    (graph, "NEW_JOIN", 1.0),
-    (graph, "SAME_LEVEL", 1.0),
-    (graph, "THEME_PULL", 0.0),
+    (partners, "PARTNERS", 1),
+    (partners, "MATCH", 1.1),
+    (partners, "NEW_JOIN", 1.0),
+    (partners, "SAME_LEVEL", 1.0),
+    (partners, "THEME_PULL", 0.0),
     (states, "THEME_WIDTH", 5),
     (drawer, "SHORTEST_SECTION", 1),
     (walks, "MEMORY", 8),

@@ -10,8 +10,8 @@ from undertile.errors import UndertileError
 from .arrays import Flags, Ints
 from .columns.approved import Approved
 from .columns.catalogue import Catalogue
-from .drawing.graph import Graph, Joins, affinity_of
-from .drawing.kernels import ROUGH
+from .drawing.graph import Graph
+from .drawing.partners import ROUGH, Joins, affinity_of
 from .drawing.states import RARE, States
 from .joining.bridges import mended_graph
 from .joining.shifts import shifted

@@ -12,62 +12,11 @@ from ..arrays import Flags, Floats, Ints
 from ..columns.approved import Approved
 from ..columns.catalogue import Catalogue
 from ..columns.forbidden import kept_apart
-from ..columns.structure import Touching
-from .kernels import ROUGH, SMOOTH, Affinity, partners
+from .partners import ROUGH, SMOOTH, Affinity, Joins
 from .states import RARE, States
 
 SWITCH = 0.65
 """The chance of leaving a level at a junction that has good partners."""
-PARTNERS = 4
-"""How many are drawn for each side of a junction."""
-MATCH, NEW_JOIN, SAME_LEVEL = 5.0, 0.02, 3.0
-"""A partner's factor for each column round the join that agrees, if none does, and if it is in the same level."""
-THEME_PULL = 5.0
-"""Log-odds against a partner whose ground differs by its whole variance. From middle to end, three times that."""
-SHARED_ART = 0.4
-"""Sections whose tiles overlap less than this (by Bhattacharyya) meet only as they do in an approved level."""
-
-
-class Joins(NamedTuple):
-    lefts: Ints
-    rights: Ints
-    weights: Floats
-
-    @classmethod
-    def among(cls, states: States, touching: Touching, affinity: Affinity, known: int = 0) -> Joins:
-        """Partners for each side of each junction, but for those of the first `known` states."""
-        size, found = len(states.columns), []
-        for onward, near, far in ((True, states.leaving, states.entering), (False, states.entering, states.leaving)):
-            these = known + np.flatnonzero((states.usable & (near != 0))[known:])
-            those = np.flatnonzero(states.usable)[np.argsort(far[states.usable], kind="stable")]
-            ranges = np.stack([np.searchsorted(far[those], near[these], side) for side in ("left", "right")], axis=1)
-            others, weights = partners(states, these, those, ranges, onward, touching, affinity)
-            this, other = these[weights.nonzero()[0]], others[weights > 0]
-            found.append((this * size + other if onward else other * size + this, weights[weights > 0]))
-        joins, places = np.unique(np.append(found[0][0], found[1][0]), return_index=True)
-        return cls(*np.divmod(joins, size), np.append(found[0][1], found[1][1])[places].clip(max=1))
-
-    def only(self, joins: Flags | Ints) -> Joins:
-        return Joins._make(field[joins] for field in self)
-
-    def plus(self, others: Joins) -> Joins:
-        return Joins._make(map(np.append, self, others))
-
-
-def affinity_of(approved: Approved, states: States, may_follow: Flags) -> Affinity:
-    """`states` are the approved columns."""
-    pull = THEME_PULL * np.array([3, 3, *[1 / max(states.theme[:, 2:].var(axis=0).sum(), RARE)] * 16])
-    tiles = approved.structure.faces(approved.catalogue, approved.columns)
-    counts = np.array(
-        [
-            np.bincount(tiles[states.section == i].ravel(), minlength=tiles.max(initial=0) + 1)[1:]
-            for i in range(len(may_follow))
-        ]
-    )
-    roots = np.sqrt(counts / counts.sum(axis=1, keepdims=True).clip(1))
-    clash = (roots @ roots.T < SHARED_ART) & counts.any()
-    kinship = np.where(np.eye(len(clash), dtype=bool), 1, np.where(clash, ROUGH, RARE))
-    return Affinity(MATCH, NEW_JOIN, SAME_LEVEL, pull, may_follow, kinship, RARE, PARTNERS)
 
 
 class Graph(NamedTuple):
@@ -103,7 +52,7 @@ class Graph(NamedTuple):
         """With these joins, and with the steps along the levels that come after the first `known` states."""
         states, (left, right, weights) = self.states, joins
         offers = np.array([np.bincount(ends, weights)[ends] for ends in (left, right)])
-        offers = offers + NEW_JOIN  # Where all partners are poor, few are taken.
+        offers = offers + self.affinity.new_join  # Where all partners are poor, few are taken.
         steps = known + np.flatnonzero((states.onward[:-1] & states.usable[:-1] & states.usable[1:])[known:])
         steps = steps[self.affinity.may_follow[states.section[steps], states.section[steps + 1]]]
         weights = np.append(np.full(len(steps), 1 - SWITCH), SWITCH * weights / np.sqrt(offers[0] * offers[1]))

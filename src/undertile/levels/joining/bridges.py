@@ -6,8 +6,8 @@ from ..arrays import Floats, Ints
 from ..columns.approved import Approved
 from ..columns.catalogue import EMPTY, Catalogue
 from ..columns.forbidden import forbidden
-from ..drawing.graph import Graph, Joins
-from ..drawing.kernels import SMOOTH, Affinity
+from ..drawing.graph import Graph
+from ..drawing.partners import SMOOTH, Affinity, Joins
 from ..drawing.states import States
 from .seams import Palette, mend
 
