@@ -103,18 +103,16 @@ def describe(style: "Style", model: Path) -> None:
 
 
 def _describe_variety(style: "Style") -> None:
-    from undertile.levels.building import PLENTY
-
     try:
         with waiting("Finding where the levels join"):
-            share, isolated, mended = style.variety
+            share, isolated, mended, plenty = style.variety
     except UndertileError as error:
         say(f"No level can be made yet: {error}.")
         return
     if len(style.levels) == 1:
         say("With one level, new ones only rearrange it. More levels give more variety.")
         return
-    amount = "plenty of" if share >= PLENTY else "some" if share >= 0.1 else "little"
+    amount = "plenty of" if plenty else "some" if share >= 0.1 else "little"
     how = ", once stretches are moved up or down and their art is mended" if mended else ""
     say(f"These levels allow {amount} variety: {share:.0%} of their columns can lead into another level{how}.")
     if isolated:

@@ -20,8 +20,8 @@ from .movement.lending import with_goals
 from .shipping.preparing import without_own_things
 from .survey import Surveyor
 
-PLENTY = 0.4
-"""If this share of columns can lead into another level, no further liberty is taken."""
+PLENTY_SHARE, PLENTY_COLUMNS = 0.4, 2500
+"""If this share or this number of columns can lead into another level, no further liberty is taken."""
 SHIFTS, MOST_STATES = (1, -1, 2, -2, 3, -3, 4, -4, 6, -6), 20_000
 LEAST_THEME = 256
 """In a small set, sections with fewer columns than this are too small to keep apart."""
@@ -34,15 +34,17 @@ class Variety(NamedTuple):
     """The levels that neither lead into another nor follow one."""
     mended: bool
     """Whether the art at joins is mended, and stretches may be moved up or down."""
+    plenty: bool
 
 
 def graph_of(surveyor: Surveyor, sections: Ints, may_follow: Flags, cap: int) -> Graph:
     """`sections` has that of each approved column. The approved columns are the first states, in their order."""
     found = []
     for graph in _graphs(surveyor, sections, may_follow, cap):
-        found.append((variety_of(graph, surveyor.approved).share, graph))
-        if found[-1][0] >= PLENTY:
-            break
+        variety = variety_of(graph, surveyor.approved)
+        if variety.plenty:
+            return graph
+        found.append((variety.share, graph))
     return max(found, key=lambda pair: pair[0])[1]
 
 
@@ -53,7 +55,8 @@ def variety_of(graph: Graph, approved: Approved) -> Variety:
     columns = np.unique(states.origin[graph.sources[joins]])
     joined = {*sources[joins].tolist(), *targets[joins].tolist()}
     isolated = tuple(level.label for i, level in enumerate(approved.levels) if i not in joined)
-    return Variety(len(columns) / len(approved.columns), isolated, graph.mended)
+    share = len(columns) / len(approved.columns)
+    return Variety(share, isolated, graph.mended, share >= PLENTY_SHARE or len(columns) >= PLENTY_COLUMNS)
 
 
 def _graphs(surveyor: Surveyor, sections: Ints, may_follow: Flags, cap: int) -> Iterator[Graph]:

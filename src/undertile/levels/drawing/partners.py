@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,8 @@ from ..columns.approved import Approved
 from ..columns.structure import Touching, fit
 from .states import RARE, THEME_WIDTH, States
 
-MOST_CANDIDATES = 4096
+MOST_CANDIDATES = 512
+"""How many are weighed for a junction, among those that have its column and again among the rest."""
 PARTNERS = 4
 """How many are drawn for each side of a junction."""
 MATCH, NEW_JOIN, SAME_LEVEL = 5.0, 0.02, 3.0
@@ -57,7 +59,7 @@ def affinity_of(approved: Approved, states: States, may_follow: Flags) -> Affini
     roots = np.sqrt(counts / counts.sum(axis=1, keepdims=True).clip(1))
     clash = (roots @ roots.T < SHARED_ART) & counts.any()
     kinship = np.where(np.eye(len(clash), dtype=bool), 1, np.where(clash, ROUGH, RARE))
-    return Affinity(MATCH, NEW_JOIN, SAME_LEVEL, pull, may_follow, kinship, RARE, PARTNERS)
+    return Affinity(MATCH, NEW_JOIN, SAME_LEVEL, pull, may_follow, kinship, NEW_JOIN, PARTNERS)
 
 
 class Joins(NamedTuple):
@@ -69,10 +71,14 @@ class Joins(NamedTuple):
     def among(cls, states: States, touching: Touching, affinity: Affinity, known: int = 0) -> Joins:
         """Partners for each side of each junction, but for those of the first `known` states."""
         size, found = len(states.columns), []
-        for onward, near, far in ((True, states.leaving, states.entering), (False, states.entering, states.leaving)):
-            these = known + np.flatnonzero((states.usable & (near != 0))[known:])
-            those = np.flatnonzero(states.usable)[np.argsort(far[states.usable], kind="stable")]
-            ranges = np.stack([np.searchsorted(far[those], near[these], side) for side in ("left", "right")], axis=1)
+        # A junction's key, and the look of the column before it.
+        sides = (states.leaving, states.looks[:, 2]), (states.entering, states.looks[:, 1])
+        for onward, ((near, mine), (far, theirs)) in ((True, sides), (False, sides[::-1])):
+            these, usable = known + np.flatnonzero((states.usable & (near != 0))[known:]), np.flatnonzero(states.usable)
+            those, ranges = np.empty((2, len(usable)), np.int64), np.empty((len(these), 2, 2), np.int64)
+            for kind, (wanted, keys) in enumerate(((near + mine, far + theirs), (near, far))):
+                those[kind] = usable[np.argsort(keys[usable], kind="stable")]
+                ranges[:, kind] = np.searchsorted(keys[those[kind]], wanted[these, None] + [0, 1])
             others, weights = _partners(states, these, those, ranges, onward, touching, affinity)
             this, other = these[weights.nonzero()[0]], others[weights > 0]
             found.append((this * size + other if onward else other * size + this, weights[weights > 0]))
@@ -97,8 +103,16 @@ def _likeness(states: States, left: int, right: int, affinity: Affinity) -> floa
         weight *= (
             affinity.rough if 0 <= states.origin[left] - states.origin[right] < THEME_WIDTH else affinity.same_level
         )
-    weight *= 1.0 if _is_smooth(states.outlines, left, right) else affinity.rough
-    return weight * float(affinity.kinship[states.section[left], states.section[right]])
+    sections = states.section[left], states.section[right]
+    return weight * float(affinity.kinship[sections]) if affinity.may_follow[sections] else 0.0
+
+
+@inline
+def _likeness_of_ground(states: States, left: int, right: int, affinity: Affinity) -> float:
+    distance = 0.0
+    for k in range(len(affinity.theme)):
+        distance += affinity.theme[k] * (states.theme[left, k] - states.theme[right, k]) ** 2
+    return max(math.exp(-distance), RARE) * (1.0 if _is_smooth(states.outlines, left, right) else affinity.rough)
 
 
 @inline
@@ -128,7 +142,7 @@ def _bits(number: int) -> int:
 def _partners(
     states: States, these: Ints, those: Ints, ranges: Ints, onward: bool, touching: Touching, affinity: Affinity
 ) -> tuple[Ints, Floats]:
-    """For each of `these`, draw partners by weight from its range of `those`.
+    """For each of `these`, draw partners by weight from its two ranges of `those`.
 
     Some are in its section and have its column, and in each section there is one more, so that requests find a way.
     `these` are on the left of the join if `onward` is set, and otherwise on the right. A weight of 0 is no partner.
@@ -137,24 +151,23 @@ def _partners(
     found, weights, luck = np.zeros((len(these), slots), np.int64), np.zeros((len(these), slots)), np.empty(slots)
     for i, this in enumerate(these):
         luck.fill(0)
-        worst, first, size = 0, ranges[i, 0], ranges[i, 1] - ranges[i, 0]
-        for place in range(min(size, MOST_CANDIDATES)):
-            that = those[first + (place if size <= MOST_CANDIDATES else _mixed((this << 12 ^ place) & MASK) % size)]
-            left, right = (this, that) if onward else (that, this)
-            weight, slot = _likeness(states, left, right, affinity), count + states.section[that]
-            if states.section[that] == states.section[this] and states.looks[left, 2] == states.looks[right, 1]:
-                slot = worst
-            chance = (_mixed((left * STRIDE + right) & MASK) + 0.5) / 2**32
-            # The lot is the weight over -log(chance), which is at least 1 - chance, so most cannot win.
-            fits = (
-                weight > luck[slot] * (1 - chance) and affinity.may_follow[states.section[left], states.section[right]]
-            )
-            if fits and right != left + 1 and fit(touching, states.columns, left, right):
-                distance = 0.0
-                for k in range(len(affinity.theme)):
-                    distance += affinity.theme[k] * (states.theme[left, k] - states.theme[right, k]) ** 2
-                weight *= max(np.exp(-distance), RARE)
-                lot = weight / -np.log(chance)
+        worst = 0
+        for kind in range(2):
+            size = ranges[i, kind, 1] - ranges[i, kind, 0]
+            tried, offset = min(size, MOST_CANDIDATES), _mixed(this & MASK)
+            for place in range(tried):
+                that = those[kind, ranges[i, kind, 0] + (place * size // tried + offset) % size]
+                left, right = (this, that) if onward else (that, this)
+                if (states.looks[left, 2] != states.looks[right, 1]) != kind or right == left + 1:
+                    continue
+                weight = _likeness(states, left, right, affinity)
+                slot = count + states.section[that] if kind or states.section[that] != states.section[this] else worst
+                chance = (_mixed((left * STRIDE + right) & MASK) + 0.5) / 2**32
+                # The lot is the weight over -log(chance), which is at least 1 - chance, so most cannot win.
+                if weight <= luck[slot] * (1 - chance) or not fit(touching, states.columns, left, right):
+                    continue
+                weight *= _likeness_of_ground(states, left, right, affinity)
+                lot = weight / -math.log(chance)
                 if lot > luck[slot]:
                     luck[slot], found[i, slot], weights[i, slot] = lot, that, weight
                     for held in range(count):
