@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from undertile.chance import MASK, STRIDE, mixed
+from undertile.hmm.engine.threads import in_order
 from undertile.hmm.kernels.jit import inline, kernel
 
 from ..arrays import Flags, Floats, Ints
@@ -70,20 +71,24 @@ class Joins(NamedTuple):
     @classmethod
     def among(cls, states: States, touching: Touching, affinity: Affinity, known: int = 0) -> Joins:
         """Partners for each side of each junction, but for those of the first `known` states."""
-        size, found = len(states.columns), []
+        size, usable = len(states.columns), np.flatnonzero(states.usable)
         # A junction's key, and the look of the column before it.
         sides = (states.leaving, states.looks[:, 2]), (states.entering, states.looks[:, 1])
-        for onward, ((near, mine), (far, theirs)) in ((True, sides), (False, sides[::-1])):
-            these, usable = known + np.flatnonzero((states.usable & (near != 0))[known:]), np.flatnonzero(states.usable)
+
+        def search(onward: bool) -> tuple[Ints, Floats]:
+            (near, mine), (far, theirs) = sides if onward else sides[::-1]
+            these = known + np.flatnonzero((states.usable & (near != 0))[known:])
             those, ranges = np.empty((2, len(usable)), np.int64), np.empty((len(these), 2, 2), np.int64)
             for kind, (wanted, keys) in enumerate(((near + mine, far + theirs), (near, far))):
                 those[kind] = usable[np.argsort(keys[usable], kind="stable")]
                 ranges[:, kind] = np.searchsorted(keys[those[kind]], wanted[these, None] + [0, 1])
             others, weights = _partners(states, these, those, ranges, onward, touching, affinity)
             this, other = these[weights.nonzero()[0]], others[weights > 0]
-            found.append((this * size + other if onward else other * size + this, weights[weights > 0]))
-        joins, places = np.unique(np.append(found[0][0], found[1][0]), return_index=True)
-        return cls(*np.divmod(joins, size), np.append(found[0][1], found[1][1])[places].clip(max=1))
+            return this * size + other if onward else other * size + this, weights[weights > 0]
+
+        pairs, weights = map(np.concatenate, zip(*in_order(search, (True, False)), strict=True))
+        pairs, places = np.unique(pairs, return_index=True)
+        return cls(*np.divmod(pairs, size), weights[places].clip(max=1))
 
     def only(self, joins: Flags | Ints) -> Joins:
         return Joins._make(field[joins] for field in self)
@@ -164,11 +169,11 @@ def _partners(
                 slot = count + states.section[that] if kind or states.section[that] != states.section[this] else worst
                 chance = (_mixed((left * STRIDE + right) & MASK) + 0.5) / 2**32
                 # The lot is the weight over -log(chance), which is at least 1 - chance, so most cannot win.
-                if weight <= luck[slot] * (1 - chance) or not fit(touching, states.columns, left, right):
+                if weight <= luck[slot] * (1 - chance):
                     continue
                 weight *= _likeness_of_ground(states, left, right, affinity)
                 lot = weight / -math.log(chance)
-                if lot > luck[slot]:
+                if lot > luck[slot] and fit(touching, states.columns, left, right):
                     luck[slot], found[i, slot], weights[i, slot] = lot, that, weight
                     for held in range(count):
                         worst = held if luck[held] < luck[worst] else worst
