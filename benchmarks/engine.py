@@ -13,7 +13,7 @@ from timing import seconds
 from workloads import Workload, awkward_workloads, typical_workloads
 
 import undertile as ut
-from undertile.hmm.kernels.tiles import WIDTH, filled, total
+from undertile.hmm.kernels.slabs import WIDTH, filled, total
 
 WORKLOADS = {"typical": typical_workloads, "awkward": awkward_workloads}
 RUN = 20  # EM steps in one call

@@ -16,8 +16,8 @@ from .emissions.emission import Emission
 from .emissions.poisson import Poisson
 from .engine.evidence import AnyEvidence, Evidence, LazyEvidence, Steps, evidence_from_logs
 from .kernels.arrays import Floats, Integers
+from .kernels.slabs import LINE
 from .kernels.tables import gathered
-from .kernels.tiles import LINE
 from .parts import Statistics, read_only
 from .sequences import Sequences
 

@@ -14,12 +14,12 @@ _MOST_REMEMBERED = 100_000  # sequences
 
 
 class Layout:
-    """All that the engine needs which depends on the lengths alone, its plans for dividing the work included."""
+    """All that the engine needs which depends on the lengths alone, its schedules for dividing the work included."""
 
     def __init__(self, offsets: Integers) -> None:
         self.begins, self.ends = offsets[:-1], offsets[1:]
         self._ones = np.ones(len(self.begins))
-        self._plans: dict[Any, Any] = {}
+        self._schedules: dict[Any, Any] = {}
 
     @property
     def lengths(self) -> Integers:
@@ -27,7 +27,7 @@ class Layout:
 
     def steps(self, numbers: Integers, weights: Any = None) -> Steps:
         checked = self._ones if weights is None else checks.numbers("weights", weights, len(self.begins)).copy()
-        return Steps(numbers, self.begins, self.ends, checked, len(numbers), self._plans)
+        return Steps(numbers, self.begins, self.ends, checked, len(numbers), self._schedules)
 
 
 def even_layout(count: int, length: int) -> Layout:

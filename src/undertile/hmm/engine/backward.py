@@ -14,7 +14,7 @@ from ..kernels.tables import audit, drop_below, sums_by_sequence
 from .evidence import AnyEvidence, Evidence, RowCounter, added
 from .forward import NO_SEAMS, NOTHING, ForwardSweep
 from .logspace import LogLinks, LogSpace
-from .pieces import plan_for
+from .pieces import schedule_for
 from .seams import Seams, mirrored
 from .threads import in_order
 
@@ -65,15 +65,15 @@ def expect(links: Floats, evidence: AnyEvidence, out: Floats = NOTHING) -> Expec
 def _scaled(links: Floats, evidence: AnyEvidence, weights: Floats, out: Floats) -> tuple[tuple[Floats, Any], Floats]:
     """The counts of the links above those of the rows, or else the statistics of lazy rows; and the report."""
     states = len(links) - 2
-    plan = plan_for(evidence.steps, states, remember=True)
-    results = (report := plan.blank_report(len(weights))), out
-    if len(plan.shares) == 1 and not plan.seams:
-        return _count(plan.shares[0], links, evidence, weights, _NEITHER_WAY, results), report
+    schedule = schedule_for(evidence.steps, states, remember=True)
+    results = (report := schedule.blank_report(len(weights))), out
+    if len(schedule.shares) == 1 and not schedule.seams:
+        return _count(schedule.shares[0], links, evidence, weights, _NEITHER_WAY, results), report
 
     def count(seams: BothWays) -> tuple[Floats, Any]:
-        if not plan.shares:
+        if not schedule.shares:
             return zero_table(len(links) + len(evidence.whole().rows), states), None
-        parts = in_order(lambda share: _count(share, links, evidence, weights, seams, results), plan.shares)
+        parts = in_order(lambda share: _count(share, links, evidence, weights, seams, results), schedule.shares)
         counts, emitted = next(parts)
         with np.errstate(all="ignore"):  # The audit deals with overflow.
             for more, more_emitted in parts:
@@ -81,37 +81,37 @@ def _scaled(links: Floats, evidence: AnyEvidence, weights: Floats, out: Floats) 
                 emitted = added(emitted, more_emitted)
         return counts, emitted
 
-    if not plan.seams:
+    if not schedule.seams:
         return count(_NEITHER_WAY), report
 
     def seams_for(links: Floats, pieces: Integers, floor: float, direction: int) -> Seams:
         sweep = ForwardSweep(links, evidence, floor, (report, NOTHING), direction)
-        return Seams(plan, pieces, states, sweep, direction=direction)
+        return Seams(schedule, pieces, states, sweep, direction=direction)
 
-    rightward = seams_for(links, plan.pieces[plan.pieces[:, EXIT] > 0], FLOOR, 1)
-    leftward = seams_for(transposed(links), mirrored(plan.pieces), 0.0, -1)
+    rightward = seams_for(links, schedule.pieces[schedule.pieces[:, EXIT] > 0], FLOOR, 1)
+    leftward = seams_for(transposed(links), mirrored(schedule.pieces), 0.0, -1)
     seams = rightward.crossings, leftward.crossings
     if rightward.look_right() and leftward.look_right():  # Then the E-step's own passes can check the guesses.
         counts = count(seams)
         if rightward.are_right() and leftward.are_right():
-            return counts, plan.by_sequence(report)
+            return counts, schedule.by_sequence(report)
         out.fill(0)
     rightward.settle()
     leftward.settle()
-    return count(seams), plan.by_sequence(report)
+    return count(seams), schedule.by_sequence(report)
 
 
 def _count(
     pieces: Integers, links: Floats, evidence: AnyEvidence, weights: Floats, seams: BothWays, results: Results
 ) -> tuple[Floats, Any]:
     if isinstance(evidence, Evidence):
-        return forward_backward(pieces, evidence.steps.reading(evidence.rows), links, weights, seams, results), None
+        return forward_backward(pieces, evidence.steps.feed(evidence.rows), links, weights, seams, results), None
     # A batch's counts become statistics before the audit, so they lose all that the floor could add and still pass.
     noise = FLOOR * LARGEST_BETA * evidence.steps.total * weights.max()
     link_counts, emitted = zero_table(*links.shape), None
     with np.errstate(all="ignore"):  # The audit deals with overflow.
         for made, batch in evidence.batches(pieces, 1, results[0]):
-            counts = forward_backward(batch, made.steps.reading(made.rows), links, weights, seams, results)
+            counts = forward_backward(batch, made.steps.feed(made.rows), links, weights, seams, results)
             link_counts += counts[: len(links)]
             drop_below(counts[len(links) :], noise)
             emitted = added(emitted, made.statistics(counts[len(links) :]))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..kernels.arrays import Floats, Integers, empty_table, zero_table
-from ..kernels.blocks import BEGIN, EXIT, LENGTH, SEQUENCE, TALL, Reading
+from ..kernels.blocks import BEGIN, EXIT, LENGTH, SEQUENCE, TALL, Feed
 from ..kernels.forward import LOG_LIKELIHOOD
 from ..kernels.tables import scale_rows, sums_by_sequence, weighted_sum
 
@@ -27,11 +27,11 @@ class Steps:
     ends: Integers
     weights: Floats
     total: int
-    plans: dict[Any, Any] = field(default_factory=dict)
+    schedules: dict[Any, Any] = field(default_factory=dict)
     _bytes: Integers | None = field(default=None, init=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Steps, (self.numbers, self.begins, self.ends, self.weights, self.total, self.plans)
+        return Steps, (self.numbers, self.begins, self.ends, self.weights, self.total, self.schedules)
 
     def __len__(self) -> int:
         return len(self.begins)
@@ -39,7 +39,7 @@ class Steps:
     def __getitem__(self, sequence: int) -> Integers:
         return self.numbers[self.begins[sequence] : self.ends[sequence]]
 
-    def reading(self, rows: Floats, direction: int = 1) -> Reading:
+    def feed(self, rows: Floats, direction: int = 1) -> Feed:
         """Bytes serve every integer type, so that nothing is copied and nothing is compiled twice."""
         if self._bytes is None:
             self._bytes = self.numbers.view(np.uint8)

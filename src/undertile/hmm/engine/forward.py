@@ -12,7 +12,7 @@ from ..kernels.floats import FLOOR
 from ..kernels.forward import LOG_LIKELIHOOD, forward
 from .evidence import AnyEvidence, Evidence, LazyEvidence
 from .logspace import LogLinks, LogSpace
-from .pieces import plan_for
+from .pieces import schedule_for
 from .seams import Seams
 from .threads import run_all
 
@@ -58,22 +58,22 @@ class ForwardSweep:
     def __call__(self, pieces: Integers, seams: Crossings = NO_SEAMS) -> None:
         evidence, direction, results = self._evidence, self._direction, self._results
         for made, batch in evidence.batches(pieces, direction, results[0]):
-            reading = made.steps.reading(made.rows, direction)
-            if forward(batch, reading, self._links, self._floor, seams, results) < 1e30 * FLOOR:
+            feed = made.steps.feed(made.rows, direction)
+            if forward(batch, feed, self._links, self._floor, seams, results) < 1e30 * FLOOR:
                 self.is_exact = False
 
 
 def _forward(links: Floats, evidence: AnyEvidence, floor: float, out: Floats = NOTHING) -> tuple[Floats, bool]:
     """Each sequence's log-likelihood, and whether the floor was surely too small to matter."""
     states = len(links) - 2
-    plan = plan_for(evidence.steps, states, remember=isinstance(evidence, LazyEvidence))
-    report = plan.blank_report(len(evidence.steps))
+    schedule = schedule_for(evidence.steps, states, remember=isinstance(evidence, LazyEvidence))
+    report = schedule.blank_report(len(evidence.steps))
     sweep = ForwardSweep(links, evidence, floor, (report, out), 1)
-    if plan.seams:
-        Seams(plan, plan.pieces, states, sweep).settle()
+    if schedule.seams:
+        Seams(schedule, schedule.pieces, states, sweep).settle()
     else:
-        run_all(sweep, plan.shares)
-    return plan.by_sequence(report)[LOG_LIKELIHOOD], sweep.is_exact
+        run_all(sweep, schedule.shares)
+    return schedule.by_sequence(report)[LOG_LIKELIHOOD], sweep.is_exact
 
 
 def _agree(upper: Floats, lower: Floats) -> np.ndarray:

@@ -24,7 +24,7 @@ _ALPHA_CELLS = 1 << 16  # of one piece that must remember its steps
 
 
 @dataclass(slots=True)
-class Plan:
+class Schedule:
     pieces: Integers  # longest first
     shares: list[Integers]
     owners: Integers  # the sequence of each seam; entry 0 is unused
@@ -52,20 +52,21 @@ def step_cost(states: int, remember: bool) -> float:
     return (2 + states * (states + 8) / 64) * (3 if remember else 1)
 
 
-def plan_for(steps: Steps, states: int, *, remember: bool) -> Plan:
-    """The plan for a pass that must `remember` each piece's steps, or for one that need not."""
-    key = states, remember
-    if key not in steps.plans:
+def schedule_for(steps: Steps, states: int, *, remember: bool, forgets: bool = True) -> Schedule:
+    """For a pass that must `remember` each piece's steps, or need not; on a chain that `forgets` its start, or not."""
+    key = states, remember, forgets
+    if key not in steps.schedules:
         cost = step_cost(states, remember)
-        pieces, in_order = cut(steps.begins, steps.ends, _longest_piece(steps, states, cost, remember))
+        longest = _longest_piece(steps, states, cost, remember) if forgets else int(_LONGEST_SHARE / cost)
+        pieces, in_order = cut(steps.begins, steps.ends, longest)
         owners = _NO_SEAMS
         if steps.total > _SHORTEST_PIECE and (seams := int(pieces[:, EXIT].max())):
             owners = np.zeros(seams + 1, np.int64)
             owners[pieces[:, EXIT]] = pieces[:, SEQUENCE]
         pieces = pieces if in_order else longest_first(pieces)
-        steps.plans[key] = Plan(pieces, share_out(pieces, cost, steps.total), owners, len(owners) - 1)
-    plan: Plan = steps.plans[key]
-    return plan
+        steps.schedules[key] = Schedule(pieces, share_out(pieces, cost, steps.total), owners, len(owners) - 1)
+    schedule: Schedule = steps.schedules[key]
+    return schedule
 
 
 def _longest_piece(steps: Steps, states: int, cost: float, remember: bool) -> int:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..kernels.arrays import Floats, Integers, zero_table
 from ..kernels.blocks import BEGIN, ENTRY, EXIT, LENGTH, WINDOW, Crossings
-from .pieces import Plan, longest_first, share_out, step_cost
+from .pieces import Schedule, longest_first, share_out, step_cost
 from .threads import run_all
 
 Sweep = Callable[[Integers, Crossings], None]  # runs some pieces
@@ -22,11 +22,11 @@ class Seams:
     """For one direction, the vector that each piece enters with and the one that it leaves, a row a seam."""
 
     def __init__(
-        self, plan: Plan, pieces: Integers, states: int, sweep: Sweep, *, direction: int = 1, logs: bool = False
+        self, schedule: Schedule, pieces: Integers, states: int, sweep: Sweep, *, direction: int = 1, logs: bool = False
     ) -> None:
-        self._plan, self._pieces, self._states, self._sweep = plan, pieces, states, sweep
+        self._schedule, self._pieces, self._states, self._sweep = schedule, pieces, states, sweep
         self._direction, self._logs = direction, logs
-        self.leaving = zero_table(plan.seams + 1, states)
+        self.leaving = zero_table(schedule.seams + 1, states)
         self.entering = self._guess(1)
 
     @property
@@ -43,7 +43,7 @@ class Seams:
 
     def settle(self) -> None:
         """Sweep the pieces until each began with what the one before it left."""
-        pieces, owners = self._pieces, self._plan.owners
+        pieces, owners = self._pieces, self._schedule.owners
         follower = np.full(len(owners), -1)
         follower[pieces[:, ENTRY]] = np.arange(len(pieces))
         self._run(pieces, self.entering)

@@ -10,7 +10,7 @@ from ..kernels.forward import LOG_LIKELIHOOD
 from ..kernels.viterbi import join_paths, viterbi
 from .evidence import BATCH_CELLS, AnyEvidence, Evidence
 from .forward import NO_SEAMS
-from .pieces import plan_for
+from .pieces import schedule_for
 from .seams import Seams
 from .threads import run_all
 
@@ -32,19 +32,21 @@ def decode(links: Floats, log_links: Floats, evidence: AnyEvidence) -> tuple[Int
 
 def _decode(links: Floats, log_links: Floats, evidence: Evidence) -> tuple[Integers, Floats]:
     steps, states = evidence.steps, len(links) - 2
-    plan = plan_for(steps, states, remember=True)
-    report = plan.blank_report(len(steps))
+    schedule = schedule_for(steps, states, remember=True)
+    if schedule.seams and not np.tril(links[:states], -1).any():  # From left to right, every guess would be wrong.
+        schedule = schedule_for(steps, states, remember=True, forgets=False)
+    report = schedule.blank_report(len(steps))
     path = np.empty(len(steps.numbers), np.int32)
-    trail = np.empty((len(path), links.shape[1]), np.uint16) if plan.seams else _NO_TRAIL
-    reading, decoded = steps.reading(evidence.log_rows()), (report[LOG_LIKELIHOOD], path, trail)
+    trail = np.empty((len(path), links.shape[1]), np.uint16) if schedule.seams else _NO_TRAIL
+    feed, decoded = steps.feed(evidence.log_rows()), (report[LOG_LIKELIHOOD], path, trail)
 
     def sweep(pieces: Integers, seams: Crossings = NO_SEAMS) -> None:
-        viterbi(pieces, reading, links, log_links, seams, decoded)
+        viterbi(pieces, feed, links, log_links, seams, decoded)
 
-    if plan.seams:
-        Seams(plan, plan.pieces, states, sweep, logs=True).settle()
-        before = plan.pieces[np.argsort(-plan.pieces[:, EXIT])[: plan.seams]]
+    if schedule.seams:
+        Seams(schedule, schedule.pieces, states, sweep, logs=True).settle()
+        before = schedule.pieces[np.argsort(-schedule.pieces[:, EXIT])[: schedule.seams]]
         join_paths(before, trail, path)
     else:
-        run_all(sweep, plan.shares)
-    return path, evidence.shifted(plan.by_sequence(report)[LOG_LIKELIHOOD])
+        run_all(sweep, schedule.shares)
+    return path, evidence.shifted(schedule.by_sequence(report)[LOG_LIKELIHOOD])

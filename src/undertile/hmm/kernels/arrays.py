@@ -6,8 +6,8 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from .jit import inline, tiled
-from .tiles import LINE, WIDTH, filled, load, store, total
+from .jit import inline, lean_kernel
+from .slabs import LINE, WIDTH, filled, load, store, total
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.integer[Any]]
@@ -18,7 +18,7 @@ signed, unsigned = cast(Callable[[Any], int], np.int64), cast(Callable[[Any], in
 START, END = -2, -1  # A chain's `links` are its transition rows and then these two.
 
 
-@tiled
+@lean_kernel
 def empty_table(rows: int, states: int) -> Floats:
     """Vector loads that straddle two cache lines run at half speed, so each row starts on one."""
     width = -(-states // LINE) * LINE
@@ -27,7 +27,7 @@ def empty_table(rows: int, states: int) -> Floats:
     return memory[skip : skip + rows * width].reshape(rows, width)
 
 
-@tiled
+@lean_kernel
 def zero_table(rows: int, states: int) -> Floats:
     table = empty_table(rows, states)
     for row in range(rows):
@@ -36,7 +36,7 @@ def zero_table(rows: int, states: int) -> Floats:
     return table
 
 
-@tiled
+@lean_kernel
 def transposed(links: Floats) -> Floats:
     """The links of the backward pass, which is the forward pass from the end, against the arrows."""
     states = len(links) - 2

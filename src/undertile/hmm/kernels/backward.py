@@ -28,7 +28,7 @@ from .blocks import (
     TALL,
     WINDOW,
     Crossings,
-    Reading,
+    Feed,
     Results,
     most_lanes,
     next_block,
@@ -37,9 +37,9 @@ from .blocks import (
 )
 from .floats import FLOOR, FLUSH_DENORMALS, TINY, set_mode
 from .forward import FACTORS, LARGEST, LARGEST_SO_FAR, Workspace, forward_block, workspace
-from .jit import inline, part, tiled
+from .jit import inline, lean_kernel, part
 from .recursion import recurse
-from .tiles import WIDTH, load, spread, store
+from .slabs import WIDTH, load, spread, store
 
 BothWays = tuple[Crossings, Crossings]  # of the forward pass, and of the backward pass
 
@@ -69,30 +69,30 @@ def _add_posteriors(
                 store(counts, row, j, load(counts, row, j, 1, 1) + load(alpha, at, j, 1, 1) * load(beta, at, j, 1, 1))
 
 
-def _pairs_in_tiles(span: int) -> Callable[..., int]:
+def _pairs_in_slabs(span: int) -> Callable[..., int]:
     @inline
     def add(pairs: Floats, alpha: Floats, ahead: Floats, lanes: int, first: int, stop: int, states: int, j: int) -> int:
-        """pairs[i, j] += alpha[t - 1, i] * ahead[t, j], over some rows and as many columns from j on as fill tiles."""
+        """pairs[i, j] += alpha[t - 1, i] * ahead[t, j], over some rows and as many columns from j on as fill slabs."""
         while j + (span - 1) * WIDTH < states:
             for i in range(0, states, TALL):
-                tile = load(pairs, i, j, TALL, span)
+                slab = load(pairs, i, j, TALL, span)
                 for at in range(first, stop):
-                    tile = tile + spread(alpha, at - lanes, i, TALL, True) * load(ahead, at, j, 1, span)
-                store(pairs, i, j, tile)
+                    slab = slab + spread(alpha, at - lanes, i, TALL, True) * load(ahead, at, j, 1, span)
+                store(pairs, i, j, slab)
             j += span * WIDTH
         return j
 
     return add
 
 
-_add_pairs_in_spans, _add_pairs_in_vectors = _pairs_in_tiles(SPAN), _pairs_in_tiles(1)
+_add_pairs_in_spans, _add_pairs_in_vectors = _pairs_in_slabs(SPAN), _pairs_in_slabs(1)
 
 
 @part
 def _backward_block(
     block: Integers,
     lanes: int,
-    reading: Reading,
+    feed: Feed,
     weights: Floats,
     seams: Crossings,
     results: Results,
@@ -111,7 +111,7 @@ def _backward_block(
         alpha = alphas[window * lanes :]
         slot = steps = min(WINDOW, length - window)
         if window + steps < length:  # The forward pass left the last window's.
-            read_window(numbers, block, window, reading)
+            read_window(numbers, block, window, feed)
         for lane in range(lanes):
             set_row(beta, steps * lanes + lane, beta, lane, states, 1.0, 0.0)
         joins = slot
@@ -127,7 +127,7 @@ def _backward_block(
                 running += 1
             joins = block[running, LENGTH] - window if running < len(block) else 0  # where the next lane joins
             last = max(joins, 0 if window else 1)
-            recurse((links, reading[3], beta, ahead, numbers, bands, lowest), lanes, slot, last, 1, 0.0)
+            recurse((links, feed[3], beta, ahead, numbers, bands, lowest), lanes, slot, last, 1, 0.0)
             slot = last
 
         for lane in range(running):
@@ -158,13 +158,13 @@ def _backward_block(
         report[LARGEST, result_slot(block, lane)] = scales[LARGEST_SO_FAR, lane]
 
 
-@tiled
+@lean_kernel
 def forward_backward(
-    pieces: Integers, reading: Reading, links: Floats, weights: Floats, seams: BothWays, results: Results
+    pieces: Integers, feed: Feed, links: Floats, weights: Floats, seams: BothWays, results: Results
 ) -> Floats:
     """Expected counts in the shape of `links` above the likelihood rows; or, if they are wanted, each step's."""
     (rightward, leftward), (report, posteriors), states = seams, results, len(links) - 2
-    counts = zero_table(len(links) + (0 if len(posteriors) else len(reading[3])), states)
+    counts = zero_table(len(links) + (0 if len(posteriors) else len(feed[3])), states)
     lanes, pairs, back_links = most_lanes(pieces), zero_table(links.shape[1], states), transposed(links)
     work = workspace(pieces[0, LENGTH], lanes, links)
     beta, ahead = empty_table(SLOTS * lanes, states), empty_table(SLOTS * lanes, states)
@@ -174,8 +174,8 @@ def forward_backward(
     while first < len(pieces):
         stop, lanes = next_block(pieces, first)
         block = pieces[first:stop]
-        forward_block(block, lanes, reading, links, FLOOR, rightward, unkept, work, 1)
-        _backward_block(block, lanes, reading, weights, leftward, results, work, back)
+        forward_block(block, lanes, feed, links, FLOOR, rightward, unkept, work, 1)
+        _backward_block(block, lanes, feed, weights, leftward, results, work, back)
         first = stop
     for i in range(states):
         for j in range(0, links.shape[1], WIDTH):

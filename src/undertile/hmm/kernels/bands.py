@@ -3,13 +3,13 @@
 import numpy as np
 
 from .arrays import Floats, Integers
-from .jit import tiled
-from .tiles import WIDTH, load, total
+from .jit import lean_kernel
+from .slabs import WIDTH, load, total
 
 FIRST, STOP = range(2)
 
 
-@tiled
+@lean_kernel
 def bands_of(links: Floats) -> Integers:
     """For each vector of columns: the first row that it or a later one uses, and where it and the earlier stop."""
     states = len(links) - 2

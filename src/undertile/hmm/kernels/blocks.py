@@ -13,13 +13,13 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 from .arrays import Floats, Integers
-from .jit import inline, part, tiled
-from .tiles import WIDTH
+from .jit import inline, lean_kernel, part
+from .slabs import WIDTH
 
 BEGIN, LENGTH, SEQUENCE, ENTRY, EXIT = range(5)
-TALL, SHORT = 8, 4  # lanes down a tile. Eight independent sums keep the multipliers busy.
+TALL, SHORT = 8, 4  # lanes down a slab. Eight independent sums keep the multipliers busy.
 MOST_LANES = TALL + SHORT
-SPAN = 2 if WIDTH == 8 else 1  # vectors across a tile: AVX-512 has the registers for two
+SPAN = 2 if WIDTH == 8 else 1  # vectors across a slab: AVX-512 has the registers for two
 LONE_SPAN = 4  # A lone piece finds its independent sums along the row instead.
 WINDOW = 16  # steps between rescalings
 SLOTS = WINDOW + 2  # A window's step t is in slot t + 1, with a spare one at each end.
@@ -27,7 +27,7 @@ SLOTS = WINDOW + 2  # A window's step t is in slot t + 1, with a spare one at ea
 
 # What Python hands to a kernel is grouped in plain tuples: Numba takes half a microsecond over each named one.
 
-Reading = tuple[Integers, int, int, Floats]
+Feed = tuple[Integers, int, int, Floats]
 """Each step's row number, as bytes; the bytes in a number; the direction, 1 or -1; and the likelihood rows."""
 
 Crossings = tuple[Floats, Floats]
@@ -37,7 +37,7 @@ Results = tuple[Floats, Floats]
 """The report, with a column for each sequence and each seam; and each step's belief or posterior, or else nothing."""
 
 
-@tiled
+@lean_kernel
 def cut(begins: Integers, ends: Integers, longest: int) -> tuple[Integers, bool]:
     """Pieces of about `longest` steps at most, and whether they already stand longest first."""
     count = 0
@@ -64,7 +64,7 @@ def cut(begins: Integers, ends: Integers, longest: int) -> tuple[Integers, bool]
 
 @part
 def next_block(pieces: Integers, first: int) -> tuple[int, int]:
-    """Where the block from `first` stops, and its lanes: whole tiles, of which some lanes may be idle, or 1 more."""
+    """Where the block from `first` stops, and its lanes: whole slabs, of which some lanes may be idle, or 1 more."""
     left, count = len(pieces) - first, 1
     while count < (left if left <= MOST_LANES else TALL) and 4 * pieces[first + count, LENGTH] >= pieces[first, LENGTH]:
         count += 1
@@ -76,7 +76,7 @@ def most_lanes(pieces: Integers) -> int:
     return 1 if len(pieces) == 1 else min(-(-len(pieces) // SHORT) * SHORT, MOST_LANES)
 
 
-@tiled
+@lean_kernel
 def blank_numbers() -> Integers:
     return np.zeros(MOST_LANES * SLOTS, np.uint32)
 
@@ -87,7 +87,7 @@ def result_slot(pieces: Integers, lane: int) -> int:
     return int(-pieces[lane, EXIT] if pieces[lane, EXIT] else pieces[lane, SEQUENCE])
 
 
-def _copy_numbers(_: Any, numbers: Any, at: Any, reading: Any, position: Any, count: Any) -> Any:
+def _copy_numbers(_: Any, numbers: Any, at: Any, feed: Any, position: Any, count: Any) -> Any:
     """Write a window of row numbers at `numbers[at]`: `count` from `position` on, and then the last row's."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -100,7 +100,7 @@ def _copy_numbers(_: Any, numbers: Any, at: Any, reading: Any, position: Any, co
 
         word, (target, at, packed, position, count) = ir.IntType(32), arguments
         steps, size, direction, rows = cgutils.unpack_tuple(builder, packed)
-        steps, rows = (context.make_array(reading[i])(context, builder, each) for i, each in ((0, steps), (3, rows)))
+        steps, rows = (context.make_array(feed[i])(context, builder, each) for i, each in ((0, steps), (3, rows)))
         last = repeated(builder.sub(builder.extract_value(rows.shape, 0), size.type(1)))
         is_backward = builder.icmp_signed("<", direction, size.type(0))
         rising, falling = vector(32)(list(range(WINDOW))), vector(32)(list(reversed(range(WINDOW))))
@@ -119,15 +119,15 @@ def _copy_numbers(_: Any, numbers: Any, at: Any, reading: Any, position: Any, co
                 read = builder.select(builder.icmp_unsigned("<", read, last), read, last)
                 builder.store(read, builder.bitcast(target, read.type.as_pointer()), align=1)
 
-    return types.void(numbers, types.intp, reading, types.intp, types.intp), emit
+    return types.void(numbers, types.intp, feed, types.intp, types.intp), emit
 
 
 copy_numbers = intrinsic(_copy_numbers)
 
 
 @inline
-def read_window(numbers: Integers, block: Integers, window: int, reading: Reading) -> None:
+def read_window(numbers: Integers, block: Integers, window: int, feed: Feed) -> None:
     """Copy a window's row numbers into each lane's slots. Idle lanes keep whatever valid numbers they had."""
     for lane in range(len(block)):
-        position, count = block[lane, BEGIN] + window * reading[2], min(block[lane, LENGTH] - window, WINDOW)
-        copy_numbers(numbers, lane * SLOTS + 1, reading, position, count)
+        position, count = block[lane, BEGIN] + window * feed[2], min(block[lane, LENGTH] - window, WINDOW)
+        copy_numbers(numbers, lane * SLOTS + 1, feed, position, count)

@@ -37,7 +37,7 @@ class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
         passes.run(self._final_module, builder)
 
 
-class _TileLibrary(_KernelLibrary):
+class _LeanLibrary(_KernelLibrary):
     reshapes_loops = False
 
 
@@ -66,8 +66,8 @@ class KernelCompiler(Compiler):  # type: ignore[misc]
                 gc.enable()
 
 
-class TileCompiler(KernelCompiler):
-    library = _TileLibrary
+class LeanCompiler(KernelCompiler):
+    library = _LeanLibrary
 
 
 class PartCompiler(KernelCompiler):

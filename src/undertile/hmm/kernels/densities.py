@@ -12,9 +12,9 @@ import numpy as np
 from .arrays import Floats, empty_table, set_row, unsigned, zero_table
 from .floats import FLOOR
 from .jit import kernel
-from .tiles import WIDTH, filled, if_greater, load, rows_added, spread, store
+from .slabs import WIDTH, filled, if_greater, load, rows_added, spread, store
 
-ROWS = 4  # observations that are scored together. The last tile overlaps the one before, so there must be as many.
+ROWS = 4  # observations that are scored together. The last slab overlaps the one before, so there must be as many.
 _RUN = 16  # observations whose products are summed together
 _BLOCK = 256  # observations: their counts stay in the first cache while each dimension is summed
 _LOG_FACTORIALS = np.array([math.lgamma(count + 1) for count in range(1024)])

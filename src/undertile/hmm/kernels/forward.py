@@ -11,7 +11,7 @@ from .blocks import (
     LENGTH,
     WINDOW,
     Crossings,
-    Reading,
+    Feed,
     Results,
     blank_numbers,
     most_lanes,
@@ -20,7 +20,7 @@ from .blocks import (
     result_slot,
 )
 from .floats import FLUSH_DENORMALS, TINY, binary_scale, set_mode
-from .jit import inline, part, tiled
+from .jit import inline, lean_kernel, part
 from .recursion import recurse
 
 LOG_LIKELIHOOD, SMALLEST, LARGEST = range(3)  # the rows of a report
@@ -34,7 +34,7 @@ Workspace = tuple[Floats, Floats, Floats, Floats, Integers, Integers]
 EXPONENT, LEAST_MASS, LARGEST_SO_FAR, FACTORS = range(4)
 
 
-@tiled
+@lean_kernel
 def workspace(steps: int, lanes: int, links: Floats) -> Workspace:
     """Room for a block to remember `steps` steps."""
     states, windows = len(links) - 2, -(-steps // WINDOW)
@@ -48,7 +48,7 @@ def workspace(steps: int, lanes: int, links: Floats) -> Workspace:
 def forward_block(
     block: Integers,
     lanes: int,
-    reading: Reading,
+    feed: Feed,
     links: Floats,
     floor: float,
     seams: Crossings,
@@ -72,7 +72,7 @@ def forward_block(
 
     for window in range(0, block[0, LENGTH], WINDOW):
         alpha = alphas[window * lanes * keep :]
-        read_window(numbers, block, window, reading)
+        read_window(numbers, block, window, feed)
         for lane in range(lanes if window else 0):
             mass = row_sum(predicted, lane, states)
             exponent, factor = binary_scale(mass)
@@ -84,7 +84,7 @@ def forward_block(
         slot = 1
         while running and slot <= WINDOW:
             last = min(WINDOW + 1, block[running - 1, LENGTH] - window)  # where the next lane ends
-            recurse((links, reading[3], predicted, alpha, numbers, bands, lowest), lanes, slot, last, 0, floor)
+            recurse((links, feed[3], predicted, alpha, numbers, bands, lowest), lanes, slot, last, 0, floor)
             slot = last
             while running and slot <= WINDOW and block[running - 1, LENGTH] == window + slot:
                 running -= 1
@@ -113,10 +113,8 @@ def _write_beliefs(beliefs: Floats, block: Integers, lanes: int, window: int, al
                 beliefs[block[lane, BEGIN] + window + t, j] = alpha[at, j] * factor
 
 
-@tiled
-def forward(
-    pieces: Integers, reading: Reading, links: Floats, floor: float, seams: Crossings, results: Results
-) -> float:
+@lean_kernel
+def forward(pieces: Integers, feed: Feed, links: Floats, floor: float, seams: Crossings, results: Results) -> float:
     """Report each piece's log-likelihood and its prediction at its exit seam, and each step's belief if wanted.
 
     Return the lowest prediction that followed a step, or total: if that is far above the floor, nothing was lost.
@@ -126,7 +124,7 @@ def forward(
     first = 0
     while first < len(pieces):
         stop, lanes = next_block(pieces, first)
-        forward_block(pieces[first:stop], lanes, reading, links, floor, seams, results, work, 0)
+        forward_block(pieces[first:stop], lanes, feed, links, floor, seams, results, work, 0)
         first = stop
     set_mode(mode)
     lowest = 1.0

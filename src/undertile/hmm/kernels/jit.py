@@ -12,7 +12,7 @@ from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.runtime import rtsys
 from numba.core.types.misc import unliteral
 
-from .compiler import KernelCompiler, PartCompiler, TileCompiler
+from .compiler import KernelCompiler, LeanCompiler, PartCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -78,9 +78,9 @@ def kernel(function: Function, compiler: type = KernelCompiler) -> Function:
     return cast(Function, compiled)
 
 
-def tiled(function: Function) -> Function:
-    """A kernel whose loops LLVM is to leave as they are, since they work on tiles or are short. It compiles sooner."""
-    return kernel(function, TileCompiler)
+def lean_kernel(function: Function) -> Function:
+    """A kernel whose loops LLVM is to leave as they are, since they work on slabs or are short. It compiles sooner."""
+    return kernel(function, LeanCompiler)
 
 
 def part(function: Function) -> Function:

@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from .arrays import END, START, Floats, Integers, empty_table, row_sum, set_row, zero_table
-from .jit import tiled
-from .tiles import WIDTH, filled, if_greater, load, store
+from .jit import lean_kernel
+from .slabs import WIDTH, filled, if_greater, load, store
 
 
-@tiled
+@lean_kernel
 def reestimated_links(counts: Floats, old: Floats, has_end: bool) -> Floats:
     """The start, and each state's transitions together with its end."""
     states, width = len(old) - 2, old.shape[1]
@@ -25,7 +25,7 @@ def reestimated_links(counts: Floats, old: Floats, has_end: bool) -> Floats:
     return links
 
 
-@tiled
+@lean_kernel
 def reestimated_symbols(counts: Floats, old: Floats) -> Floats:
     """A row for each symbol, and a last one for a missing symbol, which stays."""
     symbols, width = len(old) - 1, old.shape[1]
@@ -41,7 +41,7 @@ def reestimated_symbols(counts: Floats, old: Floats) -> Floats:
     return table
 
 
-@tiled
+@lean_kernel
 def counts_by_symbol(counts: Floats, codes: Integers, symbols: int) -> Floats:
     """Hand each likelihood row's counts to the symbol that it was made from."""
     result = zero_table(symbols, counts.shape[1])
@@ -51,7 +51,7 @@ def counts_by_symbol(counts: Floats, codes: Integers, symbols: int) -> Floats:
     return result
 
 
-@tiled
+@lean_kernel
 def leap(points: Floats, reach: float) -> tuple[float, Floats]:
     """SQUAREM's step length, up to `reach`, and where it leads. `points` is three in a row of EM's, end to end."""
     size = len(points) // 3

@@ -8,11 +8,11 @@ import numpy as np
 from .arrays import END, START, Floats, Integers, signed, unsigned, zero_table
 from .floats import FLOOR, LARGEST_BETA, SMALLEST_SCALE, TINY
 from .forward import LARGEST, LOG_LIKELIHOOD, SMALLEST
-from .jit import tiled
-from .tiles import WIDTH, exponential, filled, greatest, if_greater, load, maximum, store
+from .jit import lean_kernel
+from .slabs import WIDTH, exponential, filled, greatest, if_greater, load, maximum, store
 
 
-@tiled
+@lean_kernel
 def scale_rows(logs: Floats, states: int, stay_logs: bool) -> Floats:
     """Lower each row of logs until its largest is 0, and take exponentials, in place. Return how far each row fell."""
     shifts, width = np.empty(len(logs)), logs.shape[1]
@@ -31,7 +31,7 @@ def scale_rows(logs: Floats, states: int, stay_logs: bool) -> Floats:
     return shifts
 
 
-@tiled
+@lean_kernel
 def audit(report: Floats, weights: Floats, steps: int, counts: Floats) -> tuple[int, float, float]:
     """Clear the counts of noise, and mark the sequences whose counts cannot be trusted with a log-likelihood of NaN.
 
@@ -52,7 +52,7 @@ def audit(report: Floats, weights: Floats, steps: int, counts: Floats) -> tuple[
     return found, total, FLOOR * largest * steps
 
 
-@tiled
+@lean_kernel
 def drop_below(table: Floats, noise: float) -> None:
     for row in range(len(table)):
         for j in range(0, table.shape[1], WIDTH):
@@ -60,7 +60,7 @@ def drop_below(table: Floats, noise: float) -> None:
             store(table, row, j, if_greater(counts, filled(noise, 1, 1), counts, filled(0.0, 1, 1)))
 
 
-@tiled
+@lean_kernel
 def weighted_sum(weights: Floats, values: Floats, of_logs: bool) -> float:
     """Of the values, or of their logs. What has weight 0 adds nothing, even if it is infinite."""
     total = 0.0
@@ -70,7 +70,7 @@ def weighted_sum(weights: Floats, values: Floats, of_logs: bool) -> float:
     return total
 
 
-@tiled
+@lean_kernel
 def gathered(table: Any, numbers: Integers, begins: Integers, ends: Integers, out: Any) -> None:
     """Fill `out` with the table's rows at these stretches of row numbers, end to end."""
     for column in range(table.shape[1]):
@@ -81,7 +81,7 @@ def gathered(table: Any, numbers: Integers, begins: Integers, ends: Integers, ou
                 at += unsigned(1)
 
 
-@tiled
+@lean_kernel
 def sums_by_sequence(values: Floats, numbers: Integers, begins: Integers, ends: Integers) -> Floats:
     """For each sequence, the sum of `values` at its row numbers."""
     sums = np.zeros(len(begins))
@@ -93,7 +93,7 @@ def sums_by_sequence(values: Floats, numbers: Integers, begins: Integers, ends: 
     return sums
 
 
-@tiled
+@lean_kernel
 def count_paths(
     counts: Floats, states: int, path: Integers, numbers: Integers, begins: Integers, ends: Integers, weights: Floats
 ) -> None:

@@ -18,15 +18,15 @@ from .blocks import (
     TALL,
     WINDOW,
     Crossings,
-    Reading,
+    Feed,
     blank_numbers,
     most_lanes,
     next_block,
     read_window,
     result_slot,
 )
-from .jit import inline, part, tiled
-from .tiles import WIDTH, column_of, filled, gather, if_greater, labelled, load, maximum, narrow, spread, store
+from .jit import inline, lean_kernel, part
+from .slabs import WIDTH, column_of, filled, gather, if_greater, labelled, load, maximum, narrow, spread, store
 
 Climb = tuple[Floats, Floats, Floats, Floats, Integers, Integers, Integers]
 """The links and the likelihood rows, as logs; predicted; delta, for two steps; the pointers, row numbers and bands."""
@@ -35,7 +35,7 @@ Decoded = tuple[Floats, Integers, Integers]
 """The scores, by sequence and seam; the path; and each step's pointers for `join_paths`, or nothing without seams."""
 
 
-def _step_in_tiles(height: int, span: int) -> Callable[..., int]:
+def _step_in_slabs(height: int, span: int) -> Callable[..., int]:
     @inline
     def step(work: Climb, lane: int, at: int, to: int, pointer: int, slot: int, vector: int) -> int:
         """predicted[j] = max over i of delta[i] + log transition[i, j], and the next delta adds its step's log row."""
@@ -79,8 +79,8 @@ def _run_in_registers(height: int) -> Callable[..., None]:
 
 
 _tall_run, _short_run, _lone_run = map(_run_in_registers, (TALL, SHORT, 1))
-_short_spans, _short_vectors = _step_in_tiles(SHORT, SPAN), _step_in_tiles(SHORT, 1)
-_lone_spans, _lone_vectors = _step_in_tiles(1, LONE_SPAN), _step_in_tiles(1, 1)
+_short_spans, _short_vectors = _step_in_slabs(SHORT, SPAN), _step_in_slabs(SHORT, 1)
+_lone_spans, _lone_vectors = _step_in_slabs(1, LONE_SPAN), _step_in_slabs(1, 1)
 
 
 @part
@@ -114,7 +114,7 @@ def _recurse(work: Climb, lanes: int, window: int, slot: int, last: int) -> None
 
 @part
 def _climb(
-    block: Integers, lanes: int, reading: Reading, seams: Crossings, scores: Floats, work: Climb, lasts: Integers
+    block: Integers, lanes: int, feed: Feed, seams: Crossings, scores: Floats, work: Climb, lasts: Integers
 ) -> None:
     """Fill a block's pointers, and note each piece's score, its best last state and what it leaves."""
     (entering, leaving), (log_links, _, predicted, delta, _, numbers, _) = seams, work
@@ -126,7 +126,7 @@ def _climb(
             set_row(predicted, lane, log_links, len(log_links) + START, states, 1.0, 0.0)
 
     for window in range(0, block[0, LENGTH], WINDOW):
-        read_window(numbers, block, window, reading)
+        read_window(numbers, block, window, feed)
         slot = 1
         while running and slot <= WINDOW:
             last = min(WINDOW + 1, block[running - 1, LENGTH] - window)  # where the next lane ends
@@ -165,25 +165,23 @@ def _trace(block: Integers, lanes: int, pointers: Integers, lasts: Integers, dec
                     store(trail, begin + t, j, load(pointers, t * lanes + lane, j, 1, 1))
 
 
-@tiled
-def viterbi(
-    pieces: Integers, reading: Reading, links: Floats, log_links: Floats, seams: Crossings, decoded: Decoded
-) -> None:
+@lean_kernel
+def viterbi(pieces: Integers, feed: Feed, links: Floats, log_links: Floats, seams: Crossings, decoded: Decoded) -> None:
     """Score each piece and trace its path, which before a seam is a guess. The rows that it reads are logs."""
     states, lanes, lasts = len(log_links) - 2, most_lanes(pieces), blank_numbers()
     pointers = np.empty((pieces[0, LENGTH] * lanes, log_links.shape[1]), np.uint16)
     predicted, delta = empty_table(lanes, states), empty_table(2 * lanes, states)
-    work = log_links, reading[3], predicted, delta, pointers, blank_numbers(), bands_of(links)
+    work = log_links, feed[3], predicted, delta, pointers, blank_numbers(), bands_of(links)
     first = 0
     while first < len(pieces):
         stop, lanes = next_block(pieces, first)
         block = pieces[first:stop]
-        _climb(block, lanes, reading, seams, decoded[0], work, lasts)
+        _climb(block, lanes, feed, seams, decoded[0], work, lasts)
         _trace(block, lanes, pointers, lasts, decoded)
         first = stop
 
 
-@tiled
+@lean_kernel
 def join_paths(pieces: Integers, trail: Integers, path: Integers) -> None:
     """From each piece's exit, follow the pointers back until they meet its guessed path. Later pieces come first."""
     for piece in range(len(pieces)):

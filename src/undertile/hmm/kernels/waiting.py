@@ -7,7 +7,7 @@ from llvmlite import binding
 from numba.core import types
 
 from .arrays import Integers
-from .jit import tiled
+from .jit import lean_kernel
 
 _PATIENCE = 1000  # looks, of about a quarter of a microsecond
 
@@ -19,7 +19,7 @@ binding.add_symbol("undertile_give_way", ctypes.cast(_YIELD, ctypes.c_void_p).va
 _give_way = types.ExternalFunction("undertile_give_way", types.int32())  # to any thread that wants this core
 
 
-@tiled
+@lean_kernel
 def tell_and_watch(own: Integers, other: Integers, count: int, awaited: int, delay: int) -> None:
     """Set our counter, and watch the other for a while. Once that is `awaited`, leave it `delay` more looks."""
     own[0], left = count, _PATIENCE

@@ -25,7 +25,7 @@ from .prior import Prior, Pseudocounts, as_prior, pseudocounts, weak_prior
 from .progress import Progress, reporting, within
 from .result import Candidate, Fit
 from .search import Search
-from .selection import FOLDS, a_step, held_out_scores, simplest_of_the_best
+from .selection import FOLDS, FoldScore, a_step, fold_scores, fold_searches, from_folds, simplest_of_the_best
 from .shapes import States, channels_for, flat_model, kinds_of, state_names
 from .stays import Stays
 from .training_data import check_rows_are_sequences, training_data
@@ -146,20 +146,29 @@ def fit_corpus(
         material = frequencies, examples_for(shape), weak
         return Search(problem, shape, is_guess, *material, stays, restarts, iterations, tolerance, starts)
 
-    runs, scores, candidates = [], [], []
-    with reporting(progress) as report:
-        for index, shape in enumerate(shapes):
-            corpus, rng = corpus_for(shape), np.random.default_rng([entropy, len(shape.states)])
-            if is_guess:
-                corpus.counts(shape)  # Data that the guess rules out is reported by its place in the whole.
-            share, searching = within(report, index / len(shapes), (index + 1) / len(shapes)), 3 / (3 + folds)
-            runs.append(search_on(shape, corpus).run(rng, within(share, 0, searching)))
-            scores.append(held_out_scores(corpus, partial(search_on, shape), folds, rng, within(share, searching, 1)))
-            candidates.append(_candidate(runs[-1][0], shape, corpus.weight, a_step(scores[-1])))
+    def rng_for(shape: HMM, job: int) -> np.random.Generator:
+        return np.random.default_rng([entropy, len(shape.states), job])
 
-    if len(shapes) > 1 and not len(scores[0]):
-        raise UndertileError("there is too little data to hold any out, so the number of states cannot be chosen")
-    chosen = simplest_of_the_best(scores) if len(shapes) > 1 else 0
+    if is_guess:
+        corpus_for(shapes[0]).counts(shapes[0])  # Data that the guess rules out is reported by its place in the whole.
+    scores: list[list[FoldScore]] = []
+    with reporting(progress) as report:
+        scoring = folds * len(shapes) / (folds * len(shapes) + len(shapes) + 3)
+        for index, shape in enumerate(shapes):
+            searches = fold_searches(corpus_for(shape), partial(search_on, shape), folds)
+            share = within(report, scoring * index / len(shapes), scoring * (index + 1) / len(shapes))
+            scores.append(fold_scores(searches, scores[-1] if scores else [], rng_for(shape, 1), share))
+        if len(shapes) > 1 and not scores[0]:
+            raise UndertileError("there is too little data to hold any out, so the number of states cannot be chosen")
+        chosen = simplest_of_the_best(scores) if len(shapes) > 1 else 0
+
+        runs, candidates, bounds = [], [], np.linspace(scoring, 1, len(shapes) + 1).tolist()
+        for index, (shape, own) in enumerate(zip(shapes, scores, strict=True)):
+            search = search_on(shape, corpus_for(shape))
+            search = search if index == chosen else from_folds(search, own)
+            runs.append(search.run(rng_for(shape, 0), within(report, *bounds[index : index + 2])))
+            candidates.append(_candidate(runs[-1][0], shape, search.problem.corpus.weight, a_step(own)))
+
     (best, climbs), row, shape = runs[chosen], candidates[chosen], shapes[chosen]
     model, visits = best.point.model, best.point.model._visits(best.point.statistics)
     if not is_labelled and not frozen and isinstance(shape._engine, Dense):

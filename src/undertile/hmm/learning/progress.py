@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-Progress = bool | Callable[[float], object]
+Reporter = Callable[[float], object]  # is given the share done
+Progress = bool | Reporter
 
 
 @contextmanager
-def reporting(progress: Progress) -> Iterator[Callable[[float], object]]:
+def reporting(progress: Progress) -> Iterator[Reporter]:
     """A function that takes the share of the work done: the caller's own, a bar on standard error, or nothing."""
     if callable(progress):
         yield progress
@@ -24,6 +25,6 @@ def reporting(progress: Progress) -> Iterator[Callable[[float], object]]:
         yield lambda share: None
 
 
-def within(report: Callable[[float], object], begin: float, end: float) -> Callable[[float], object]:
+def within(report: Reporter, begin: float, end: float) -> Reporter:
     """Reports for the part of the work between two shares of the whole."""
     return lambda share: report(begin + share * (end - begin))

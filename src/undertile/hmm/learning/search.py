@@ -1,6 +1,6 @@
 """The search for the best model of one shape: many climbs, of which only the leaders go on."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -12,6 +12,7 @@ from ..model import HMM
 from .em import Problem, Run
 from .measurements import Examples
 from .prior import Pseudocounts
+from .progress import Reporter
 from .squarem import Squarem
 from .starts import random_starts, reseeded, smoothed
 from .stays import Stays
@@ -19,7 +20,7 @@ from .stays import Stays
 _FINALISTS = 4
 _FIRST_HEAT = 6  # steps before any climb is dropped
 _HEAT_TOLERANCE = 1e-6
-_SAME_HEIGHT = 0.5
+SAME_HEIGHT = 0.5
 _BUDGET = 3e7  # rough nanoseconds for one pass of all the starts
 
 
@@ -37,7 +38,7 @@ class Search:
     tolerance: float
     starts: Sequence[HMM] = ()  # made from other fits. With such a lead, the search is brief.
 
-    def run(self, rng: np.random.Generator, report: Callable[[float], object]) -> tuple[Run, list[Run]]:
+    def run(self, rng: np.random.Generator, report: Reporter = lambda share: None) -> tuple[Run, list[Run]]:
         """The best climb, and all of them: random starts, then rounds of changes to the leader while those help."""
         problem, shape, count = self.problem, self.shape, len(self.shape.states)
         trial = self._trial()
@@ -56,7 +57,7 @@ class Search:
             runs += self._race(
                 trial, (reseeded(problem, shape, leader, self.examples, self.weak_prior, rng) for _ in range(changes))
             )
-            patience = restarts // 4 if _best(runs).point.objective > leader.objective + _SAME_HEIGHT else patience - 1
+            patience = restarts // 4 if _best(runs).point.objective > leader.objective + SAME_HEIGHT else patience - 1
 
         if trial is not problem:  # Optima that are close on part of the data may change places on all of it.
             runs = [
@@ -115,4 +116,4 @@ def _distinct(runs: list[Run]) -> list[Run]:
     """Best first, without those that have reached the same height as the one before."""
     ranked = sorted(runs, key=lambda run: -run.point.objective)
     heights = [np.inf, *(run.point.objective for run in ranked)]
-    return [run for run, above in zip(ranked, heights, strict=False) if above - run.point.objective > _SAME_HEIGHT]
+    return [run for run, above in zip(ranked, heights, strict=False) if above - run.point.objective > SAME_HEIGHT]

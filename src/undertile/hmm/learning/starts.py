@@ -22,6 +22,7 @@ from .prior import Pseudocounts
 # Sticky starts find modes that last, and miss states that take turns; the others do the reverse.
 _KINDS = (1, 1.0), (0, 0.3), (0, 0.1), (10, 0.3), (0, 1.0), (1, 0.3), (0, 0.1), (3, 3.0), (0, 0.3)
 _CLUSTERINGS = "k-means", "k-means", "far apart", "by spread", "anywhere"
+_MOST_SPLITS = 6
 
 
 def random_starts(
@@ -54,27 +55,70 @@ def reseeded(
 
     A poor optimum usually spends two states on one job and one state on two, and no small change mends that.
     """
-    count, visits = len(shape.states), point.model._visits(point.statistics) + 1e-9
-    tables = {n: point.statistics[n]["counts"].copy() for n, p in shape._parts.items() if isinstance(p, Distributions)}
-    moves, shares = shape._links.split(tables["links"])[1], _shares(point.model, examples, visits)
-    emitted = [table[:, :count] for name, table in tables.items() if name != "links"]
-    freed, kept = _similar_pair(np.vstack([moves.T, *emitted, shares * visits.sum() / max(len(shares), 1)]).T, rng)
-    chances = np.sqrt(visits) * (np.arange(count) != freed)
-    split = int(rng.choice(count, p=chances / chances.sum()))
+    counts = _Counts(shape, point, examples)
+    freed, kept = _similar_pair(counts.profiles(), rng)
+    chances = np.sqrt(counts.visits) * (np.arange(len(counts.visits)) != freed)
+    counts.merge(freed, kept)
+    counts.split(int(rng.choice(len(chances), p=chances / chances.sum())), freed, rng)
+    return problem.changed(shape, counts.parts(weak_prior))
 
-    def regroup(table: Floats, moved: Any) -> None:
-        table[:, kept] += table[:, freed]
-        table[:, freed], table[:, split] = table[:, split] * moved, table[:, split] * (1 - moved)
 
-    for table in (tables["links"], moves.T, *emitted):
-        regroup(table, rng.random(len(table))[_ranks(table.sum(axis=1))])
-    moves += 0.02 * visits[:, None] / count  # Open new ways between the states.
-    parts = {name: shape._parts[name].like(table + weak_prior[name]) for name, table in tables.items()}
-    if examples.values:
-        along, weights = _points(examples) @ rng.standard_normal(_points(examples).shape[1]), shares[:, split] + 1e-30
-        regroup(shares, along > np.average(along, weights=weights))
-        parts |= examples.fitted(shape, shares)
-    return problem.changed(shape, parts)
+def grown(
+    problem: Problem, shape: HMM, point: Point, examples: Examples, weak_prior: Pseudocounts, rng: np.random.Generator
+) -> Iterator[HMM]:
+    """A fitted model with fewer states, with each of its busiest split in turn; and others, until it has enough."""
+    visits = point.model._visits(point.statistics)
+    for first in np.argsort(-visits, kind="stable")[:_MOST_SPLITS].tolist():
+        counts = _Counts(shape, point, examples)
+        for new in range(len(visits), len(shape.states)):
+            counts.split(first if new == len(visits) else int(rng.integers(new)), new, rng)
+        yield problem.changed(shape, counts.parts(weak_prior))
+
+
+class _Counts:
+    """A fitted model's counts, in a shape that may have more states, to be moved from one state to another."""
+
+    def __init__(self, shape: HMM, point: Point, examples: Examples) -> None:
+        self._shape, self._examples, count, known = shape, examples, len(shape.states), len(point.model.states)
+        visits = point.model._visits(point.statistics) + 1e-9
+        self.visits = np.pad(visits, (0, count - known), "mean")
+        self._shares = np.pad(_shares(point.model, examples, visits), ((0, 0), (0, count - known)))
+        self._tables = {n: np.zeros_like(p.table) for n, p in shape._parts.items() if isinstance(p, Distributions)}
+        links = shape._links.split(self._tables["links"])
+        for view, counted in zip(links, point.model._links.split(point.statistics["links"]["counts"]), strict=True):
+            view[tuple(map(slice, counted.shape))] = counted
+        self._moves, self._emitted = links[1], []
+        for name, table in self._tables.items():
+            if name != "links":
+                table[:, :known] = point.statistics[name]["counts"][:, :known]
+                self._emitted.append(table[:, :count])
+
+    def profiles(self) -> Floats:
+        """A row for each state: where it leads, and what it emits."""
+        examples = self._shares * self.visits.sum() / max(len(self._shares), 1)
+        return np.vstack([self._moves.T, *self._emitted, examples]).T
+
+    def merge(self, freed: int, kept: int) -> None:
+        for table in (*self._by_state(), self._shares):
+            table[:, kept], table[:, freed] = table[:, kept] + table[:, freed], 0
+
+    def split(self, state: int, empty: int, rng: np.random.Generator) -> None:
+        def move(table: Floats, moved: Any) -> None:
+            table[:, empty], table[:, state] = table[:, state] * moved, table[:, state] * (1 - moved)
+
+        for table in self._by_state():
+            move(table, rng.random(len(table))[_ranks(table.sum(axis=1))])
+        if self._examples.values:
+            along = (points := _points(self._examples)) @ rng.standard_normal(points.shape[1])
+            move(self._shares, along > np.average(along, weights=self._shares[:, state] + 1e-30))
+
+    def parts(self, weak_prior: Pseudocounts) -> dict[str, Any]:
+        self._moves += 0.02 * self.visits[:, None] / len(self.visits)  # Open new ways between the states.
+        parts = {name: self._shape._parts[name].like(table + weak_prior[name]) for name, table in self._tables.items()}
+        return parts | self._examples.fitted(self._shape, self._shares)
+
+    def _by_state(self) -> list[Floats]:
+        return [self._tables["links"], self._moves.T, *self._emitted]
 
 
 def _ranks(counts: Floats) -> Integers:

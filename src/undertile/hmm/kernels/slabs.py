@@ -1,7 +1,7 @@
-"""Tiles: small matrices that live in the processor's vector registers.
+"""Slabs: small matrices that live in the processor's vector registers.
 
 LLVM does not vectorise a short loop over states by itself, so the kernels say what they mean with these few operations.
-A tile has `height` rows of `span` vectors of WIDTH numbers. Tiles broadcast as NumPy arrays do, and LLVM lowers them
+A slab has `height` rows of `span` vectors of WIDTH numbers. Slabs broadcast as NumPy arrays do, and LLVM lowers them
 for whatever processor it finds. Nothing here checks bounds.
 """
 
@@ -28,23 +28,23 @@ _INDEX = ir.IntType(32)
 _LOG_2 = 0.6931471803691238, 1.9082149292705877e-10  # in two parts, of which the first times an exponent is exact
 
 
-class Tile(types.Type):
+class Slab(types.Type):
     def __init__(self, height: int, span: int) -> None:
         self.height, self.span = height, span
         self.cells = [(row, vector) for row in range(height) for vector in range(span)]
-        super().__init__(f"Tile({height}, {span})")
+        super().__init__(f"Slab({height}, {span})")
 
     def pack(self, builder: Any, cell: Callable[[int, int], Any]) -> Any:
         return cgutils.pack_array(builder, [cell(row, vector) for row, vector in self.cells])
 
-    def unpack(self, builder: Any, tile: Any, row: int, vector: int) -> Any:
-        return builder.extract_value(tile, row % self.height * self.span + vector % self.span)
+    def unpack(self, builder: Any, slab: Any, row: int, vector: int) -> Any:
+        return builder.extract_value(slab, row % self.height * self.span + vector % self.span)
 
 
-@register_model(Tile)
-class _TileModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, tile: Tile) -> None:
-        super().__init__(manager, tile, ir.ArrayType(_VECTOR, len(tile.cells)))
+@register_model(Slab)
+class _SlabModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, slab: Slab) -> None:
+        super().__init__(manager, slab, ir.ArrayType(_VECTOR, len(slab.cells)))
 
 
 def _operation(typer: Callable[..., Any]) -> Callable[..., Any]:
@@ -78,41 +78,41 @@ def _read(context: Any, builder: Any, table: Any, address: Any) -> Any:
 
 @_operation
 def filled(_: Any, number: Any, height: Any, span: Any) -> Any:
-    tile = Tile(height.literal_value, span.literal_value)
+    slab = Slab(height.literal_value, span.literal_value)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return tile.pack(builder, lambda *_: _repeat(builder, arguments[0]))
+        return slab.pack(builder, lambda *_: _repeat(builder, arguments[0]))
 
-    return tile(types.float64, height, span), emit
+    return slab(types.float64, height, span), emit
 
 
 @_operation
 def labelled(_: Any, label: Any, height: Any, span: Any) -> Any:
-    """A tile with the bits of a whole number in every cell. It can be selected and stored, but not computed with."""
-    tile = Tile(height.literal_value, span.literal_value)
+    """A slab with the bits of a whole number in every cell. It can be selected and stored, but not computed with."""
+    slab = Slab(height.literal_value, span.literal_value)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return tile.pack(builder, lambda *_: _repeat(builder, builder.bitcast(arguments[0], ir.DoubleType())))
+        return slab.pack(builder, lambda *_: _repeat(builder, builder.bitcast(arguments[0], ir.DoubleType())))
 
-    return tile(types.int64, height, span), emit
+    return slab(types.int64, height, span), emit
 
 
 @_operation
 def load(_: Any, table: Any, row: Any, column: Any, height: Any, span: Any) -> Any:
-    """The tile whose corner is `table[row, column]`."""
-    tile = Tile(height.literal_value, span.literal_value)
+    """The slab whose corner is `table[row, column]`."""
+    slab = Slab(height.literal_value, span.literal_value)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         at = _locator(context, builder, signature, arguments)
-        return tile.pack(builder, lambda r, v: _read(context, builder, table, at(r, v * WIDTH)))
+        return slab.pack(builder, lambda r, v: _read(context, builder, table, at(r, v * WIDTH)))
 
-    return tile(table, types.intp, types.intp, height, span), emit
+    return slab(table, types.intp, types.intp, height, span), emit
 
 
 @_operation
 def gather(_: Any, table: Any, numbers: Any, at: Any, apart: Any, column: Any, height: Any, span: Any) -> Any:
-    """The tile of the rows `numbers[at::apart]`, from `column` on."""
-    tile = Tile(height.literal_value, span.literal_value)
+    """The slab of the rows `numbers[at::apart]`, from `column` on."""
+    slab = Slab(height.literal_value, span.literal_value)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         first = builder.gep(context.make_array(numbers)(context, builder, arguments[1]).data, [arguments[2]])
@@ -122,39 +122,39 @@ def gather(_: Any, table: Any, numbers: Any, at: Any, apart: Any, column: Any, h
             address = _locator(context, builder, signature, (arguments[0], row, arguments[4]))(0, v * WIDTH)
             return _read(context, builder, table, address)
 
-        return tile.pack(builder, cell)
+        return slab.pack(builder, cell)
 
-    return tile(table, numbers, types.intp, apart, types.intp, height, span), emit
+    return slab(table, numbers, types.intp, apart, types.intp, height, span), emit
 
 
 @_operation
 def spread(_: Any, table: Any, row: Any, column: Any, height: Any, across: Any) -> Any:
-    """`height` numbers from `table[row, column]` downward (or across), each filling one row of a tile."""
-    tile = Tile(height.literal_value, 1)
+    """`height` numbers from `table[row, column]` downward (or across), each filling one row of a slab."""
+    slab = Slab(height.literal_value, 1)
     down, right = (0, 1) if across.literal_value else (1, 0)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         at = _locator(context, builder, signature, arguments)
-        return tile.pack(builder, lambda r, _: _repeat(builder, builder.load(at(r * down, r * right))))
+        return slab.pack(builder, lambda r, _: _repeat(builder, builder.load(at(r * down, r * right))))
 
-    return tile(table, types.intp, types.intp, height, across), emit
+    return slab(table, types.intp, types.intp, height, across), emit
 
 
 @_operation
-def column_of(_: Any, tile: Any, column: Any) -> Any:
-    """`spread` from a tile that is one vector wide, without a trip through memory."""
+def column_of(_: Any, slab: Any, column: Any) -> Any:
+    """`spread` from a slab that is one vector wide, without a trip through memory."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         def cell(r: int, v: int) -> Any:
-            vector = tile.unpack(builder, arguments[0], r, v)
+            vector = slab.unpack(builder, arguments[0], r, v)
             if WIDTH == 4:
                 return _repeat(builder, builder.extract_element(vector, arguments[1]))
             columns = builder.bitcast(_repeat(builder, builder.bitcast(arguments[1], ir.DoubleType())), _WORDS)
             return _call(builder, "llvm.x86.avx512.permvar.df.512", vector, columns)
 
-        return tile.pack(builder, cell)
+        return slab.pack(builder, cell)
 
-    return tile(tile, types.intp), emit
+    return slab(slab, types.intp), emit
 
 
 @_operation
@@ -170,32 +170,32 @@ def narrow(_: Any, table: Any) -> Any:
 
 
 @_operation
-def store(_: Any, table: Any, row: Any, column: Any, tile: Any) -> Any:
-    """Write a tile with its corner at `table[row, column]`, as labels if the table holds integers."""
+def store(_: Any, table: Any, row: Any, column: Any, slab: Any) -> Any:
+    """Write a slab with its corner at `table[row, column]`, as labels if the table holds integers."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         at = _locator(context, builder, signature, arguments)
         target = ir.VectorType(context.get_data_type(table.dtype), WIDTH)
-        for r, v in tile.cells:
-            vector = tile.unpack(builder, arguments[3], r, v)
+        for r, v in slab.cells:
+            vector = slab.unpack(builder, arguments[3], r, v)
             if target != _VECTOR:
                 vector = builder.trunc(builder.bitcast(vector, _WORDS), target)
             builder.store(vector, builder.bitcast(at(r, v * WIDTH), target.as_pointer()), align=1)
 
-    return types.void(table, types.intp, types.intp, tile), emit
+    return types.void(table, types.intp, types.intp, slab), emit
 
 
-def _folded(instruction: Callable[..., Any], tile: Tile) -> Any:
-    """One number from a one-vector tile, by halving: a fixed order."""
+def _folded(instruction: Callable[..., Any], slab: Slab) -> Any:
+    """One number from a one-vector slab, by halving: a fixed order."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = tile.unpack(builder, arguments[0], 0, 0)
+        vector = slab.unpack(builder, arguments[0], 0, 0)
         for half in (4, 2, 1)[WIDTH == 4 :]:
             partners = ir.VectorType(_INDEX, WIDTH)([index ^ half for index in range(WIDTH)])
             vector = instruction(builder, vector, builder.shuffle_vector(vector, vector, partners))
         return builder.extract_element(vector, _INDEX(0))
 
-    return types.float64(tile), emit
+    return types.float64(slab), emit
 
 
 def _larger(builder: Any, a: Any, b: Any) -> Any:
@@ -211,51 +211,51 @@ def _sum(builder: Any, a: Any, b: Any) -> Any:
 
 
 @_operation
-def total(_: Any, tile: Any) -> Any:
-    return _folded(lambda builder, a, b: builder.fadd(a, b), tile)
+def total(_: Any, slab: Any) -> Any:
+    return _folded(lambda builder, a, b: builder.fadd(a, b), slab)
 
 
 @_operation
-def greatest(_: Any, tile: Any) -> Any:
-    return _folded(_larger, tile)
+def greatest(_: Any, slab: Any) -> Any:
+    return _folded(_larger, slab)
 
 
-def _down_the_rows(instruction: Callable[..., Any], tile: Tile) -> Any:
-    """One row from a tile's, in four strands that need not wait for each other."""
-    result = Tile(1, tile.span)
+def _down_the_rows(instruction: Callable[..., Any], slab: Slab) -> Any:
+    """One row from a slab's, in four strands that need not wait for each other."""
+    result = Slab(1, slab.span)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         def cell(_: int, v: int) -> Any:
             join = partial(instruction, builder)
-            rows = [tile.unpack(builder, arguments[0], r, v) for r in range(tile.height)]
-            return reduce(join, (reduce(join, rows[strand::4]) for strand in range(min(tile.height, 4))))
+            rows = [slab.unpack(builder, arguments[0], r, v) for r in range(slab.height)]
+            return reduce(join, (reduce(join, rows[strand::4]) for strand in range(min(slab.height, 4))))
 
         return result.pack(builder, cell)
 
-    return result(tile), emit
+    return result(slab), emit
 
 
 @_operation
-def rows_added(_: Any, tile: Any) -> Any:
-    return _down_the_rows(_sum, tile)
+def rows_added(_: Any, slab: Any) -> Any:
+    return _down_the_rows(_sum, slab)
 
 
 @_operation
-def least_of_rows(_: Any, tile: Any) -> Any:
-    return _down_the_rows(_smaller, tile)
+def least_of_rows(_: Any, slab: Any) -> Any:
+    return _down_the_rows(_smaller, slab)
 
 
-def _elementwise(instruction: Callable[..., Any], *tiles: Tile) -> Any:
-    result = Tile(max(tile.height for tile in tiles), max(tile.span for tile in tiles))
+def _elementwise(instruction: Callable[..., Any], *slabs: Slab) -> Any:
+    result = Slab(max(slab.height for slab in slabs), max(slab.span for slab in slabs))
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         def cell(r: int, v: int) -> Any:
-            operands = [tile.unpack(builder, value, r, v) for tile, value in zip(tiles, arguments, strict=True)]
+            operands = [slab.unpack(builder, value, r, v) for slab, value in zip(slabs, arguments, strict=True)]
             return instruction(builder, *operands)
 
         return result.pack(builder, cell)
 
-    return result(*tiles), emit
+    return result(*slabs), emit
 
 
 @_operation
@@ -270,7 +270,7 @@ def maximum(_: Any, a: Any, b: Any) -> Any:
 
 
 @_operation
-def exponential(_: Any, tile: Any) -> Any:
+def exponential(_: Any, slab: Any) -> Any:
     """exp(x) for x <= 0, to the last bit or two; 0 where that would be denormal.
 
     It is 2**n * exp(r), with x = n log 2 + r. Then |r| < 0.35, where the series needs 14 terms.
@@ -294,7 +294,7 @@ def exponential(_: Any, tile: Any) -> Any:
         is_normal = builder.fcmp_ordered(">", x, _VECTOR([-708.0] * WIDTH))
         return builder.fmul(series, builder.select(is_normal, power, _VECTOR(None)))
 
-    return _elementwise(lambda builder, x: instruction(builder, _larger(builder, x, _VECTOR([-708.0] * WIDTH))), tile)
+    return _elementwise(lambda builder, x: instruction(builder, _larger(builder, x, _VECTOR([-708.0] * WIDTH))), slab)
 
 
 @_operation
@@ -306,13 +306,13 @@ def if_greater(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
 
 
 def _define(symbol: Callable[..., Any], instruction: str) -> None:
-    """An operator between tiles. Numba's `overload` would compile a function for each pair of shapes."""
+    """An operator between slabs. Numba's `overload` would compile a function for each pair of shapes."""
 
-    def typed(a: Tile, b: Tile) -> Any:
+    def typed(a: Slab, b: Slab) -> Any:
         return _elementwise(lambda builder, x, y: getattr(builder, instruction)(x, y, flags=["contract"]), a, b)
 
-    type_callable(symbol)(lambda _: lambda a, b: typed(a, b)[0] if isinstance(a, Tile) else None)
-    lower_builtin(symbol, Tile, Tile)(lambda *call: typed(*call[2].args)[1](*call))
+    type_callable(symbol)(lambda _: lambda a, b: typed(a, b)[0] if isinstance(a, Slab) else None)
+    lower_builtin(symbol, Slab, Slab)(lambda *call: typed(*call[2].args)[1](*call))
 
 
 _define(operator.add, "fadd")
