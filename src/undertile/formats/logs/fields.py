@@ -11,6 +11,7 @@ from undertile.errors import UndertileError
 from undertile.play.guess import LogColumns, listed
 from undertile.play.log import assembled, reasons
 
+from .cores import computed, matching
 from .documents import field, located, names_in, opened
 from .times import Clock
 
@@ -92,7 +93,7 @@ def _complete(batch: pl.DataFrame, columns: LogColumns, clock: Clock, dropped: C
         dropped.update(+Counter({reason: len(batch) - len(rest)}))
         return rest
 
-    for rounded in (each for ids in batch.select("^(ses.*|id)$") for each in ids.filter(ids.str.contains(_ROUNDED))):
+    for rounded in (each for ids in batch.select("^(ses.*|id)$") for each in ids.filter(matching(ids, _ROUNDED))):
         raise UndertileError(
             f"a spreadsheet or a data frame has rounded the id {rounded!r}, so different ones may look the same. "
             "Export the log again, with that column as text"
@@ -115,9 +116,10 @@ def _value(values: pl.Series) -> pl.Series:
     if kind.is_numeric():  # A data frame makes floats of whole numbers that have gaps.
         return column.cast(pl.String).str.strip_suffix(".0")
     try:
-        text = values.cast(pl.String).str.strip_chars()
+        text = computed(values.cast(pl.String), pl.first().str.strip_chars())
     except pl.exceptions.PolarsError:  # a UUID's 16 bytes, say
         return column.bin.encode("hex")
-    if role != "time" and ((names := text.unique()).str.normalize("NFC") != names).any():
+    is_ascii = role == "time" or text.str.len_bytes().equals(text.str.len_chars())
+    if not is_ascii and ((names := text.unique()).str.normalize("NFC") != names).any():
         text = text.str.normalize("NFC")
     return text.set(text.is_in(_NOTHING if role.startswith(("time", "label", "number")) else _NO_NAME), None)

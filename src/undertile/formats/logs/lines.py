@@ -31,13 +31,25 @@ def line_blocks(chunks: Iterator[bytes]) -> Iterator[pl.Series]:
         (block, end, held), half_break = held.rpartition(b"\n"), b"\n" * chunk.endswith(b"\r")
         if len(held) > LONGEST_ROW:
             raise UndertileError(f"a line is over {LONGEST_ROW // MEGABYTE} MB long")
-        if not block.isascii() and not (encoding := encoding_of(block)).lower().startswith("utf"):
-            block = re.sub(rb"(?:[\x80-\xff]+[@-~]?)+", partial(_in_utf8, encoding), block)
         if end:
-            yield pl.Series([block.decode(errors="backslashreplace").replace("\ufeff", "")]).str.split("\n")[0]
+            yield _lines(block if block.isascii() else _as_utf8(block))
 
 
-def _in_utf8(encoding: str, word: re.Match[bytes]) -> bytes:
+def _as_utf8(block: bytes) -> bytes:
+    if not (encoding := encoding_of(block)).lower().startswith("utf"):
+        block = re.sub(rb"(?:[\x80-\xff]+[@-~]?)+", partial(_word_in_utf8, encoding), block)
+    return block.decode(errors="backslashreplace").replace("\ufeff", "").encode()
+
+
+def _lines(block: bytes) -> pl.Series:
+    """A large block is read as a table of one column, which splits it on every core."""
+    if len(block) < _GLANCE:
+        return pl.Series(block.decode().split("\n"))
+    table = pl.read_csv(b"line\n%s\n" % block, separator="\0", quote_char=None, infer_schema=False)
+    return table.to_series().fill_null("")
+
+
+def _word_in_utf8(encoding: str, word: re.Match[bytes]) -> bytes:
     """Word by word, so that one torn character does not change how the others are read."""
     is_utf8 = word[0].decode(errors="ignore").encode() == word[0]
     return word[0] if is_utf8 else word[0].decode(encoding, "backslashreplace").encode()

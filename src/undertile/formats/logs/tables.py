@@ -8,6 +8,7 @@ from contextlib import suppress
 
 import polars as pl
 
+from .cores import matching
 from .fields import UNREADABLE, Cells, Fields
 from .lines import LONGEST_ROW
 
@@ -25,10 +26,6 @@ def split(text: str, separator: str) -> tuple[list[str], bool]:
     return (values, False) if closed else ([*values[:-1], *f'"{values[-1]}'.split(separator)], True)
 
 
-def _matches(lines: pl.Series, pattern: str) -> pl.Series:  # A lazy frame uses every core; a series, one.
-    return lines.to_frame().lazy().select(pl.first().str.contains(pattern, strict=False)).collect().to_series()
-
-
 class Table:
     def __init__(self, header: str, separator: str, fields: Fields, dropped: Counter[str]) -> None:
         self._separator, self._fields, self._dropped = separator, fields, dropped
@@ -39,7 +36,7 @@ class Table:
         """Where logs were joined or one was rotated, a new header may put the columns in another order."""
         title, gap = re.escape(self._titles[self._places["session"][0]].strip()), re.escape(self._separator)
         for lines in blocks:
-            first, titled = 0, _matches(lines, f'(?i)(^|{gap})[" ]*{title}[" ]*($|{gap})')
+            first, titled = 0, matching(lines, f'(?i)(^|{gap})[" ]*{title}[" ]*($|{gap})')
             for at in titled.arg_true():
                 if lines[at] != self._header and self._fields.is_header(split(lines[at], self._separator)[0]):
                     yield self._read(lines[first:at], last=True)
@@ -59,7 +56,7 @@ class Table:
             self._vote(*split(line, gap))
         self._width, value = self._votes.most_common(1)[0][0], f'("([^"]|"")*"|[^"{gap}]*)'
         row = f"[{gap}]".join(([value] * titles + [""] * self._width)[: self._width])
-        strict = _matches(lines, f"^{row}$").fill_null(False)  # null with thousands of columns
+        strict = matching(lines, f"^{row}$").fill_null(False)  # null with thousands of columns
         if self._open or not strict.all():
             rows = [*self._rows(zip(lines, strict, strict=True)), *(self._released() if last else ())]
             lines = pl.Series(rows, dtype=pl.String)

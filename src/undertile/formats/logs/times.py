@@ -7,6 +7,8 @@ import polars as pl
 from undertile.errors import UndertileError
 from undertile.play.guess import TIME_UNITS, LogColumns
 
+from .cores import computed, matching
+
 _EPOCHS = {"ms": 1e12, "us": 1e15, "ns": 1e18}  # September 2001; 0.9 to 4.2 times that is 1998 to 2103
 _MOST_SECONDS, _SAMPLE = 1e11, 1000
 _ISO = (
@@ -45,7 +47,7 @@ class Clock:
         if not unit and len(days) > 0.9 * len(self._first) and days.str.contains(r"[.,]\d{5}").any():
             raise UndertileError(f"times like {days[0]} may be a spreadsheet's dates: give --time-unit days, or s")
         for mark in (mark for mark in ".," if not self._first.str.contains(rf"^\d+[{mark}](\d\d?|\d{{4,}})$").any()):
-            marked = times.filter(times.str.contains(rf"^\d+[{mark}]\d+$"))
+            marked = times.filter(matching(times, rf"^\d+[{mark}]\d+$"))
             if len(marked) and marked.str.contains(r"^[1-9]\d{0,2}\D\d{3}$").all():
                 is_counting = times.str.contains(r"^\d{3}$").any()  # 999 and then 1.000
                 if is_counting or (mark == self._foreign and unit != "s"):
@@ -62,8 +64,8 @@ def _in_microseconds(times: pl.Series, columns: LogColumns) -> pl.Series:
         return times.dt.epoch("us")
     if columns.time_format is not None:
         return _formatted(times.cast(pl.String), columns.time_format)
-    numbers = times.cast(pl.Float64, strict=False)
-    if times.dtype.is_numeric() or not (numbers.has_nulls() or times.str.contains("E", literal=True).any()):
+    numbers = computed(times, pl.first().cast(pl.Float64, strict=False))
+    if times.dtype.is_numeric() or not (numbers.has_nulls() or matching(times, "E").any()):
         return _numbers(numbers, columns.time_unit)
     text = times.set(times.str.contains(_ROUNDED), None).str.replace_all(r"[\s'](\d{3})\b", "$1")  # as in 1 234,5
     result = _numbers(text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False), columns.time_unit)
@@ -105,7 +107,7 @@ def _numbers(numbers: pl.Series, unit: str | None) -> pl.Series:
         scale = pl.when(number.abs() < _MOST_SECONDS).then(scale)
         for finer, size in _EPOCHS.items():
             scale = pl.when(number.is_between(0.9 * size, 4.2 * size)).then(TIME_UNITS[finer]).otherwise(scale)
-    return numbers.to_frame().select((number * scale + 0.5).floor().cast(pl.Int64, strict=False)).to_series()
+    return computed(numbers, (number * scale + 0.5).floor().cast(pl.Int64, strict=False))
 
 
 def _formatted(times: pl.Series, spelling: str) -> pl.Series:
