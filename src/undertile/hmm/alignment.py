@@ -16,8 +16,6 @@ _DRAWS = 200
 
 def matching(model: HMM, reference: HMM) -> list[int]:
     """For each state of `reference`, the one of `model` that plays its part: by emissions, and then by timing."""
-    from scipy.optimize import linear_sum_assignment
-
     kinds = [[(type(e) is Categorical, e.width) for e in each._emissions.values()] for each in (model, reference)]
     if len(model.states) != len(reference.states) or model.alphabets != reference.alphabets or kinds[0] != kinds[1]:
         raise UndertileError("only models with the same channels, symbols and number of states can be aligned")
@@ -26,6 +24,10 @@ def matching(model: HMM, reference: HMM) -> list[int]:
     likeness = sum(map(_likeness, reference._emissions.values(), model._emissions.values()))
     for a, b in ((reference.start, model.start), (1 / reference.dwell_times(), 1 / model.dwell_times())):
         likeness = likeness - 0.01 * np.abs(np.subtract.outer(a, b))
+    if len(set(likest := np.argmax(likeness, axis=1).tolist())) == len(likest):
+        return list(likest)
+    from scipy.optimize import linear_sum_assignment  # It takes longer to import than most fits take.
+
     return list(linear_sum_assignment(likeness, maximize=True)[1].tolist())
 
 
