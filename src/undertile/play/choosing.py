@@ -10,7 +10,7 @@ from undertile.hmm import HMM
 from undertile.hmm.learning.progress import within
 
 from .contexts import Context
-from .judging import MOST_ROWS, Fits, Trial
+from .judging import MOST_PAIRS, Fits, Trial
 from .report import Scores
 from .training import Training
 
@@ -40,7 +40,7 @@ def choose(
     """`fit` makes a model with one of these `counts` of states, given some starts."""
     if previous and not trial.has_room_for_contexts:
         raise UndertileError(
-            f"{trial.widths[0]:,} actions make over {MOST_ROWS:,} pairs, too many to depend on the one before: "
+            f"{trial.widths[0]:,} actions make over {MOST_PAIRS:,} pairs, too many to depend on the one before: "
             "bucket them under [events.actions]"
         )
 

@@ -11,7 +11,7 @@ from undertile.hmm.ranking import ranked
 
 from .contexts import row_numbers
 from .guess import expect
-from .log import REPEATED, Log, Rows, Tally, check_log
+from .log import REPEATED, Log, Rows, check_log
 from .model import PlayModel
 from .plays import plays_of
 from .rules import UNKNOWN
@@ -48,11 +48,11 @@ def compare_play(models: Mapping[str, PlayModel], log: Log) -> Comparison:
         if model.rules != rules or (rules.counts and model.actions != reference.actions):
             raise UndertileError(f"{first} and {name} have different event rules, so they score different steps")
     check_log(log, rules)
-    sources = [Rows.read(source) for source in log.sources]
-    tally = Tally.of(source.tally for source in sources)
+    read = Rows.of(log)
+    tally = read.tally
     shared = [action for action in reference.actions if all(action in model.actions for _, model in others)]
     unknown = Counter({action: count for action, count in tally.actions(rules).items() if action not in shared})
-    plays = plays_of(rules, shared, {}, *(source.batches for source in sources))
+    plays = plays_of(rules, shared, {}, read.batches)
     tally.dropped += Counter({REPEATED: plays.repeats})
     known = np.add.reduceat(plays.steps[:, 0] != UNKNOWN, plays.firsts, dtype=np.int64)
     if not known.any():

@@ -12,7 +12,7 @@ from undertile.hmm import checks
 from .contexts import Integers
 from .estimates import Estimate, Ratio
 from .guess import Trigger, expect, suggestion
-from .log import REPEATED, Log, Rows, Tally, check_log
+from .log import REPEATED, Log, Rows, check_log
 from .model import PlayModel
 from .outcomes import Outcomes, TriggerFindings
 from .plays import Plays, plays_of
@@ -122,8 +122,8 @@ def report_play(
 
 def _read(model: PlayModel, log: Log, events: list[str]) -> tuple[Plays, dict[str, int], list[str]]:
     """The log's sequences, the rows that were left out, and the values to group by."""
-    rules, sources = model.rules, [Rows.read(source) for source in log.sources]
-    batches, tally = [batch for source in sources for batch in source.batches], Tally.of(each.tally for each in sources)
+    rules, rows = model.rules, Rows.of(log)
+    batches, tally = rows.batches, rows.tally
     actions, marks, values = tally.actions(rules), {}, []
     if events:
         matching = dict.fromkeys(tally.events, UNKNOWN)

@@ -20,7 +20,7 @@ from .workers import Workers
 
 FOLDS = 5
 FEWEST_STEPS, MOST_STEPS = 200, 300_000  # to judge on
-MOST_ROWS = 50_000  # in the table of a channel's symbols by their context
+MOST_PAIRS = 50_000  # of a channel's symbol and its context
 
 Fits = Sequence[tuple[Training, HMM]]
 
@@ -114,7 +114,7 @@ class Trial:
     @property
     def has_room_for_contexts(self) -> bool:
         sizes = zip(self.chain[0], self.widths, strict=True)
-        return all((self.widths[context.channel] + 1) * width <= MOST_ROWS for context, width in sizes)
+        return all((self.widths[context.channel] + 1) * width <= MOST_PAIRS for context, width in sizes)
 
     def a_step(self, scores: Floats) -> Ratio:
         return Ratio.of(scores, self._steps)

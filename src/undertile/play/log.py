@@ -114,7 +114,7 @@ def reasons(dropped: Mapping[str, int]) -> str:
 
 @dataclass(frozen=True)
 class Rows:
-    """One source's rows, in 17 bytes each."""
+    """A source's rows, in 17 bytes each."""
 
     batches: list[pl.DataFrame]
     tally: Tally
@@ -136,6 +136,12 @@ class Rows:
                     "is that the right column?"
                 )
         return cls(batches, tally)
+
+    @classmethod
+    def of(cls, log: Log) -> "Rows":
+        """All of a log's, in this process."""
+        sources = list(map(cls.read, log.sources))
+        return cls([batch for each in sources for batch in each.batches], Tally.of(each.tally for each in sources))
 
     def part(self, part: int, parts: int) -> list[pl.DataFrame]:
         return [batch.filter(pl.col("bucket") % parts == part) for batch in self.batches]

@@ -6,6 +6,7 @@ import numpy as np
 
 from undertile.errors import UndertileError
 
+from .contexts import Floats
 from .director import Director
 from .guess import Guess, LogColumns
 from .live_model import LiveModel
@@ -26,17 +27,21 @@ class PlayModel(LiveModel):
             raise UndertileError("the report must have a share for each state")
 
     @property
+    def shares(self) -> Floats:
+        """Each state's share of the fitted play, or else of the long run."""
+        return np.array(self.report.shares) if self.report else self.hmm.stationary()
+
+    @property
     def modes(self) -> list[Mode]:
         """Each state's share of play, dwell time and typical events."""
-        shares = np.array(self.report.shares) if self.report else self.hmm.stationary()
-        return describe(self.hmm, self.rules, shares)
+        return describe(self.hmm, self.rules, self.shares)
 
     @property
     def kinds_of_player(self) -> list[str]:
         """The states that outlast the fitted sessions, and so tell players apart rather than moments."""
         if not (report := self.report):
             return []
-        return kinds_of_player(self.hmm, np.array(report.shares), report.steps / report.sequences)
+        return kinds_of_player(self.hmm, self.shares, report.steps / report.sequences)
 
     def director(self, regimes: RegimeChain | None = None) -> Director:
         """Follow one player. Triggers with a `nudge` act on `regimes`, if it is given."""

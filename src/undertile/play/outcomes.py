@@ -13,7 +13,7 @@ from .firing import Flags, firing_steps, next_after, runs, trigger_steps
 from .guess import Trigger
 from .model import PlayModel
 from .plays import Plays
-from .report import symbol_names
+from .report import symbol_names, typicality
 from .rules import UNKNOWN
 
 _THRESHOLDS = 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95
@@ -155,11 +155,10 @@ class Outcomes:
 
 def _typical(model: PlayModel, mode: int, plays: Plays) -> Iterator[tuple[list[str], Flags]]:
     """In each channel, the symbol that most marks the mode, then the two that do, and so on; and where they occur."""
-    names, shares = iter(symbol_names(model.hmm, model.rules)), [each.share for each in model.modes]
+    names, shares = iter(symbol_names(model.hmm, model.rules)), model.shares
     for table, symbols in zip(model.hmm.emissions, plays.steps.T, strict=True):
-        own, row = [next(names) for _ in table.T], table[mode]
-        marks = row * np.log((row + 1e-12) / (shares @ table + 1e-12))
-        best = np.argsort(-marks, kind="stable")[: min(_STREAK_SYMBOLS, int(np.sum(marks > 0)))]
+        own, typical = [next(names) for _ in table.T], typicality(table, shares)[mode]
+        best = np.argsort(-typical, kind="stable")[: min(_STREAK_SYMBOLS, int(np.sum(typical > 0)))]
         for count in range(1, len(best) + 1):
             yield [own[symbol] for symbol in best[:count]], np.isin(symbols, best[:count])
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from undertile.hmm import HMM
 
+from .contexts import Floats
 from .estimates import Estimate
 from .rules import Rules
 
@@ -79,21 +79,23 @@ class Mode:
     """The events that most set it apart from play as a whole, and the share of its steps that has each."""
 
 
-def describe(hmm: HMM, rules: Rules, shares: NDArray[np.float64]) -> list[Mode]:
+def describe(hmm: HMM, rules: Rules, shares: Floats) -> list[Mode]:
     names, emission = symbol_names(hmm, rules), np.hstack(hmm.emissions)
-    overall = shares @ emission
-    # Each symbol's term of the divergence from overall play: it must be both common here, and commoner than elsewhere.
-    marks = emission * np.log((emission + 1e-12) / (overall + 1e-12))
-    modes = []
-    for name, share, dwell, row, mark in zip(hmm.states, shares, hmm.dwell_times(), emission, marks, strict=True):
-        mark = mark if mark.max() > 1e-6 else row
-        telling = [k for k in np.argsort(-mark, kind="stable")[:_TYPICAL] if mark[k] > 0.05 * mark.max()]
+    modes, by_mode = [], zip(hmm.states, shares, hmm.dwell_times(), emission, typicality(emission, shares), strict=True)
+    for name, share, dwell, row, own in by_mode:
+        own = own if own.max() > 1e-6 else row
+        telling = [k for k in np.argsort(-own, kind="stable")[:_TYPICAL] if own[k] > 0.05 * own.max()]
         typical = {names[k]: float(row[k]) for k in sorted(telling, key=lambda k: -row[k])}
         modes.append(Mode(str(name), float(share), float(dwell), typical))
     return modes
 
 
-def kinds_of_player(hmm: HMM, shares: NDArray[np.float64], length: float) -> list[str]:
+def typicality(emission: Floats, shares: Floats) -> Floats:
+    """Each symbol's term of a state's divergence from all play: it must be common there, and rarer elsewhere."""
+    return np.asarray(emission * np.log((emission + 1e-12) / (shares @ emission + 1e-12)))
+
+
+def kinds_of_player(hmm: HMM, shares: Floats, length: float) -> list[str]:
     """The states that sequences of this mean length begin in and keep to, and seldom pass through."""
     moves, dwells = hmm.transition * (1 - np.eye(len(shares))), hmm.dwell_times()
     entries = length * (shares / (1 if hmm.durations is None else dwells)) @ moves

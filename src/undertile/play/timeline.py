@@ -12,7 +12,7 @@ from undertile.errors import UndertileError
 from .contexts import Integers, row_numbers
 from .firing import trigger_steps
 from .guess import position
-from .log import Log, Rows, Tally, check_log
+from .log import Log, Rows, check_log
 from .model import PlayModel
 from .plays import plays_of, with_gaps
 
@@ -34,8 +34,8 @@ class Timeline:
 def timeline_of(model: PlayModel, log: Log, session: str | None = None) -> Timeline:
     """Without a `session`, the one with the most events."""
     check_log(log, model.rules)
-    sources = [Rows.read(source) for source in log.sources]
-    batches, tally = [batch for source in sources for batch in source.batches], Tally.of(each.tally for each in sources)
+    read = Rows.of(log)
+    batches, tally = read.batches, read.tally
     tally.actions(model.rules)
     sizes: Counter[str] = Counter()
     for batch in batches:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sysconfig
 from pathlib import Path
@@ -19,14 +20,18 @@ def blocks(language):
 
 
 @pytest.fixture(scope="module")
-def followed(tmp_path_factory):
+def followed(demo, tmp_path_factory):
     """The demo's folder after the guide's commands, and what they printed."""
     need("sh")
-    (folder := tmp_path_factory.mktemp("guide") / "undertile-demo").mkdir()
+    first, commands = blocks("sh").split("\n", 1)
+    assert first == "undertile demo"
+    folder = shutil.copytree(demo[0], tmp_path_factory.mktemp("guide") / demo[0].name)
+    for made_again in "modes.json", "regimes.json":
+        (folder / made_again).unlink()
     (folder / "guess.toml").write_text(blocks("toml"))
     path = {"PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]}
     result = subprocess.run(
-        ["sh", "-exc", blocks("sh")], cwd=folder.parent, capture_output=True, text=True, env=os.environ | path
+        ["sh", "-exc", commands], cwd=folder.parent, capture_output=True, text=True, env=os.environ | path
     )
     assert result.returncode == 0, result.stderr
     return folder, result.stdout
