@@ -62,6 +62,16 @@ def test_the_number_of_states_is_chosen(count, length):
     assert row.bic == pytest.approx(17 * np.log(8000) - 2 * fit.log_likelihood)
 
 
+@pytest.mark.parametrize("options", [{}, {"end": True}, {"labels": [["calm"] + [None] * 199] + [None] * 19}])
+def test_each_candidate_is_as_good_as_its_own_fit(plays, options):
+    """Those that are not chosen come from the folds' fits, which here grow by two states at a time."""
+    fit = ut.fit(plays[:20], [2, 4], **options)
+    for row in fit.candidates:
+        alone = ut.fit(plays[:20], row.states, held_out=False, **options)
+        assert row.log_likelihood == pytest.approx(alone.log_likelihood, abs=5)
+        assert row.states != len(fit.model.states) or alone.model == fit.model
+
+
 def test_large_data_is_searched_in_part_and_fitted_whole():
     sequence = np.array(ut.HMM(TRUTH.start, TRUTH.transition, TRUTH.emission).sample(600_000, seed=0).symbols)
     sequence[300_000] = 4  # a symbol that the search may never see

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -15,6 +16,7 @@ import pytest
 
 import undertile as ut
 from tests.hmm.oracle import random_model
+from undertile.hmm.engine.threads import in_order
 
 MODEL = random_model(np.random.default_rng(0), 5, 7)
 DATA = np.random.default_rng(1).integers(7, size=(200, 500))
@@ -35,6 +37,12 @@ def test_after_a_fork():
     expected = step()
     with multiprocessing.get_context("fork").Pool(2) as pool:
         assert pool.map_async(step, range(2)).get(60) == [expected, expected]
+
+
+def test_an_error_on_another_thread_reaches_the_caller():
+    with pytest.raises(ZeroDivisionError):
+        list(in_order(lambda number: time.sleep(0.02 * number) or 1 / number, [1, 0]))
+    assert list(in_order(abs, range(-9, 0))) == list(range(9, 0, -1))
 
 
 def test_pickles():

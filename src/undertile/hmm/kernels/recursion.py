@@ -42,13 +42,9 @@ def _run_in_registers(height: int) -> Callable[..., None]:
     @inline
     def run(operands: Operands, lanes: int, lane: int, slot: int, last: int, keeps: int, floor: float) -> None:
         """Where the states fit one vector, a step need not wait for memory."""
-        links, rows, predicted, weighed = (
-            narrow(operands[0]),
-            narrow(operands[1]),
-            narrow(operands[2]),
-            narrow(operands[3]),
-        )
-        numbers, lowest, direction = operands[4], operands[6], 1 if last > slot else -1
+        links, rows, predicted, weighed, numbers, _, lowest = operands
+        links, rows, predicted, weighed = narrow(links), narrow(rows), narrow(predicted), narrow(weighed)
+        direction = 1 if last > slot else -1
         slab, low = load(predicted, slot * lanes * keeps + lane, 0, height, 1), load(lowest, 0, 0, 1, 1)
         while True:
             current = slab * gather(rows, numbers, lane * SLOTS + slot, SLOTS, 0, height, 1)
