@@ -63,8 +63,8 @@ def _add_posteriors(
     counts: Floats, numbers: Integers, alpha: Floats, beta: Floats, lanes: int, running: int, steps: int, states: int
 ) -> None:
     for j in range(0, states, WIDTH):
-        for lane in range(running):
-            for slot in range(1, steps + 1):
+        for slot in range(1, steps + 1):
+            for lane in range(running):
                 row, at = states + 2 + signed(numbers[unsigned(lane * SLOTS + slot)]), slot * lanes + lane
                 store(counts, row, j, load(counts, row, j, 1, 1) + load(alpha, at, j, 1, 1) * load(beta, at, j, 1, 1))
 

@@ -14,8 +14,8 @@ from .floats import FLOOR
 from .jit import kernel
 from .slabs import WIDTH, filled, if_greater, load, rows_added, spread, store
 
-ROWS = 4  # observations that are scored together. The last slab overlaps the one before, so there must be as many.
-_RUN = 16  # observations whose products are summed together
+ROWS = 8  # observations that are scored together. The last slab overlaps the one before, so there must be as many.
+_RUN = 8  # observations whose products are summed together
 _BLOCK = 256  # observations: their counts stay in the first cache while each dimension is summed
 _LOG_FACTORIALS = np.array([math.lgamma(count + 1) for count in range(1024)])
 

@@ -11,6 +11,8 @@ from .forward import LARGEST, LOG_LIKELIHOOD, SMALLEST
 from .jit import lean_kernel
 from .slabs import WIDTH, exponential, filled, greatest, if_greater, load, maximum, store
 
+_BLOCK = 64  # rows, which stay in the first cache
+
 
 @lean_kernel
 def scale_rows(logs: Floats, states: int, stay_logs: bool) -> Floats:
@@ -20,14 +22,16 @@ def scale_rows(logs: Floats, states: int, stay_logs: bool) -> Floats:
     for j in range(states, width):
         padding[0, j] = -np.inf
     for row in range(len(logs)):
-        top = filled(-np.inf, 1, 1)
-        for j in range(0, width, WIDTH):
-            top = maximum(top, load(logs, row, j, 1, 1) + load(padding, 0, j, 1, 1))
+        top, j = load(logs, row, 0, 1, 1) + load(padding, 0, 0, 1, 1), WIDTH
+        while j < width:
+            top, j = maximum(top, load(logs, row, j, 1, 1) + load(padding, 0, j, 1, 1)), j + WIDTH
         shifts[row] = greatest(top) if greatest(top) > -np.inf else 0.0
-    for row in range(len(logs)):
+    for first in range(0, len(logs), _BLOCK):
         for j in range(0, width, WIDTH):
-            lowered = load(logs, row, j, 1, 1) + load(padding, 0, j, 1, 1) + filled(-shifts[row], 1, 1)
-            store(logs, row, j, lowered if stay_logs else exponential(lowered))
+            unused = load(padding, 0, j, 1, 1)
+            for row in range(first, min(first + _BLOCK, len(logs))):
+                lowered = load(logs, row, j, 1, 1) + unused + filled(-shifts[unsigned(row)], 1, 1)
+                store(logs, row, j, lowered if stay_logs else exponential(lowered))
     return shifts
 
 

@@ -138,8 +138,7 @@ def _climb(
                 seam, best, state = block[lane, EXIT], -np.inf, 0
                 for j in range(states):  # After a seam, the next piece scores the shared step.
                     score = predicted[lane, j] if seam else delta[at, j] + log_links[END, j]
-                    state += (j - state) * (score > best)  # A branch could not be foreseen.
-                    best = max(best, score)
+                    best, state = (score, j) if score > best else (best, state)
                 if seam:
                     set_row(leaving, seam, predicted, running, states, 1.0, -best if best > -np.inf else 0.0)
                 scores[result_slot(block, running)], lasts[lane] = best, state
