@@ -45,6 +45,13 @@ def test_a_stream_and_a_reroll_use_them_too(meadows):
     assert touching([meadows.reroll(meadows.levels[0], (8, 22))]) <= touching(meadows.levels)
 
 
+def test_a_stream_does_not_circle_in_a_few_columns(meadows):
+    for seed in range(6):
+        stream = meadows.stream(seed=seed, chunk=300)
+        next(stream)
+        assert len({tile for row in next(stream).grid() for tile in row if tile.startswith("grass ")}) > 1
+
+
 def test_a_set_with_plenty_of_joins_is_drawn_from_its_own_columns(pipes):
     assert (pipes.variety.mended, pipes.variety.share > 0.9) == (False, True)
 

@@ -89,9 +89,8 @@ class Graph(NamedTuple):
     def tempered(self, temperature: float) -> Graph:
         """Each state's edges sum to 1, unless all are rough: more evenly above a temperature of 1, less so below."""
         weights = (self.weights ** (1 / temperature)).clip(RARE**12)
-        return self._replace(
-            weights=weights / np.bincount(self.sources, weights).clip(RARE ** (2 / temperature))[self.sources]
-        )
+        sums = np.bincount(self.sources, weights)[self.sources]
+        return self._replace(weights=weights / np.where(sums > SMOOTH ** (1 / temperature), sums, 1))
 
     @property
     def mended(self) -> bool:

@@ -94,7 +94,7 @@ def walk(edges: Edges, ahead: Floats, rows: Ints, checks: Checks, given: int, co
             waived &= broken if t >= furthest else -1
             if t < given or not broken & ~waived:
                 t, stalls, furthest = t + 1, stalls * (t < furthest), max(furthest, t + 1)
-            elif stalls < checks.patience * (checks.patience if checks.firm else 1):
+            elif stalls < checks.patience * (checks.patience if checks.firm or broken & RULE else 1):
                 counter, stalls = counter + STRIDE & MASK, stalls + 1
                 t = max(t + 1 - FURTHEST_BACK // (1 + _mixed(counter) % FURTHEST_BACK), floor)
             else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from undertile.errors import UndertileError
 from ..arrays import Flags, Floats, Ints
 from ..drawing.drawer import Drawer
 from ..drawing.graph import Graph
+from ..drawing.partners import SMOOTH
 from ..drawing.requests import LONGEST_LEVEL, ODDS, rarity, tagged
 from ..drawing.states import SHORTEST_SECTION
 from ..drawing.walks import MEMORY, checks_for
@@ -62,13 +64,10 @@ class Endless:
         # Only an approved finish ends a stream, and leads nowhere, so one that is asked to finish has columns left.
         graph = graph._replace(states=states._replace(finishes=np.floor(states.finishes)))
         graph = graph.only((allowed & (states.finishes < 1))[graph.sources] & allowed[graph.targets])
-        finishable = graph.only(_to_finish(graph.tempered(1))[graph.targets] > 0)
-        self.can_finish = bool(_lasting(finishable)[0] @ states.opens)
-        graph = finishable if self.can_finish else graph
-        self.live, loops = _lasting(graph)
-        if not self.live @ states.opens:
-            raise UndertileError("no stream can be made: the approved levels have no opening that leads on for ever")
-        graph = graph.balanced(loops, approved).tempered(1)
+        whole, (graph, self.can_finish, self.live, loops) = graph, _lasting_part(graph)
+        # Balancing would make bridges as common as columns. Evener weights keep a walk from circling in a few joins.
+        graph = (graph.tempered(2) if graph.mended else graph.balanced(loops, approved)).tempered(1)
+        graph = _with_changes(graph, whole, self.live)
         self.graph = graph.only(self.live[graph.targets]).tempered(1)
         self.tables = self._tables(graph if self.can_finish else self.graph)
 
@@ -113,6 +112,28 @@ class Endless:
         )
 
 
+def _lasting_part(graph: Graph) -> tuple[Graph, bool, Flags, Flags]:
+    """The graph to walk, whether it can finish, its live states and the edges on their loops.
+
+    A walk with no backward pass cannot see a rough join coming. So if it can, it keeps to where it needs none.
+    """
+    for can_finish, least in product((True, False), (SMOOTH, 0)):
+        own = graph.only(graph.weights > least)
+        own = own.only(_to_finish(own.tempered(1))[own.targets] > 0) if can_finish else own
+        live, loops = _lasting(own)
+        if live @ graph.states.opens:
+            return own, can_finish, live, loops
+    raise UndertileError("no stream can be made: the approved levels have no opening that leads on for ever")
+
+
+def _with_changes(graph: Graph, whole: Graph, live: Flags) -> Graph:
+    """With the rough changes of section that the whole graph has, as steering may ask for one."""
+    size, sections, (sources, targets) = len(live), graph.states.section, whole[3:5]
+    missing = ~np.isin(sources * size + targets, graph.sources * size + graph.targets)
+    more = whole.only(missing & (sections[sources] != sections[targets]) & live[sources] & live[targets])
+    return graph.with_edges(more.sources, more.targets, more.weights)
+
+
 def cost_of(weights: Floats) -> Ints:
     return np.asarray(np.round(-HALVING * np.log2(weights.clip(np.finfo(float).tiny))), np.int64)
 
@@ -134,8 +155,9 @@ def _lasting(graph: Graph) -> tuple[Flags, Flags]:
 
     links = _links(graph)
     parts = csgraph.connected_components(links, connection="strong")[1]
-    sizes = np.bincount(parts)[parts]
-    roomy = np.flatnonzero(sizes >= max(min(sizes.max(), MEMORY), 2))
+    # The same columns at other heights give no more room.
+    sizes = np.bincount(np.unique([parts, graph.states.origin], axis=1)[0])[parts]
+    roomy = np.flatnonzero(sizes >= max(min(sizes.max() / 2, MEMORY), 2))
     live = np.isfinite(csgraph.dijkstra(links.T, indices=roomy, unweighted=True, min_only=True))
     return live, live[graph.sources] & (parts[graph.sources] == parts[graph.targets])
 
