@@ -82,7 +82,7 @@ class Structure:
 
     def __init__(self, catalogue: Catalogue, sequences: Sequence[Ints], heights: Iterable[int] = ()) -> None:
         used, repeats = np.unique(np.concatenate(sequences), return_counts=True)
-        self.symbols = np.union1d(catalogue.columns[used][:, catalogue.tile_planes], [EMPTY])
+        self.symbols = np.flatnonzero(np.bincount(np.append(catalogue.columns[used][:, catalogue.tile_planes], EMPTY)))
         self._tiles = [catalogue.symbols[symbol].tile for symbol in self.symbols]
         self._unknown = len(self.symbols)
         faces = self.faces(catalogue, slice(None))
