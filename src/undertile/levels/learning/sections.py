@@ -117,6 +117,16 @@ class SectionFinder:
         runs = (self._run(self._seeded(guess, rng), anchors, outline.may_follow) for _ in range(restarts))
         return max(runs, key=lambda sections: sections.objective)
 
+    def merged(self, sections: Sections, outline: Outline) -> Sections:
+        """Fewer sections, from these. Each time, an unnamed one goes into the one that explains its columns best."""
+        memberships, named = sections.memberships, sum(name is not None for name in outline.names)
+        while (count := memberships.shape[1]) > len(outline.names):
+            fits = np.einsum("ci,cj->ij", memberships, self._profiles.evidence(memberships, self._columns))
+            losses = np.where(np.eye(count, dtype=bool), np.inf, fits.diagonal()[:, None] - fits)
+            gone, into = divmod(named * count + int(losses[named:].argmin()), count)
+            memberships = np.delete(memberships + memberships[:, [gone]] * np.eye(count)[into], gone, axis=1)
+        return self._run(memberships, outline.anchors[self._chosen], outline.may_follow)
+
     def evidence(self, sections: Sections, sequences: Sequence[Ints]) -> Floats:
         return self._profiles.evidence(sections.memberships, np.concatenate(sequences))
 

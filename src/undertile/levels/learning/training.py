@@ -33,13 +33,18 @@ def train(
     searches = [SectionFinder(features, fold.training) for fold in folds]
     tried: dict[int, list[Sections]] = {}
     gains: dict[int, float] = {}
-    for count in counts if folds else ():
+    # Merging from the most sections down takes fewer steps than new starts for each number, and finds better ones.
+    for count in reversed(counts) if folds else ():
         tell("Choosing the number of sections", 0.5 * len(tried) / len(counts))
-        outline = hints.outline(count)
-        tried[count] = [search.best(outline, 1 + int((FOLD_RESTARTS - 1) * effort), rng) for search in searches]
+        outline, restarts = hints.outline(count), 1 + int((FOLD_RESTARTS - 1) * effort)
+        if tried:
+            more = zip(searches, tried[min(tried)], strict=True)
+            tried[count] = [search.merged(sections, outline) for search, sections in more]
+        else:
+            tried[count] = [search.best(outline, restarts, rng) for search in searches]
         gains[count] = sum(map(_gain, searches, tried[count], folds)) / len(approved.columns)
     count = _simplest_good(gains, NAMED_SLACK if hints.names else SLACK) if gains else counts[0]
-    outline = hints.outline(count)
+    outline, gains = hints.outline(count), dict(sorted(gains.items()))
 
     tell("Choosing the smoothing", 0.5)
     held_out, found = held_out_of(catalogue, folds), tried.get(count, ())
