@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..game import Game, Objects, Roles, Tiles, labels
+from ..game import ROLE_KEYS, Game, Objects, Tiles, labels
 from ..level import NOTHING, Level
 
 # Whole words, in the singular or the plural. The first that matches decides.
@@ -45,7 +45,7 @@ def guess_by_names(levels: Sequence[Level]) -> Game:
         return tuple(sorted(object_layers[role] | tile_layers[role]))
 
     def roles(names: dict[str, set[str]]) -> dict[str, Any]:
-        return {role: tuple(sorted(names[role])) for role in vars(Roles())}
+        return {role: tuple(sorted(names[role])) for role in ROLE_KEYS}
 
     objects = Objects(
         **roles(types),

@@ -75,7 +75,7 @@ def fit_levels(
     scores = trained.held_out / lengths if folds else -np.log([len(approved.catalogue)])
     held_out = float(trained.held_out.sum() / len(approved.columns)) if folds else None
     record = StyleRecord(
-        sections=tuple(named(trained.outline.names, approved, memberships)),
+        sections=tuple(named(trained.premise.names, approved, memberships)),
         start=chain.start[order].tolist(),
         transition=chain.transition[np.ix_(order, order)].tolist(),
         report=replace(_report(approved, held_out, trained.choices), left_out=left_out),

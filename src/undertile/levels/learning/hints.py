@@ -10,7 +10,7 @@ from undertile.hmm import Likelihoods
 from ..arrays import Flags, Floats
 from ..columns.approved import Approved
 from ..game import GAP, Game, Span
-from .sections import Outline, sticky_chain
+from .sections import Premise, sticky_chain
 
 MARKED = 50.0
 """Log-odds a column against any other section in a marked span: decisive, yet never impossible."""
@@ -55,11 +55,11 @@ class Hints:
         self._anchors = np.zeros_like(self._first_guess)
         self._anchors[:, places] = MARKED * marks + GUESSED * guesses
 
-    def outline(self, count: int) -> Outline:
+    def premise(self, count: int) -> Premise:
         """The start of a fit with this many sections: the named ones, then others."""
         names: list[str | None] = [*self.names, *[None] * (count - len(self.names))]
         room = ((0, 0), (0, count - len(self.names)))
-        return Outline(
+        return Premise(
             names, np.pad(self._anchors, room), np.pad(self._first_guess, room), may_follow(names, self._game)
         )
 

@@ -27,7 +27,7 @@ TOLERANCE = 1e-4
 Progress = Callable[[str, float], None]
 
 
-class Outline(NamedTuple):
+class Premise(NamedTuple):
     """What is known of the sections beforehand. `anchors` and `first_guess` have a row for each approved column."""
 
     names: list[str | None]
@@ -45,7 +45,7 @@ class Sections(NamedTuple):
 
 
 class Trained(NamedTuple):
-    outline: Outline
+    premise: Premise
     sections: Sections
     emission: Smoothing | Floats
     """The default model's weights, or a plain one's table."""
@@ -111,27 +111,27 @@ class SectionFinder:
         self._chosen, self._lengths, self._columns = part.chosen, part.lengths, np.concatenate(part.sequences)
         self._profiles = Profiles(features, self._columns)
 
-    def best(self, outline: Outline, restarts: int, rng: np.random.Generator) -> Sections:
-        anchors, guess = outline.anchors[self._chosen], outline.first_guess[self._chosen]
+    def best(self, premise: Premise, restarts: int, rng: np.random.Generator) -> Sections:
+        anchors, guess = premise.anchors[self._chosen], premise.first_guess[self._chosen]
         restarts = 1 if guess.any(axis=0).all() or guess.shape[1] == 1 else restarts
-        runs = (self._run(self._seeded(guess, rng), anchors, outline.may_follow) for _ in range(restarts))
+        runs = (self._run(self._seeded(guess, rng), anchors, premise.may_follow) for _ in range(restarts))
         return max(runs, key=lambda sections: sections.objective)
 
-    def merged(self, sections: Sections, outline: Outline) -> Sections:
+    def merged(self, sections: Sections, premise: Premise) -> Sections:
         """Fewer sections, from these. Each time, an unnamed one goes into the one that explains its columns best."""
-        memberships, named = sections.memberships, sum(name is not None for name in outline.names)
-        while (count := memberships.shape[1]) > len(outline.names):
-            fits = np.einsum("ci,cj->ij", memberships, self._profiles.evidence(memberships, self._columns))
+        memberships, named = sections.memberships, sum(name is not None for name in premise.names)
+        while (count := memberships.shape[1]) > len(premise.names):
+            fits = np.einsum("ci,cj->ij", memberships, self._profiles.log_odds(memberships, self._columns))
             losses = np.where(np.eye(count, dtype=bool), np.inf, fits.diagonal()[:, None] - fits)
             gone, into = divmod(named * count + int(losses[named:].argmin()), count)
             memberships = np.delete(memberships + memberships[:, [gone]] * np.eye(count)[into], gone, axis=1)
-        return self._run(memberships, outline.anchors[self._chosen], outline.may_follow)
+        return self._run(memberships, premise.anchors[self._chosen], premise.may_follow)
 
-    def evidence(self, sections: Sections, sequences: Sequence[Ints]) -> Floats:
-        return self._profiles.evidence(sections.memberships, np.concatenate(sequences))
+    def log_odds(self, sections: Sections, sequences: Sequence[Ints]) -> Floats:
+        return self._profiles.log_odds(sections.memberships, np.concatenate(sequences))
 
     def _run(self, memberships: Floats, anchors: Floats, may_follow: Flags) -> Sections:
-        columns = _Columns(memberships, lambda shares: self._profiles.evidence(shares, self._columns) + anchors)
+        columns = _Columns(memberships, lambda shares: self._profiles.log_odds(shares, self._columns) + anchors)
         return _baum_welch(sticky_chain(may_follow), columns, self._lengths, ITERATIONS)
 
     def _seeded(self, guess: Floats, rng: np.random.Generator) -> Floats:

@@ -11,7 +11,7 @@ from ..columns.approved import Approved
 from ..model.profiles import Features
 from .folds import Fold, whole
 from .hints import Hints
-from .sections import Outline, Progress, SectionFinder, Sections, Trained, step, sticky_chain
+from .sections import Premise, Progress, SectionFinder, Sections, Trained, step, sticky_chain
 from .smoothing import choose_smoothing, held_out_of
 
 RESTARTS, FOLD_RESTARTS = 24, 3
@@ -36,15 +36,15 @@ def train(
     # Merging from the most sections down takes fewer steps than new starts for each number, and finds better ones.
     for count in reversed(counts) if folds else ():
         tell("Choosing the number of sections", 0.5 * len(tried) / len(counts))
-        outline, restarts = hints.outline(count), 1 + int((FOLD_RESTARTS - 1) * effort)
+        premise, restarts = hints.premise(count), 1 + int((FOLD_RESTARTS - 1) * effort)
         if tried:
             more = zip(searches, tried[min(tried)], strict=True)
-            tried[count] = [search.merged(sections, outline) for search, sections in more]
+            tried[count] = [search.merged(sections, premise) for search, sections in more]
         else:
-            tried[count] = [search.best(outline, restarts, rng) for search in searches]
+            tried[count] = [search.best(premise, restarts, rng) for search in searches]
         gains[count] = sum(map(_gain, searches, tried[count], folds)) / len(approved.columns)
     count = _simplest_good(gains, NAMED_SLACK if hints.names else SLACK) if gains else counts[0]
-    outline, gains = hints.outline(count), dict(sorted(gains.items()))
+    premise, gains = hints.premise(count), dict(sorted(gains.items()))
 
     tell("Choosing the smoothing", 0.5)
     held_out, found = held_out_of(catalogue, folds), tried.get(count, ())
@@ -58,35 +58,35 @@ def train(
 
     tell("Finding the sections", 0.65)
     search = SectionFinder(features, whole(approved))
-    sections = search.best(outline, max(int(RESTARTS * effort), 4), rng)
+    sections = search.best(premise, max(int(RESTARTS * effort), 4), rng)
     for done in range(LEFT_OUT_STEPS if folds and count > 1 else 0):
         tell("Baum-Welch", 0.75 + 0.15 * done / LEFT_OUT_STEPS)
         # Counts that include the column being scored would only confirm whatever section it is in.
-        rows = search.evidence(sections, approved.sequences) + outline.anchors
+        rows = search.log_odds(sections, approved.sequences) + premise.anchors
         for fold, levels in zip(folds, held_out, strict=True):
             levels.count(sections.memberships[fold.training.chosen])
             rows[fold.held_out.chosen] += levels.log_rows(smoothing)
         sections = step(sections.chain, rows, approved.lengths)
         sections = sections._replace(chain=_inland(sections.chain, rows, approved.lengths))
-    return Trained(*_without_empty(outline, sections, approved.lengths), smoothing, np.array(scores), gains)
+    return Trained(*_without_empty(premise, sections, approved.lengths), smoothing, np.array(scores), gains)
 
 
-def _without_empty(outline: Outline, sections: Sections, lengths: Ints) -> tuple[Outline, Sections]:
+def _without_empty(premise: Premise, sections: Sections, lengths: Ints) -> tuple[Premise, Sections]:
     """A section that nobody named and that has next to no columns gives them to the others."""
-    named = np.array([name is not None for name in outline.names])
+    named = np.array([name is not None for name in premise.names])
     likeliest = np.isin(np.arange(len(named)), sections.memberships.argmax(axis=1))
     kept = np.flatnonzero(named | (likeliest & (sections.memberships.mean(axis=0) > LEAST_SHARE)))
     if len(kept) == len(named):
-        return outline, sections
-    outline = Outline(
-        [outline.names[section] for section in kept],
-        outline.anchors[:, kept],
-        outline.first_guess[:, kept],
-        outline.may_follow[np.ix_(kept, kept)],
+        return premise, sections
+    premise = Premise(
+        [premise.names[section] for section in kept],
+        premise.anchors[:, kept],
+        premise.first_guess[:, kept],
+        premise.may_follow[np.ix_(kept, kept)],
     )
     rows = np.log(sections.memberships[:, kept] + 1e-12)
-    sections = step(sticky_chain(outline.may_follow), rows, lengths)
-    return outline, sections._replace(chain=_inland(sections.chain, rows, lengths))
+    sections = step(sticky_chain(premise.may_follow), rows, lengths)
+    return premise, sections._replace(chain=_inland(sections.chain, rows, lengths))
 
 
 def _inland(chain: Chain, rows: Floats, lengths: Ints) -> Chain:
@@ -98,7 +98,7 @@ def _inland(chain: Chain, rows: Floats, lengths: Ints) -> Chain:
 
 def _gain(search: SectionFinder, sections: Sections, fold: Fold) -> float:
     """How much better than one section these explain the held-out levels."""
-    rows = search.evidence(sections, fold.held_out.sequences)
+    rows = search.log_odds(sections, fold.held_out.sequences)
     return float(sections.chain.log_likelihoods(Likelihoods.from_logs(rows, lengths=fold.held_out.lengths)).sum())
 
 
@@ -110,7 +110,7 @@ def _simplest_good(gains: dict[int, float], slack: float) -> int:
 def _expected(search: SectionFinder, sections: Sections, fold: Fold) -> Ints:
     """The section that each held-out column is expected in, from the columns before it."""
     chain, expected = sections.chain, []
-    rows = search.evidence(sections, fold.held_out.sequences)
+    rows = search.log_odds(sections, fold.held_out.sequences)
     for level in np.split(rows, fold.held_out.lengths.cumsum()[:-1]):
         expected += [chain.start.argmax(), *chain.filter(Likelihoods.from_logs(level))[:-1].argmax(axis=1)]
     return np.array(expected)

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from ..arrays import Floats, Ints, Keys
 from ..columns.hashing import GOLDEN, multipliers
 from ..columns.index import Index
-from .kernels import Table, count_so_far, sum_terms
+from .kernels import KeyedRows, count_so_far, sum_terms
 from .lists import Lists
 
 Contexts = Sequence[tuple[int, ...]]
@@ -91,8 +91,8 @@ class ContextIndex:
         gain = _gains(weights[self._expert_of], totals, kinds)
         return WeightedCounts(
             self._multipliers,
-            Table(self._alone.slots, self._alone.keys, gain * totals),
-            Table(self._with_outcome.slots, self._with_outcome.keys, gain[self._context_of.numbers] * hits),
+            KeyedRows(self._alone.slots, self._alone.keys, gain * totals),
+            KeyedRows(self._with_outcome.slots, self._with_outcome.keys, gain[self._context_of.numbers] * hits),
         )
 
     def _counts(self, mass: Floats) -> tuple[Floats, Floats, Floats]:
@@ -118,8 +118,8 @@ class WeightedCounts(NamedTuple):
     """The g n of each context and the g c of each of its outcomes, from which any event is scored quickly."""
 
     multipliers: Keys
-    alone: Table
-    with_outcome: Table
+    alone: KeyedRows
+    with_outcome: KeyedRows
 
     def terms(self, events: Ints) -> Terms:
         above, below = np.empty((2, len(events), self.alone.rows.shape[1]))

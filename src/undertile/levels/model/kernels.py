@@ -16,7 +16,7 @@ NEIGHBOURHOOD = 17
 OUTSIDE = -1
 
 
-class Table(NamedTuple):
+class KeyedRows(NamedTuple):
     """A row for each key, and a last one of zeros for any other."""
 
     slots: Ints
@@ -88,7 +88,7 @@ def gather_rows(numbers: Ints, edges: Ints, table: Floats, sums: Floats) -> None
 
 
 @kernel
-def sum_terms(events: Ints, multipliers: Keys, alone: Table, with_outcome: Table, above: Floats, below: Floats) -> None:
+def sum_terms(events: Ints, multipliers: Keys, alone: KeyedRows, with_outcome: KeyedRows, above: Floats, below: Floats) -> None:
     """Add up the rows that two tables hold for each event's contexts: alone to `below`, with its outcome to `above`."""
     contexts, outcomes = np.empty(len(multipliers), np.uint32), np.empty(len(multipliers), np.uint32)
     for i in range(len(events)):

@@ -71,6 +71,6 @@ class Profiles:
         table[-1] = 0
         return table
 
-    def evidence(self, memberships: Floats, columns: Ints) -> Floats:
+    def log_odds(self, memberships: Floats, columns: Ints) -> Floats:
         """The log-odds of approved columns for each section."""
         return self.features.sums(self.table(memberships)).take(columns, axis=0)
