@@ -109,6 +109,18 @@ def test_a_cached_kernel_in_another_s_file_is_not_taken_for_it(tmp_path):
     assert subprocess.check_output([sys.executable, script], env=environment, text=True) == "0.5 42\n"
 
 
+def test_a_compile_cache_that_names_a_class_that_is_gone_is_made_again(tmp_path):
+    for name in "Old", "New":
+        (script := tmp_path / "first.py").write_text(
+            "from collections import namedtuple; from undertile.hmm.kernels.jit import kernel\n"
+            f"import types, sys; sys.modules['pairs'] = pairs = types.ModuleType('pairs')\n"
+            f"pairs.{name} = namedtuple('{name}', 'a b', module='pairs')\n"
+            f"print(kernel(lambda pair: pair.a)(pairs.{name}(1, 2)))"
+        )
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+        assert subprocess.check_output([sys.executable, script], env=environment, text=True) == "1\n"
+
+
 def test_importing_loads_no_numba():
     subprocess.run([sys.executable, "-c", "import sys, undertile; assert 'numba' not in sys.modules"], check=True)
 

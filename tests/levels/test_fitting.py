@@ -32,6 +32,15 @@ def test_two_themes_become_two_sections():
     assert all(set(example.rows()[0]) == {"R"} for example in style.examples()["roofed"])
 
 
+@pytest.mark.parametrize("states", [range(1, 9), range(2, 9, 3)])
+def test_merging_keeps_the_named_section_and_finds_the_other(states):
+    game = with_sections(cave=SectionHint((Span("1", (0, 30)),)))
+    style = ut.fit_levels(pipe_levels(10), game=game, states=states)
+    assert list(style.report.choices) == list(states)
+    assert len(style.names) == 2
+    assert [section_of(style, level) == "cave" for level in pipe_levels(4, seed=3)] == [False, True] * 2
+
+
 def test_a_fit_is_reproducible(pipes):
     assert ut.fit_levels(pipe_levels(10), game=WORLD, states=2).to_data() == pipes.to_data()
 

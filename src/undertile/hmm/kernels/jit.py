@@ -31,7 +31,9 @@ class _CheckedCache(IndexDataCacheFile):  # type: ignore[misc]
         return entry[1] if entry and entry[0] == (self._version, self._source_stamp, key) else None
 
     def _load_index(self) -> Any:
-        return super()._load_index() if _is_whole(self._index_path) else {}
+        with suppress(AttributeError, ImportError):  # One that an upgrade left behind may name a class that is gone.
+            return super()._load_index() if _is_whole(self._index_path) else {}
+        return {}
 
     def _load_data(self, name: str) -> Any:
         return super()._load_data(name) if _is_whole(self._data_path(name)) else None

@@ -16,6 +16,7 @@ from .sections import Premise, Progress, SectionFinder, Sections, Trained
 
 PSEUDOCOUNT = 0.5
 RESTARTS = 4
+TOLERANCE = 1e-6
 
 
 def train_plain(
@@ -43,6 +44,7 @@ def _fitted(features: Features, part: Part, premise: Premise, rng: np.random.Gen
     seen, columns = np.unique(np.concatenate(part.sequences), return_inverse=True)
     symbols = np.full(features.columns, len(seen))
     symbols[seen] = np.arange(len(seen))
+    sequences = [symbols[sequence] for sequence in part.sequences]
     search, fits = SectionFinder(features, part), []
     for _ in range(RESTARTS):
         # The start is counted from labels: those of the designer's guess, where there is one.
@@ -50,7 +52,7 @@ def _fitted(features: Features, part: Part, premise: Premise, rng: np.random.Gen
         emission = np.full((len(premise.names), len(seen) + 1), PSEUDOCOUNT)
         np.add.at(emission, (guess.memberships.argmax(axis=1), columns), 1)
         start = HMM(guess.chain.start, guess.chain.transition, emission / emission.sum(axis=1, keepdims=True))
-        fits.append(baum_welch(start, [symbols[sequence] for sequence in part.sequences], pseudocount=PSEUDOCOUNT))
+        fits.append(baum_welch(start, sequences, pseudocount=PSEUDOCOUNT, tolerance=TOLERANCE))
     return max(fits, key=lambda fit: fit.log_likelihood).model, symbols
 
 

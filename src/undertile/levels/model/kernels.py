@@ -88,7 +88,9 @@ def gather_rows(numbers: Ints, edges: Ints, table: Floats, sums: Floats) -> None
 
 
 @kernel
-def sum_terms(events: Ints, multipliers: Keys, alone: KeyedRows, with_outcome: KeyedRows, above: Floats, below: Floats) -> None:
+def sum_terms(
+    events: Ints, multipliers: Keys, alone: KeyedRows, with_outcome: KeyedRows, above: Floats, below: Floats
+) -> None:
     """Add up the rows that two tables hold for each event's contexts: alone to `below`, with its outcome to `above`."""
     contexts, outcomes = np.empty(len(multipliers), np.uint32), np.empty(len(multipliers), np.uint32)
     for i in range(len(events)):
