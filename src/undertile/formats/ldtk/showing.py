@@ -10,7 +10,7 @@ from undertile.formats.ldtk.building import Builder
 from undertile.formats.ldtk.definitions import value_names
 from undertile.formats.ldtk.offsets import Offsets
 from undertile.formats.ldtk.schema import Json
-from undertile.formats.ldtk.source import Template, template_of
+from undertile.formats.ldtk.source import Template, template_of, without_art
 from undertile.formats.ldtk.worlds import background_place
 from undertile.formats.scene import Scene, Sprite, Stamp, Swatches
 from undertile.levels.level import Level
@@ -46,17 +46,13 @@ def swatches(levels: Sequence[Level]) -> Swatches:
     found = {}
     for level in levels:
         template = template_of(level)
-        for instance in _built(level, template)["layerInstances"]:
-            layer, tileset = (
-                template.definitions.layers[instance["layerDefUid"]],
-                template.definitions.tileset_of(instance),
-            )
+        for instance in _built(without_art(level), template)["layerInstances"]:
+            layer = template.definitions.layers[instance["layerDefUid"]]
             for value in layer["intGridValues"] if layer["__type"] == "IntGrid" else ():
                 number = value["value"]
                 found[layer["identifier"], number, value_names(layer)[number]] = _plain(value["color"], 1)
-            painted = _tiles(instance | {"autoLayerTiles": []}, template)
-            for tile, (sprite, _) in zip(instance["gridTiles"], painted, strict=False):
-                name = (tileset or {})["identifier"]
+            for tile, (sprite, _) in zip(instance["gridTiles"], _tiles(instance, template), strict=False):
+                name = (template.definitions.tileset_of(instance) or {})["identifier"]
                 found[name, tile["t"], f"{name}:{tile['t']}"] = sprite
     return found
 

@@ -131,6 +131,11 @@ def art_of(level: Level) -> tuple[str, ...]:
     return _texts(level, ART)
 
 
+def without_art(level: Level) -> Level:
+    others = {key: text for key, text in level.source.definitions.items() if not key.startswith(ART)}
+    return replace(level, source=replace(level.source, definitions=others))
+
+
 def with_moved_definitions(definitions: Json, move: Relocation) -> Json:
     """The definitions with each file's path changed."""
 
