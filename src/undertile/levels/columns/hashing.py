@@ -25,7 +25,7 @@ def row_hash(values: Ints, i: int, table: Keys, k: int) -> np.uint64:
     """That of values[i], with table[k] for multipliers."""
     key = np.uint64(0)
     for j in range(values.shape[1]):
-        key += np.uint64(values[i, j]) * table[k, j]
+        key += np.uint64(np.int64(values[i, j])) * table[k, j]
     return key
 
 

@@ -14,8 +14,8 @@ from . import kernels as cell
 from .experts import USUAL_WEIGHTS, ContextIndex, Contexts, Terms, WeightedCounts, recall, summed
 from .lists import Lists
 
-# A step is a column with what came before it.
-COLUMN, BACK_1, BACK_2, BACK_3, BACK_4, BACK_5, OUTLINE = range(7)
+# A step is a column with what came before it. The hash of the last one's outline takes two places of 32 bits.
+COLUMN, BACK_1, BACK_2, BACK_3, BACK_4, BACK_5, *OUTLINE = range(8)
 
 LEAST_LOG = -600
 
@@ -58,7 +58,7 @@ TILE_EXPERTS = Experts(
     ],
 )
 
-_COLUMN_CONTEXTS = [(OUTLINE,), (BACK_1, BACK_2), (BACK_1, BACK_2, BACK_3, BACK_4, BACK_5)]
+_COLUMN_CONTEXTS = [(*OUTLINE,), (BACK_1, BACK_2), (BACK_1, BACK_2, BACK_3, BACK_4, BACK_5)]
 COLUMN_EXPERTS = Experts(
     overall=[*_COLUMN_CONTEXTS, (BACK_1, BACK_2, BACK_3)], by_section=[(BACK_1,)], this_level=_COLUMN_CONTEXTS
 )
@@ -98,7 +98,7 @@ def _neighbourhoods(columns: Ints, steps: Ints) -> tuple[Lists, Ints]:
     for first in range(0, len(steps), at_once):
         batch = steps[first : first + at_once]
         every, keys = (
-            np.empty((len(batch) * size, cell.NEIGHBOURHOOD), np.int64),
+            np.empty((len(batch) * size, cell.NEIGHBOURHOOD), np.int32),
             np.empty(len(batch) * size, np.uint64),
         )
         cell.describe_cells(columns, batch, multipliers(cell.NEIGHBOURHOOD)[None], every, keys)
@@ -111,13 +111,13 @@ def _steps(catalogue: Catalogue, sequences: Sequence[Ints]) -> Ints:
     lengths = np.array([len(sequence) for sequence in sequences])
     columns = np.concatenate(sequences)
     firsts = lengths.cumsum() - lengths
-    steps = np.empty((len(columns), OUTLINE + 1), np.int64)
+    steps = np.empty((len(columns), OUTLINE[-1] + 1), np.int32)
     steps[:, COLUMN] = columns
     for back in range(BACK_1, BACK_5 + 1):
         steps[1:, back] = steps[:-1, back - 1]
         steps[firsts, back] = cell.OUTSIDE
-    steps[:, OUTLINE] = catalogue.outline_keys[steps[:, BACK_1]]
-    steps[firsts, OUTLINE] = cell.OUTSIDE
+    steps[:, OUTLINE] = catalogue.outline_keys[steps[:, BACK_1, None]].view(np.int32)
+    steps[firsts, OUTLINE[0] :] = cell.OUTSIDE
     return steps
 
 

@@ -101,10 +101,12 @@ class ContextIndex:
         return self._context_of.scatter(hits), hits, self._context_of.scatter(seen)
 
     def _keys(self, events: Ints) -> Iterator[Keys]:
-        """Those of the contexts, and then with their outcomes, as `sum_terms` makes them."""
-        values = events.view(np.uint64)
-        yield (keys := values @ self._multipliers.T + np.arange(len(self._multipliers), dtype=np.uint64))
-        yield keys + (values[:, :1] + 1) * GOLDEN
+        """Those of the contexts, and then in the same array with their outcomes, as `sum_terms` makes them."""
+        keys = events.astype(np.uint64) @ self._multipliers.T
+        keys += np.arange(len(self._multipliers), dtype=np.uint64)
+        yield keys
+        keys += (events[:, :1] + 1).astype(np.uint64) * GOLDEN
+        yield keys
 
 
 @cache
