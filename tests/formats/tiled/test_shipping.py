@@ -236,3 +236,10 @@ def test_listed_tiles_and_objects_are_left_out_and_their_columns_still_used(appr
         assert set(root.find("layer[@name='back']/data").text.replace("\n", "").split(",")) == {"0", "2"}
         assert found(root, "bat")
         assert not found(root, "hint")
+
+
+def test_a_figure_of_coins_is_whole(approved, shipped):
+    arc = ((0, 6), (1, 5), (2, 5), (3, 5), (4, 5), (5, 6))
+    roots = shipped(approved(lambda i, _: [thing("coin", at + i + x, y) for at in (12, 35) for x, y in arc]))
+    rows = [box(coin)[1] for root in roots for coin in sorted(found(root, "coin"), key=box)]
+    assert rows == [y for _, y in arc] * max(len(rows) // len(arc), 1)

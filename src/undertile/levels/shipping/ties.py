@@ -1,7 +1,8 @@
-"""What must not be parted: two linked objects, or an object and a place that it depends on."""
+"""What must not be parted: two linked objects, an object and a place that it depends on, or a figure of coins."""
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 import numpy as np
 
@@ -45,6 +46,7 @@ class Ties:
         game, direction = self._game, self._game.direction
         for item, target in links_of(level, game):
             yield column_of(item, level, game), column_of(target, level, game)
+        yield from _figures(level, game)
         for item in level.objects if self._positions or self._ends else ():
             kind, column = kind_of(item, game), column_of(item, level, game)
             if kind in self._ends:
@@ -53,6 +55,25 @@ class Ties:
                 if abs(cells := (position.distance(item) or 0) / position.scale(level)) <= NEAR:
                     x, y = math.floor(item.x) + math.floor(cells), math.floor(item.y) + math.floor(cells)
                     yield column, direction.place(x, y, direction.length(level))[0]
+
+
+def _figures(level: Level, game: Game) -> Iterator[tuple[int, int]]:
+    """The first and last column of each group of like objects that touch, if only at corners, and are no mere row."""
+    length = game.direction.length(level)
+    left = {
+        (item.type, *game.direction.place(round(item.x), round(item.y), length))
+        for item in level.objects
+        if not game.object_role(item.layer, item.type) and not game.is_terrain(item.layer, item.type)
+    }
+    while left:
+        group = [left.pop()]
+        for kind, column, row in group:
+            near = left.intersection(product([kind], range(column - 1, column + 2), range(row - 1, row + 2)))
+            left -= near
+            group += near
+        _, columns, rows = zip(*group, strict=True)
+        if len(set(rows)) > 1:
+            yield min(columns), max(columns)
 
 
 def column_of(item: LevelObject, level: Level, game: Game) -> int:
