@@ -1,6 +1,6 @@
 """How long each command keeps a user waiting, and its peak of memory. It needs Linux or macOS.
 
-    python benchmarks/waits.py DATA [--parts first fit play others large] [--runs 3]
+    python benchmarks/waits.py DATA [--parts first fit play others large] [--runs 2]
 
 DATA holds `data/smb`, `data/retux`, `data/sienna`, `data/wizard` and `data/logs`.
 """
@@ -139,7 +139,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--parts", nargs="+", default=parts, choices=parts)
-    parser.add_argument("--runs", type=int, default=3, help="Each figure is the least of this many.")
+    parser.add_argument("--runs", type=int, default=2, help="Each figure is the least of this many.")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(options.data.resolve() / "data", Path(folder), options.runs)

@@ -46,6 +46,7 @@ def demo(
     say(f"Generated {len(levels)} levels in {folder / 'generated'}. The first follows a plan through four sections.")
     say()
     list_verdicts(style.judge_all(levels))
+    save_picture(level_picture(style, levels[0]), folder / "demo.png", overwrite=force)
 
     copy_example(folder / "play", PLAY)
     for name, log in PLAY_MODELS.items():
@@ -57,7 +58,6 @@ def demo(
     for happening in play(folder):
         say(happening)
 
-    save_picture(level_picture(style, levels[0]), folder / "demo.png", overwrite=force)
     page = write_game(folder / "game", style, load(folder / "modes.json"), load(folder / "regimes.json"), force)
     say()
     say(f"Open {page} in a browser to play that loop yourself.")
