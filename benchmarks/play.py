@@ -2,11 +2,13 @@
 
 python benchmarks/play.py [--events 100000000] [--workers 2] [--folder DIR]
 python benchmarks/play.py --verdicts [--logs 100]    how often the verdict is right, on seeded logs
+python benchmarks/play.py --commands [--rows 6000 60000 600000]    how long each command takes, from its start
 """
 
 import argparse
 import multiprocessing
 import resource
+import subprocess
 import sys
 import tempfile
 import time
@@ -20,7 +22,7 @@ from timing import seconds
 
 import undertile as ut
 from undertile.examples import PLAY
-from undertile.examples.play.simulate import PLAYER
+from undertile.examples.play.simulate import PLAYER, player_rows, write
 
 SESSION = 500  # events
 FILE = 5_000_000
@@ -109,6 +111,36 @@ def verdicts(logs: int) -> None:
         print(f"{logs} logs from {title}:", ", ".join(f"{found[word]} {word}" for word in ("better", "tie", "worse")))
 
 
+def commands(sizes: list[int]) -> None:
+    """Each is the quicker of two runs, on simulated sessions of 200 events."""
+    columns, guess = "--session player --event event --time seconds", PLAY / "modes.toml"
+    lines = {
+        "`fit`": f"fit log.csv -o found.json {columns}",
+        "`fit --states 2:12`": f"fit log.csv -o found.json {columns} --states 2:12",
+        "`fit --init`": "fit log.csv -o modes.json --init guess.toml",
+        "`report`": "report modes.json log.csv -o report.html",
+        "`track`": "track modes.json log.csv",
+        "`track --json`": "track modes.json log.csv --json",
+        "`export`": "export modes.json --to js -o game",
+    }
+    times: dict[str, list[str]] = {name: [] for name in lines}
+    for rows in sizes:
+        with tempfile.TemporaryDirectory() as folder:
+            write(Path(folder, "log.csv"), "player", player_rows(np.random.default_rng(1), rows // 200))
+            Path(folder, "guess.toml").write_bytes(guess.read_bytes())
+            for name, line in lines.items():
+                times[name].append(f"{min(command_seconds(line, folder) for _ in range(2)):.1f} s")
+    print("| `undertile play` |", " | ".join(f"{rows:,} rows" for rows in sizes), "|\n|" + " --- |" * (1 + len(sizes)))
+    for name, own in times.items():
+        print("|", " | ".join([name, *own]), "|")
+
+
+def command_seconds(line: str, folder: str) -> float:
+    begin, program = time.perf_counter(), Path(sys.executable).with_name("undertile")
+    subprocess.run([program, "play", *line.split()], cwd=folder, check=True, capture_output=True)
+    return time.perf_counter() - begin
+
+
 def cluster(workers: int):
     if not workers:
         return nullcontext()
@@ -124,7 +156,12 @@ def main() -> None:
     parser.add_argument("--folder", type=Path, help="keep the log here, and use it again if it is there")
     parser.add_argument("--verdicts", action="store_true")
     parser.add_argument("--logs", type=int, default=100)
+    parser.add_argument("--commands", action="store_true")
+    parser.add_argument("--rows", type=int, nargs="+", default=[6_000, 60_000, 600_000])
     arguments = parser.parse_args()
+    if arguments.commands:
+        commands(arguments.rows)
+        return
     if arguments.verdicts:
         verdicts(arguments.logs)
         return

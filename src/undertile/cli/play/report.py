@@ -6,7 +6,7 @@ from typer import Option
 
 from undertile.cli.options import Force, Json
 from undertile.cli.play import options
-from undertile.cli.terminal import announce_compiling, say, say_json
+from undertile.cli.terminal import announce_compiling, say, say_json, waiting
 
 
 def report(
@@ -45,7 +45,8 @@ def report(
         time_unit=time_unit,
     )  # fmt: skip
     announce_compiling()
-    findings = report_play(modes, log, outcome=outcome or (), within=within)
+    with waiting("Following the sessions"):
+        findings = report_play(modes, log, outcome=outcome or (), within=within)
     if page:
         save_report(modes, findings, page, overwrite=force)
     if json:

@@ -3,8 +3,8 @@ from __future__ import annotations
 import json as json_module
 import sys
 from collections.abc import Callable
-from contextlib import suppress
-from functools import lru_cache
+from contextlib import nullcontext, suppress
+from functools import lru_cache, partial
 from io import BufferedIOBase
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, cast
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 from typer import Argument, Option
 
 from undertile.cli.play import options
-from undertile.cli.terminal import announce_compiling, counted, note, printable, send
+from undertile.cli.terminal import announce_compiling, counted, note, printable, send, waiting
 
 if TYPE_CHECKING:
     from undertile.play.tracking import Tracked, Tracking
@@ -47,9 +47,11 @@ def track(
     )
     announce_compiling()
     line, noted = (_json_line if json else _text_line)(modes.states), set[str]()
-    with suppress(KeyboardInterrupt):  # This, or closing the pipe, is how a reader says that it has had enough.
+    out = sys.stdout  # A progress bar would take its place.
+    # Ctrl-C, or closing the pipe, is how a reader says that it has had enough.
+    with suppress(KeyboardInterrupt), nullcontext() if tracking.log.live or out.isatty() else waiting("Tracking"):
         for batch in tracking.batches():
-            if not send("".join(map(line, batch)), sys.stdout):
+            if not send("".join(map(line, batch)), out):
                 return
             _note_news(tracking, noted)
     _sum_up(tracking)
@@ -68,14 +70,12 @@ def _json_line(states: tuple[str, ...]) -> Callable[[Tracked], str]:
 
 
 def _text_line(states: tuple[str, ...]) -> Callable[[Tracked], str]:
-    plain = lru_cache(1 << 16)(lambda text: printable(text, sys.stdout))
-    labels = [plain(state) for state in states]
+    plain = lru_cache(1 << 16)(partial(printable, stream=sys.stdout))
+    template = "  ".join(plain(state).replace("%", "%%") + " %.2f" for state in states)
 
     def line(tracked: Tracked) -> str:
         session, event, _, reading = tracked
-        belief = "  ".join(
-            [f"{label} {share:.2f}" for label, share in zip(labels, reading.belief.tolist(), strict=True)]
-        )
+        belief = template % tuple(reading.belief.tolist())
         happened = "(end)" if event is None else plain(event) + " (unknown)" * reading.unknown
         fired = "".join([f"  -> {plain(name)}" for name in reading.triggers])
         return f"{plain(session):10}  {happened:22}  {belief}{fired}\n"
