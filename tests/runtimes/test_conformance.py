@@ -1,17 +1,24 @@
+from functools import cache
+
 import numpy as np
 import pytest
 
 import undertile as ut
 from tests.runtimes.cases import NAMES, STEPS, cases
 from tests.runtimes.streams import stream_cases
-from tests.runtimes.tools import PROGRAMS, replay, run
+from tests.runtimes.tools import LANGUAGES, replays, run
 
 CASES = "events", "ticks", "counts", "numbers", "stays", "underflow"
 
 
-@pytest.fixture(scope="module", params=PROGRAMS)
-def replayed(request, tmp_path_factory):
-    return replay(tmp_path_factory.mktemp(request.param), request.param, "replay", cases())
+@pytest.fixture(scope="module")
+def folders(tmp_path_factory):
+    return replays(tmp_path_factory, "replay", cases())
+
+
+@pytest.fixture(params=LANGUAGES)
+def replayed(request, folders):
+    return folders[request.param].result()
 
 
 def parsed(answers):
@@ -19,13 +26,17 @@ def parsed(answers):
     return words, np.array(",".join(numbers).split(","), float)
 
 
+@cache
+def wanted(name):
+    return parsed(cases()[name].answers)
+
+
 @pytest.mark.parametrize("name", CASES)
 def test_a_runtime_answers_as_python_does(replayed, name):
     words, numbers = parsed((replayed / f"{name}.answers").read_text(encoding="utf-8").split("\n"))
-    wanted_words, wanted_numbers = parsed(cases()[name].answers)
-    assert (
-        next((pair for pair in enumerate(zip(words, wanted_words, strict=True)) if len(set(pair[1])) > 1), None) is None
-    )
+    wanted_words, wanted_numbers = wanted(name)
+    pairs = enumerate(zip(words, wanted_words, strict=True))
+    assert next(((line, own, other) for line, (own, other) in pairs if own != other), None) is None
     np.testing.assert_allclose(numbers, wanted_numbers, rtol=0, atol=1e-9)
 
 

@@ -85,8 +85,9 @@ def test_a_player_who_is_stuck_gets_a_hint_and_a_log_that_can_be_fitted(page, br
     for _ in range(150):
         if tab.locator("#hint").is_visible():
             break
-        tab.keyboard.press("Space", delay=40)
-        tab.wait_for_timeout(350)
+        for key, frames in (tab.keyboard.down, 2), (tab.keyboard.up, 21):  # The game's time need not be waited for.
+            key("Space")
+            tab.evaluate(f"for (let k = 0; k < {frames}; k++) update(); showPanel();")
     assert "Stuck?" in tab.locator("#hint").inner_text()
     assert tab.evaluate("director.probability('stuck')") > 0.5
     assert tab.evaluate("game.sparks.length") > 0

@@ -5,12 +5,17 @@ import numpy as np
 import pytest
 
 from tests.runtimes.streams import stream_cases
-from tests.runtimes.tools import PROGRAMS, replay
+from tests.runtimes.tools import LANGUAGES, replays
 
 
-@pytest.fixture(scope="module", params=PROGRAMS)
-def replayed(request, tmp_path_factory):
-    return replay(tmp_path_factory.mktemp(request.param), request.param, "streams", stream_cases())
+@pytest.fixture(scope="module")
+def folders(tmp_path_factory):
+    return replays(tmp_path_factory, "streams", stream_cases())
+
+
+@pytest.fixture(params=LANGUAGES)
+def replayed(request, folders):
+    return folders[request.param].result()
 
 
 def comparable(answer):

@@ -3,8 +3,10 @@
 import os
 import re
 import shutil
+import struct
 import subprocess
 from base64 import b64decode, b64encode
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +15,7 @@ import pytest
 import undertile as ut
 
 HERE = Path(__file__).parent
-PROGRAMS = {"js": "node", "csharp": "dotnet", "gdscript": "godot3-server"}
+LANGUAGES = "gdscript", "csharp", "js"
 RUNTIME_PROJECT = """<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup>
 <TargetFramework>netstandard2.1</TargetFramework><LangVersion>8</LangVersion>
 <TreatWarningsAsErrors>true</TreatWarningsAsErrors><CheckForOverflowUnderflow>true</CheckForOverflowUnderflow>
@@ -55,7 +57,7 @@ def run_godot(folder, script, *cases):
     """Run a script of this folder under Godot 3, with the scripts' numbers exact: see harness.gd."""
 
     def encoded(number):
-        return "\t#" + b64encode(np.float64(number[1]).tobytes()).decode()
+        return "\t#" + b64encode(struct.pack("d", float(number[1]))).decode()
 
     def decoded(numbers):
         found = ",".join(map(repr, np.frombuffer(b64decode(numbers[2])).tolist()))
@@ -75,17 +77,24 @@ def rewrite(file, pattern, change):
     file.write_text(re.sub(pattern, change, file.read_text(encoding="utf-8")), encoding="utf-8")
 
 
-def replay(folder, language, program, cases):
-    """Export each case's model, and have `program` write its answers to the case's script."""
-    need(PROGRAMS[language])
-    runtime = folder / "runtime" if language == "csharp" else folder
-    for name, case in cases.items():
-        ut.export(case.model, runtime, to=language, name=name)
-        (folder / f"{name}.script").write_text("\n".join(case.script), encoding="utf-8")
+def replays(tmp_path_factory, program, cases):
+    """Export each case's model, and have `program` answer its script. Gives each language's folder, as a future."""
+    with ThreadPoolExecutor() as pool:
+        futures = {}
+        for language in LANGUAGES:
+            folder = tmp_path_factory.mktemp(language)
+            for name, case in cases.items():
+                ut.export(case.model, folder / "runtime" if language == "csharp" else folder, to=language, name=name)
+                (folder / f"{name}.script").write_text("\n".join(case.script), encoding="utf-8")
+            futures[language] = pool.submit(replay, folder, language, program, list(cases))
+    return futures
+
+
+def replay(folder, language, program, names):
     if language == "js":
-        run(folder, "node", shutil.copy(HERE / f"{program}.mjs", folder), *cases)
+        run(folder, "node", shutil.copy(HERE / f"{program}.mjs", folder), *names)
     elif language == "csharp":
-        run_csharp(folder, runtime, (HERE / f"{program.title()}.cs").read_text(), *cases)
+        run_csharp(folder, folder / "runtime", (HERE / f"{program.title()}.cs").read_text(), *names)
     else:
-        run_godot(folder, f"{program}.gd", *cases)
+        run_godot(folder, f"{program}.gd", *names)
     return folder
