@@ -11,7 +11,6 @@ import os
 import subprocess
 import tempfile
 import warnings
-from collections import Counter
 from pathlib import Path
 
 from tiled import columns, touching
@@ -49,7 +48,7 @@ def measure(name: str, approved: list[ut.Level], length: int, out: Path) -> dict
         tag: sum(any(matches(kind, names) for kind in kinds(level, game)) for level in new)
         for tag, names in game.tags.items()
     }
-    moves = Counter(move for level in new for move in set(style.explain(level).route.moves) - {"walk", "jump", "fall"})
+    routes = [set(style.explain(level).route.moves) for level in new]
     things = [(thing, dict(thing.properties)) for level in new for thing in level.objects]
     offsets = [abs(float(own["x"]) / CELL - thing.x) for thing, own in things if "x" in own]
     maps = [Path(level.name).stem for level in approved]
@@ -68,7 +67,7 @@ def measure(name: str, approved: list[ut.Level], length: int, out: Path) -> dict
             min(sum(bool(mine & set(runs(level, 4))) for mine in own) for level in new)
         ),
         "pairs of touching tiles that no approved level has": str(len(touching(new) - touching(list(style.levels)))),
-        "levels with each move on their route": ", ".join(f"{move} {count}" for move, count in sorted(moves.items())),
+        "levels whose route takes a spring or a lift": str(sum(bool(moves & {"spring", "ride"}) for moves in routes)),
         "most columns from a trap to its `x`": f"{max(offsets):.0f}" if offsets else "",
         "objects that name an approved map": str(
             sum(any(name in value for name in maps for value in own.values()) for _, own in things)

@@ -28,7 +28,7 @@ LEAST_PATCHES = 3
 RIGID = 0.9
 """A tile is part of a structure if it has one and the same other tile for a neighbour this often."""
 TYPICAL = 0.05
-"""A pair with scenery in it is no fluke if the rarer of its two tiles is in it this often."""
+"""A pair is no fluke if, for one of its two tiles, it is this share of the places where that meets another."""
 
 
 class Break(NamedTuple):
@@ -103,12 +103,7 @@ class Structure:
         loose = np.append(loose, False) | (np.arange(self._unknown + 1) == EMPTY)
         self._loose = loose
         self._needs_something = [np.asarray(~seen[:, loose].any(axis=1)) for seen in self._seen]
-        scenery = np.append((catalogue.symbol_roles[self.symbols] == 0) & (self.symbols != EMPTY), False)
-        least = TYPICAL * (scenery | scenery[:, None])
-        self._typical = [
-            count >= np.maximum(least * np.minimum.outer(count.sum(axis=1), count.sum(axis=0)), 1)
-            for count in (beside, upward)
-        ]
+        self._typical = _typical(beside), _typical(upward)
         self._support = [count.sum(axis=1) for count in counts]
         self._usual = [count.argmax(axis=1) for count in counts]
         self._rigid: list[Flags] = [
@@ -172,7 +167,7 @@ class Structure:
     @property
     def neighbours(self) -> tuple[Flags, Flags, Flags]:
         """Which faces typically come after which, which above which, and which have been between two others."""
-        return self._typical[0], self._typical[1], self._alone
+        return *self._typical, self._alone
 
     @property
     def propped(self) -> Flags:
@@ -273,6 +268,14 @@ class Structure:
         weights = np.broadcast_to(repeats[:, None, None], firsts.shape).ravel()
         pairs = (firsts.astype(np.int64) * size + seconds).ravel()
         return np.bincount(pairs, weights, size * size).astype(np.int32).reshape(size, size)
+
+
+def _typical(counts: Ints) -> Flags:
+    (firsts, seconds), found = counts.nonzero(), np.zeros(counts.shape, bool)
+    after, before = (counts.sum(axis=axis) - counts.diagonal() for axis in (1, 0))
+    usual = counts[firsts, seconds] >= TYPICAL * np.minimum(after[firsts], before[seconds])
+    found[firsts, seconds] = usual | (firsts == seconds)
+    return found
 
 
 def neighbours(cells: Ints, way: int, outside: int) -> Ints:
