@@ -1,11 +1,8 @@
 """The library's other speed and memory figures: python benchmarks/calls.py DATA_FOLDER"""
 
 import logging
-import os
-import shutil
 import subprocess
 import sys
-import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -107,29 +104,6 @@ def huge() -> None:
     subprocess.run([sys.executable, "-c", _HUGE], cwd=Path(__file__).parent, check=True)
 
 
-def start_up(data: Path) -> None:
-    program = shutil.which("undertile", path=Path(sys.executable).parent)
-    with tempfile.TemporaryDirectory() as folder:
-
-        def wall(*command: object) -> float:
-            begin = time.perf_counter()
-            environment = os.environ | {"NUMBA_CACHE_DIR": str(Path(folder, "cache"))}
-            done = subprocess.run(list(map(str, command)), cwd=folder, env=environment, capture_output=True)
-            assert done.returncode < 2, done.stderr
-            return time.perf_counter() - begin
-
-        cold, warm = wall(program, "demo", "-o", "first"), wall(program, "demo", "-o", "second")
-        print(f"demo: {warm:.1f} s, and {cold - warm:.1f} s more on the first run, to compile")
-        wall(program, "fit", data / "smb", "-o", "smb.json")
-        commands = {
-            "import hmmlearn.hmm": lambda _: wall(sys.executable, "-c", "import hmmlearn.hmm"),
-            "undertile --help": lambda _: wall(program, "--help"),
-            "undertile generate": lambda run: wall(program, "generate", "smb.json", "--count", 1, "-o", f"out{run}"),
-            "undertile score": lambda _: wall(program, "score", "smb.json", "out0"),
-        }
-        print(", ".join(f"{name} {min(map(command, range(6))):.2f} s" for name, command in commands.items()))
-
-
 def features() -> None:
     """Nanoseconds a step through the other calls, on 100 steps and on a million."""
     plain = random_model(np.random.default_rng(0), 8, 20, 0.8)
@@ -167,7 +141,6 @@ if __name__ == "__main__":
         "small": small_calls,
         "growth": growth,
         "features": features,
-        "start-up": lambda: start_up(folder),
         "huge": huge,
     }
     for part in sys.argv[2:] or parts:
