@@ -33,7 +33,7 @@ from .blocks import (
     most_lanes,
     next_block,
     read_window,
-    result_slot,
+    report_column,
 )
 from .floats import FLOOR, FLUSH_DENORMALS, TINY, set_mode
 from .forward import FACTORS, LARGEST, LARGEST_SO_FAR, Workspace, forward_block, workspace
@@ -155,7 +155,7 @@ def _backward_block(
             _add_pairs_in_vectors(pairs, alpha, ahead, lanes, first, stop, states, done)
 
     for lane in range(len(block)):
-        report[LARGEST, result_slot(block, lane)] = scales[LARGEST_SO_FAR, lane]
+        report[LARGEST, report_column(block, lane)] = scales[LARGEST_SO_FAR, lane]
 
 
 @lean_kernel

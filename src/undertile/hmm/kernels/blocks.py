@@ -82,7 +82,7 @@ def blank_numbers() -> Integers:
 
 
 @inline
-def result_slot(pieces: Integers, lane: int) -> int:
+def report_column(pieces: Integers, lane: int) -> int:
     """Where a piece reports: under its sequence if it ends one, else under its seam, counted from the far end."""
     return int(-pieces[lane, EXIT] if pieces[lane, EXIT] else pieces[lane, SEQUENCE])
 

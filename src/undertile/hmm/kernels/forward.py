@@ -17,7 +17,7 @@ from .blocks import (
     most_lanes,
     next_block,
     read_window,
-    result_slot,
+    report_column,
 )
 from .floats import FLUSH_DENORMALS, TINY, binary_scale, set_mode
 from .jit import inline, lean_kernel, part
@@ -95,7 +95,7 @@ def forward_block(
                 else:
                     mass = row_dot(alpha, slot * lanes + running, links, len(links) + END, states) + floor
                     lowest[0, 0] = min(lowest[0, 0], mass)
-                entry = result_slot(block, running)
+                entry = report_column(block, running)
                 report[LOG_LIKELIHOOD, entry] = scales[EXPONENT, lane] * math.log(2) + math.log(mass)
                 report[SMALLEST, entry] = min(scales[LEAST_MASS, lane], mass)
 

@@ -23,7 +23,7 @@ from .blocks import (
     most_lanes,
     next_block,
     read_window,
-    result_slot,
+    report_column,
 )
 from .jit import inline, lean_kernel, part
 from .slabs import WIDTH, column_of, filled, gather, if_greater, labelled, load, maximum, narrow, spread, store
@@ -141,7 +141,7 @@ def _climb(
                     best, state = (score, j) if score > best else (best, state)
                 if seam:
                     set_row(leaving, seam, predicted, running, states, 1.0, -best if best > -np.inf else 0.0)
-                scores[result_slot(block, running)], lasts[lane] = best, state
+                scores[report_column(block, running)], lasts[lane] = best, state
 
 
 @part
