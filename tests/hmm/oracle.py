@@ -41,27 +41,33 @@ class AllPaths:
 
     def __init__(self, model, sequence, *, labels=None, ended=True):
         self.states, self.length = len(model.states), len(sequence)
+        start, emissions, durations = model.start, model.emissions, model.durations
         self.weights, transition, ended = {}, whole(model.transition), ended and model.end is not None
         for path in itertools.product(range(self.states), repeat=self.length):
-            stays = [(state, 1) for state in path] if model.durations is None else stays_of(path)
-            factors = [model.start[path[0]], *(transition[a, b] for (a, _), (b, _) in itertools.pairwise(stays))]
-            for index, (state, length) in enumerate(() if model.durations is None else stays):
+            if labels and any(label not in (None, state) for label, state in zip(labels, path, strict=True)):
+                continue
+            stays = [(state, 1) for state in path] if durations is None else stays_of(path)
+            factors = [start[path[0]], *(transition[a, b] for (a, _), (b, _) in itertools.pairwise(stays))]
+            for index, (state, length) in enumerate(() if durations is None else stays):
                 is_cut_short = index == len(stays) - 1 and not ended
-                factors.append(
-                    sum(map(Fraction, model.durations[state, length - 1 : None if is_cut_short else length]))
-                )
+                factors.append(sum(map(Fraction, durations[state, length - 1 : None if is_cut_short else length])))
             for state, step in zip(path, sequence, strict=True):
-                symbols = step if isinstance(step, tuple) else [step] * len(model.emissions)
-                factors += [table[state, k] for table, k in zip(model.emissions, symbols, strict=True) if k is not None]
+                symbols = step if isinstance(step, tuple) else [step] * len(emissions)
+                factors += [table[state, k] for table, k in zip(emissions, symbols, strict=True) if k is not None]
             if ended:
                 factors.append(model.end[path[-1]])
-            if all(factors) and all(label in (None, state) for label, state in zip(labels or (), path, strict=False)):
-                self.weights[path] = math.prod(map(Fraction, factors))
-        self.total = sum(self.weights.values(), Fraction(0))
+            if all(factors):
+                self.weights[path] = Fraction(
+                    *map(math.prod, zip(*(f.as_integer_ratio() for f in factors), strict=True))
+                )
+        unit = max((weight.denominator for weight in self.weights.values()), default=1)  # All are powers of two.
+        self._units = {path: weight.numerator * (unit // weight.denominator) for path, weight in self.weights.items()}
+        self.total = Fraction(sum(self._units.values()), unit)
         self.log_likelihood = log(self.total)
 
     def posterior(self):
-        return {path: float(weight / self.total) for path, weight in self.weights.items()}
+        total = sum(self._units.values())
+        return {path: units / total for path, units in self._units.items()}
 
     def smoothed(self):
         table = np.zeros((self.length, self.states))

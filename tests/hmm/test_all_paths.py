@@ -1,6 +1,7 @@
 """Every algorithm against a sum over all paths, on models with zeros and with entries down to 1e-300."""
 
 from collections import Counter
+from functools import cache
 
 import numpy as np
 import pytest
@@ -26,9 +27,11 @@ def model_of(kind, rng, states, sizes, end):
     )
 
 
-def cases(kind, count=40):
+@cache
+def cases(kind):
     """Models of one or two channels, with and without an end, and sequences with missing symbols."""
-    for seed in range(count):
+    found = []
+    for seed in range(40):
         rng = np.random.default_rng(seed)
         sizes = [3, 2][: rng.integers(1, 3)]
         model = model_of(kind, rng, rng.integers(1, 4), sizes, seed % 3 == 0)
@@ -36,11 +39,13 @@ def cases(kind, count=40):
             tuple(None if rng.random() < 0.15 else int(rng.integers(size)) for size in sizes)
             for _ in range(rng.integers(1, 6))
         ]
-        yield model, steps if len(sizes) > 1 else [step[0] for step in steps]
+        sequence = steps if len(sizes) > 1 else [step[0] for step in steps]
+        found.append((model, sequence, AllPaths(model, sequence)))
+    return found
 
 
 def possible_cases(kind):
-    found = [(m, s, paths) for m, s in cases(kind) if (paths := AllPaths(m, s)).total]
+    found = [(model, sequence, paths) for model, sequence, paths in cases(kind) if paths.total]
     assert len(found) >= 10
     return found
 
@@ -50,14 +55,21 @@ def close(actual, expected):
 
 
 def test_likelihood(kind):
-    for model, sequence in cases(kind):
-        assert model.log_likelihood(sequence) == pytest.approx(AllPaths(model, sequence).log_likelihood, abs=1e-10)
+    for model, sequence, paths in cases(kind):
+        assert model.log_likelihood(sequence) == pytest.approx(paths.log_likelihood, abs=1e-10)
 
 
 def test_filter_tracker_and_alpha(kind):
     for model, sequence, _ in possible_cases(kind):
         prefixes = [AllPaths(model, sequence[: t + 1], ended=False) for t in range(len(sequence))]
-        beliefs, tracker = [prefix.smoothed()[-1] for prefix in prefixes], model.tracker()
+        beliefs, tracker, lagging = (
+            [prefix.smoothed()[-1] for prefix in prefixes],
+            model.tracker(),
+            model.tracker(lag=2),
+        )
+        for t, symbol in enumerate(sequence):
+            lagging.step(symbol)
+            close(lagging.smoothed(), prefixes[t].smoothed()[max(t - 2, 0)])
         close(model.filter(sequence), beliefs)
         close([tracker.step(symbol) for symbol in sequence], beliefs)
         assert_allclose(
@@ -77,12 +89,10 @@ def test_smoothing_beta_and_pairs(kind):
         close(np.exp(model.log_alpha(sequence) + model.log_beta(sequence) - paths.log_likelihood), paths.smoothed())
 
 
-def test_fixed_lag_smoothing_and_prediction(kind):
+def test_prediction(kind):
     for model, sequence, _ in possible_cases(kind):
         tracker = model.tracker(lag=2)
-        for t, symbol in enumerate(sequence):
-            tracker.step(symbol)
-            close(tracker.smoothed(), AllPaths(model, sequence[: t + 1], ended=False).smoothed()[max(t - 2, 0)])
+        tracker.step(sequence[0])
         future = AllPaths(model, [*sequence[:3], None, None], ended=False)
         tracker.reset()
         for symbol in sequence[:3]:
@@ -105,8 +115,8 @@ def test_best_paths(kind):
 
 
 def test_impossible_sequences_get_no_answer(kind):
-    for model, sequence in cases(kind):
-        if AllPaths(model, sequence).total:
+    for model, sequence, paths in cases(kind):
+        if paths.total:
             assert np.isfinite(model.smooth(sequence)).all()
             continue
         for method in (model.smooth, model.viterbi, model.pair_posteriors, model.sample_paths):

@@ -68,6 +68,21 @@ def test_em_step(case):
     assert fit.log_likelihood == pytest.approx(fit.model.log_likelihoods(sequences).sum(), rel=1e-12)
 
 
+@pytest.mark.parametrize("states", [3, 8, 21])
+def test_ragged_blocks_of_every_height(states):
+    rng = np.random.default_rng(states)
+    other = peer(model := random_model(rng, states, 5))
+    for count in range(1, 15):
+        lengths = rng.integers(15, 36, size=count)
+        sequences = ut.Sequences(steps := rng.integers(5, size=lengths.sum()), lengths=lengths)
+        assert model.log_likelihoods(sequences).sum() == pytest.approx(other.score(steps[:, None], lengths))
+        best = other.decode(steps[:, None], lengths)
+        assert np.array_equal(model.viterbi_paths(sequences).states, best[1])
+        fitted, expected = ut.baum_welch(model, sequences, iterations=1).model, peer(model).fit(steps[:, None], lengths)
+        assert_allclose(fitted.transition, expected.transmat_, rtol=1e-9)
+        assert_allclose(fitted.emission, expected.emissionprob_, rtol=1e-9)
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_data_that_the_model_does_not_suit(seed):
     """Long runs that favour one state after another push the others far below the smallest float."""
