@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -206,6 +208,19 @@ def test_the_same_model_with_any_number_of_threads():
 def test_ids_do_not_make_a_huge_alphabet(form):
     assert ut.fit([form([900_000, 5, 5] * 20)], 2).model.symbols == (5, 900_000)
     assert ut.fit([form([4, 1, 1] * 20)], 2).model.symbols == (1, 4)
+
+
+@pytest.mark.parametrize(("symbols", "copies"), [([0, 1, 2], 0), ([3, 7, 200], 1)])
+def test_bytes_stay_bytes(symbols, copies):
+    steps, peaks, threads = np.tile(np.array(symbols, np.uint8), 2_000_000), [], ut.set_threads(1)
+    ut.fit([steps[:30_000]], 1)  # Whatever compiles, compiles here.
+    for length in (len(steps) // 2, len(steps)):
+        tracemalloc.start()
+        assert ut.fit([steps[:length]], 1, held_out=False).model.symbols == tuple(symbols)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    ut.set_threads(threads)
+    assert peaks[1] - peaks[0] < (copies + 0.5) * steps.nbytes / 2
 
 
 def test_a_list_of_numbers_is_chosen_from(plays):

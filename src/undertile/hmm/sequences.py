@@ -71,9 +71,11 @@ class Sequences:
         other = copy(self)
         numbers: Integers
         if isinstance(self.values, range):
-            present, lookup = list(self.present()), np.zeros(len(self.values), np.int32)
-            lookup[present] = np.arange(len(present))
-            other.values, numbers = present, lookup[self.steps.numbers]
+            other.values, numbers = list(self.present()), self.steps.numbers
+            if len(other.values) < len(self.values):
+                lookup = np.zeros(len(self.values), numbers.dtype if numbers.itemsize < 4 else np.int32)
+                lookup[other.values] = np.arange(len(other.values))
+                numbers = lookup[numbers]
         elif isinstance(self.values, np.ndarray):
             numbers = other._take(distinct(Encoded(self.steps.numbers, self.values)), self.labels)
         else:
