@@ -90,6 +90,30 @@ def test_a_mended_join_leaves_no_sliver_of_an_island_and_no_flower_in_the_air():
         assert {y for y, row in enumerate(level.grid(0)) if any(row)} == {level.height - 3}
 
 
+def orchard(number):
+    """Trees of its own in two layers, so that no cut is clear of both, before a backdrop that repeats."""
+    rng, width = Random(number), 61
+    layers = {name: [[""] * width for _ in range(9)] for name in ("backdrop", "far", "near", "ground")}
+    layers["backdrop"][0] = [f"cloud {x % 3}" for x in range(width)]
+    for name, first, row in (("far", 3, 2), ("near", 6, 4)):
+        for left in range(first, width - 8, 6):
+            kind = rng.randrange(3)
+            layers[name][row][left : left + 5] = [f"tree {number}{kind} {x}" for x in range(5)]
+    layers["ground"][7][1], layers["ground"][7][-2], layers["ground"][8] = "hero", "flag", ["dirt"] * width
+    return ut.Level.from_layers(layers, name=f"orchard {number}")
+
+
+def test_scenery_that_a_join_would_cut_is_left_out_whole():
+    style = ut.fit_levels([orchard(number) for number in range(4)], game=GAME, states=1)
+    levels = style.generate(8, 91)
+    assert touching(levels) <= touching(style.levels)
+    trees = [
+        [tile.split()[1:] for layer in (1, 2) for row in level.grid(layer) for tile in row if tile] for level in levels
+    ]
+    assert all([part for _, part in own] == list("01234") * (len(own) // 5) for own in trees)
+    assert all(len({kind[0] for kind, _ in own}) > 1 for own in trees)
+
+
 def themed(number, ground):
     """Two themes that could meet at any gap."""
     rng, columns = Random(number), []

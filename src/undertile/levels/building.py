@@ -14,17 +14,18 @@ from .drawing.graph import Graph
 from .drawing.partners import ROUGH, Joins, affinity_of
 from .drawing.states import RARE, States
 from .joining.bridges import mended_graph
+from .joining.scenery import backdrop_layers
 from .joining.shifts import shifted
 from .level import Level
 from .movement.lending import with_goals
 from .shipping.preparing import without_own_things
 from .survey import Surveyor
 
-PLENTY_SHARE, PLENTY_COLUMNS = 0.4, 2500
+PLENTY_SHARE, PLENTY_COLUMNS = 0.35, 2500
 """If this share or this number of columns can lead into another level, no further liberty is taken."""
-SHIFTS, MOST_STATES = (1, -1, 2, -2, 3, -3, 4, -4, 6, -6), 20_000
+SHIFTS, MOST_STATES = (1, -1, 2, -2, 3, -3, 4, -4, 6, -6), 12_000
 LEAST_THEME = 256
-"""In a small set, sections with fewer columns than this are too small to keep apart."""
+"""A small set's sections join freely if they share their art, or have fewer columns than this."""
 
 
 class Variety(NamedTuple):
@@ -78,21 +79,25 @@ def _graphs(surveyor: Surveyor, sections: Ints, may_follow: Flags, cap: int) -> 
 
     # Mending lets nearly anything join, so that caves would open to the sky unless rough joins were kept out.
     small = np.bincount(sections, minlength=len(may_follow)) < LEAST_THEME
-    affinity = affinity._replace(kinship=np.where(small & small[:, None], 1, affinity.kinship), rough=ROUGH)
-    parts = [own._replace(lasting=np.where(small[own.lasting], small.argmax(), own.lasting)) for own in parts]
-    yield mended_graph(approved, catalogue, States.joined(parts), affinity, cap)
+    kin = (affinity.kinship > ROUGH) | small & small[:, None]
+    affinity = affinity._replace(kinship=np.where(kin, 1, ROUGH), rough=ROUGH)
+    parts = [own._replace(lasting=kin.argmax(axis=1)[own.lasting]) for own in parts]
+    backdrops = backdrop_layers(approved.structure, catalogue, states.columns)
+    yield mended_graph(approved, catalogue, States.joined(parts), affinity, backdrops, cap)
 
     # Without physics nothing says which floors meet, and in a vertical level the sides cannot move.
     if approved.game.player and not approved.game.direction.vertical and len(sections) <= MOST_STATES:
-        yield mended_graph(approved, *_at_all_heights(surveyor, catalogue, levels, parts), affinity, cap)
+        yield mended_graph(
+            approved, *_at_all_heights(surveyor, catalogue, levels, parts, backdrops), affinity, backdrops, cap
+        )
 
 
 def _at_all_heights(
-    surveyor: Surveyor, catalogue: Catalogue, levels: Sequence[Level], parts: Sequence[States]
+    surveyor: Surveyor, catalogue: Catalogue, levels: Sequence[Level], parts: Sequence[States], backdrops: Flags
 ) -> tuple[Catalogue, States]:
     approved, found = surveyor.approved, list(parts)
     moves = [
-        (own, *shifted(approved, catalogue, own.columns, level, up))
+        (own, *shifted(approved, catalogue, own.columns, level, up, backdrops))
         for up in SHIFTS[: MOST_STATES // len(approved.columns)]
         for level, own in zip(levels, parts, strict=True)
     ]

@@ -26,7 +26,7 @@ from undertile.play.log import Log
 from . import lines
 from .documents import objects_in
 from .fields import UNREADABLE, Fields, NotALog
-from .tables import Table, split
+from .tables import Delimited, split
 
 SUFFIXES = ".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet"
 SEPARATORS = ",\t;|"
@@ -132,7 +132,7 @@ def _text(blocks: Iterator[pl.Series], fields: Fields, dropped: Counter[str]) ->
         cut_off += "{" in line or "}" in line
         rows = {separator: split(line, separator)[0] for separator in SEPARATORS}
         for separator in (separator for separator, row in rows.items() if fields.is_header(row)):
-            cells = Table(line, separator, fields, dropped).cells(chain([rest[1:]], blocks))
+            cells = Delimited(line, separator, fields, dropped).cells(chain([rest[1:]], blocks))
             return fields.cleaned(cells, dropped, separator)
         if fields.live and len(best) > 1 and fields.matches(best) and len(best) in map(len, rows.values()):
             break  # A row has come under a header that lacks a column, and a pipe may never end.

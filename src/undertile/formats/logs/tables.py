@@ -26,7 +26,7 @@ def split(text: str, separator: str) -> tuple[list[str], bool]:
     return (values, False) if closed else ([*values[:-1], *f'"{values[-1]}'.split(separator)], True)
 
 
-class Table:
+class Delimited:
     def __init__(self, header: str, separator: str, fields: Fields, dropped: Counter[str]) -> None:
         self._separator, self._fields, self._dropped = separator, fields, dropped
         self._open: list[str] = []  # the lines of a row whose quote is not closed yet

@@ -95,6 +95,12 @@ class Structure:
         shown = self._shown(faces)
         self._seen_in_picture = np.zeros((self._unknown + 2,) * 2, bool)
         self._seen_in_picture[shown[lefts], shown[rights]] = True
+        idle = np.bincount(shown[used].ravel(), (catalogue.outlines[used] == 0).ravel(), self._unknown + 2)
+        self.scenery = idle >= RIGID * np.bincount(shown[used].ravel(), minlength=len(idle)).clip(1)
+        """The tiles that show where a cell does nothing. A tag, a role or a shape makes a tile more than that."""
+        self.scenery[:-2] &= (ordinary(catalogue) & (catalogue.symbol_roles == 0))[self.symbols]
+        self.scenery[[EMPTY, -1]] = False
+        self._seen_in_picture |= self._against_scenery(catalogue)
         counts = (beside, beside.T, upward, upward.T)
         self._seen: list[Flags] = [count > 0 for count in counts]
         # An enemy or a coin holds nothing up: a tile that has had one for a neighbour may have nothing there.
@@ -168,6 +174,11 @@ class Structure:
     def neighbours(self) -> tuple[Flags, Flags, Flags]:
         """Which faces typically come after which, which above which, and which have been between two others."""
         return *self._typical, self._alone
+
+    @property
+    def rigid(self) -> Flags:
+        """Which faces nearly always have the same other one after them."""
+        return np.append(self._rigid[ON], False)
 
     @property
     def propped(self) -> Flags:
@@ -256,6 +267,16 @@ class Structure:
                 message = f"a structure is broken: {self._tiles[tile]!r} always rests on something, but here it floats"
                 yield Break((int(columns[0]), int(columns[-1]) + 1), int(self._propped[tile]), message, False)
 
+    def _against_scenery(self, catalogue: Catalogue) -> Flags:
+        """A tile that has had sky beside it, or scenery that is further back, may have any of those."""
+        layers = [catalogue.symbols[symbol].layer for symbol in self.symbols]
+        depth = np.array([*(-1 if layer is None else catalogue.layers.index(layer) for layer in layers), -1, -1])
+        behind = (depth < depth[:, None]) & (self.scenery | (np.arange(len(depth)) == len(depth) - 1))
+        on_right, on_left = (
+            behind & (behind & seen).any(axis=1)[:, None] for seen in (self._seen_in_picture, self._seen_in_picture.T)
+        )
+        return np.asarray(on_right | on_left.T)
+
     def _shown(self, faces: Ints) -> Ints:
         """The front tile of each cell: (columns, rows). Where no layer has one, a face after all the others."""
         shown = np.full((len(faces), faces.shape[2]), self._unknown + 1, np.int32)
@@ -268,6 +289,13 @@ class Structure:
         weights = np.broadcast_to(repeats[:, None, None], firsts.shape).ravel()
         pairs = (firsts.astype(np.int64) * size + seconds).ravel()
         return np.bincount(pairs, weights, size * size).astype(np.int32).reshape(size, size)
+
+
+def ordinary(catalogue: Catalogue) -> Flags:
+    """Which symbols have no tag, and no shape of their own."""
+    tagged = catalogue.named(name for names in catalogue.game.tags.values() for name in names)
+    shaped = [(symbol.layer, symbol.tile) in catalogue.tile_shapes for symbol in catalogue.symbols]
+    return np.asarray(~tagged & ~np.array(shaped))
 
 
 def _typical(counts: Ints) -> Flags:
