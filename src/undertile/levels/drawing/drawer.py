@@ -26,8 +26,8 @@ from .states import SHORTEST_SECTION
 from .walks import PATIENCE, Trellis, checks_for
 
 BATCH_COLUMNS = 50_000
-RECENT, MOST_SHARED = 16, 0.5
-"""A small set soon repeats itself. If it can, a level shares at most this much with each of so many before it."""
+RECENT, MOST_SHARED, MOST_REPEATED = 16, 0.5, 0.25
+"""A small set soon repeats itself. These limit what a level shares with each of so many before it, and with itself."""
 PLAIN = Role.SOLID | Role.ONE_WAY | Role.DEADLY | Role.START | Role.GOAL
 
 
@@ -91,7 +91,8 @@ class Drawer:
 
         def blemish(path: Ints) -> float:
             shared = max((np.isin(originals[path], originals[other]).mean() for other in recent), default=0)
-            return quotas.missed(path) + max(shared - MOST_SHARED, 0)
+            repeated = 1 - len(np.unique(originals[path])) / len(path) if self.graph.mended else 0
+            return quotas.missed(path) + max(shared - MOST_SHARED, 0) + max(repeated - MOST_REPEATED, 0)
 
         for first in range(0, request.count, batch := max(BATCH_COLUMNS // request.length, 1)):
             numbers = range(first, min(first + batch, request.count))

@@ -42,12 +42,12 @@ def mended_graph(
 
     faces = approved.structure.faces(catalogue, slice(None))[:, backdrops].reshape(len(catalogue), -1)
     in_backdrops = touching._replace(faces=np.ascontiguousarray(faces))
-    shaped = Joins.among(states, in_backdrops, affinity._replace(same_level=1.0))
+    shaped = Joins.among(states, in_backdrops, affinity._replace(same_level=affinity.new_join))
     shaped = shaped.only(shaped.weights > SMOOTH)
     shaped = shaped.only(np.random.default_rng(0).permutation(len(shaped.lefts))[:MOST_TRIES])
     wanted = shaped.only(~touching.fit(*states.columns[np.array(shaped[:2])])).plus(fitting.only(sharp))
 
-    palette = _palette(approved, catalogue)
+    palette = _palette(approved, catalogue, states)
     catalogue, bridges, failed = _mended(approved, catalogue, states, palette, wanted, None)
     figures = Figures.of(approved.structure, catalogue, states.columns)
     catalogue, cleared, _ = _mended(approved, catalogue, states, palette, failed, figures)
@@ -79,7 +79,7 @@ def _mended(
     before = structure.faces(own, slice(None))
     cuts = np.where(places < 0, lefts[join], rights[join] - 1)
     faces = np.where(figures.across(path, cuts) if figures else False, EMPTY, before)
-    good, pairs = mend(palette, faces, _kinds(catalogue)[states.columns[path]], seams[:, None] + np.arange(-2, 2))
+    good, pairs = mend(palette, faces, palette.kinds[path], seams[:, None] + np.arange(-2, 2))
     faces[seams[good, None] + [-1, 0]] = pairs[good]
     columns[:, catalogue.tile_planes] = structure.symbols[faces]
 
@@ -115,7 +115,7 @@ def _bridged(graph: Graph, bridges: Bridges) -> Graph:
     return graph.with_edges(sources[chances > 0], targets[chances > 0], chances[chances > 0])
 
 
-def _palette(approved: Approved, catalogue: Catalogue) -> Palette:
+def _palette(approved: Approved, catalogue: Catalogue, states: States) -> Palette:
     """A tile may give way to one of its layer that does the same. What has a tag or a shape, or needs a prop, stays."""
     structure, symbols = approved.structure, approved.structure.symbols
     faces = structure.faces(catalogue, approved.columns)
@@ -128,15 +128,14 @@ def _palette(approved: Approved, catalogue: Catalogue) -> Palette:
         for face in own.tolist():
             others = own[(roles[own] == roles[face]) & free[own] & free[face] & (own != face)][: MOST_TILES - 1]
             table[face, : len(others) + 1] = face, *others
-    uses = np.zeros(len(symbols), np.int64)
-    np.bitwise_or.at(
-        uses, faces.ravel(), np.broadcast_to(_kinds(catalogue)[approved.columns, None], faces.shape).ravel()
-    )
-    return Palette(*structure.neighbours, choices, uses, 1 + np.log(counts.max() / np.maximum(counts, 1)))
+    uses, kinds = np.zeros(len(symbols), np.int64), _kinds(catalogue, states)
+    np.bitwise_or.at(uses, faces.ravel(), np.broadcast_to(kinds[: len(faces), None], faces.shape).ravel())
+    return Palette(*structure.neighbours, choices, uses, kinds, 1 + np.log(counts.max() / np.maximum(counts, 1)))
 
 
-def _kinds(catalogue: Catalogue) -> Ints:
-    """A bit for each cell of each column, which says what it does and what the cell below does."""
+def _kinds(catalogue: Catalogue, states: States) -> Ints:
+    """A bit for each cell of each state, which says what it does, what the cell below does, and in which theme."""
     cells = catalogue.outlines.astype(np.int64)
-    pairs = cells << 16 | np.pad(cells, ((0, 0), (1, 0)), "edge")[:, :-1]
-    return np.asarray(1 << np.unique(pairs, return_inverse=True)[1].reshape(cells.shape) % 63)
+    pairs = np.unique(cells << 16 | np.pad(cells, ((0, 0), (1, 0)), "edge")[:, :-1], return_inverse=True)[1]
+    themes = np.unique(states.lasting, return_inverse=True)[1]
+    return np.asarray(1 << (pairs.reshape(cells.shape)[states.columns] + (pairs.max() + 1) * themes[:, None]) % 63)

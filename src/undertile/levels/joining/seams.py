@@ -23,6 +23,8 @@ class Palette(NamedTuple):
     """For each layer and face, the faces that could take its place: itself first, then the commonest, and then -1."""
     uses: Ints
     """The kinds of cell in which each has been seen, as bits, so that no flower comes to hang in the air."""
+    kinds: Ints
+    """That of each cell of each state."""
     costs: Floats
 
 
