@@ -10,6 +10,7 @@ import argparse
 import random
 import runpy
 from collections.abc import Callable, Iterator
+from itertools import cycle
 from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import patch
@@ -207,10 +208,12 @@ class Bench:
         yield f"10,000 columns: {long * 1e3:.1f} ms, {long / short:.1f} times what 1,000 take"
         yield f"a million columns: {seconds(lambda: style.generate(1, 1_000_000)):.2f} s"
         level, data, stream = style.generate(1, LENGTH)[0], style.to_data(), style.stream()
+        lengths = cycle([LENGTH, LENGTH + 1])  # A style keeps the backward pass of its last request.
         for name, work in {
             "re-roll 24 columns": lambda: style.reroll(level, (80, 104)),
-            "one level": lambda: style.generate(1, LENGTH),
-            "one level round a pin": lambda: style.generate(1, LENGTH, pins={90: level.crop(50, 70)}),
+            "one level": lambda: style.generate(1, next(lengths)),
+            "another, of the same request": lambda: style.generate(1, LENGTH),
+            "one level round a pin": lambda: style.generate(1, next(lengths), pins={90: level.crop(50, 70)}),
             "judge a level": lambda: style.judge(level),
             "a chunk of a stream": lambda: next(stream),
             "load and generate one level": lambda: Style.from_data(data).generate(),

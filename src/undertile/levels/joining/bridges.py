@@ -36,24 +36,32 @@ def mended_graph(
 ) -> Graph:
     touching = approved.structure.touching(catalogue)
     fitting = Joins.among(states, touching, affinity)
-    # No join can come directly after a bridge. Two in a row could leave a sliver, where the first makes a new edge.
-    (before, right), left = states.outlines[fitting.rights, :2].T, states.outlines[fitting.lefts, 1]
-    sharp = ((left ^ right) & ~(before ^ right) != 0) & (fitting.weights > SMOOTH)
+    palette, faces = _palette(approved, catalogue, states), approved.structure.faces(catalogue, slice(None))
+    sharp = _sharp(fitting, states, faces, palette, approved.structure.scenery)
 
-    faces = approved.structure.faces(catalogue, slice(None))[:, backdrops].reshape(len(catalogue), -1)
-    in_backdrops = touching._replace(faces=np.ascontiguousarray(faces))
+    in_backdrops = touching._replace(faces=np.ascontiguousarray(faces[:, backdrops].reshape(len(faces), -1)))
     shaped = Joins.among(states, in_backdrops, affinity._replace(same_level=affinity.new_join))
     shaped = shaped.only(shaped.weights > SMOOTH)
     shaped = shaped.only(np.random.default_rng(0).permutation(len(shaped.lefts))[:MOST_TRIES])
     wanted = shaped.only(~touching.fit(*states.columns[np.array(shaped[:2])])).plus(fitting.only(sharp))
 
-    palette = _palette(approved, catalogue, states)
     catalogue, bridges, failed = _mended(approved, catalogue, states, palette, wanted, None)
     figures = Figures.of(approved.structure, catalogue, states.columns)
     catalogue, cleared, _ = _mended(approved, catalogue, states, palette, failed, figures)
     bridges = bridges.plus(cleared)
     graph = Graph.of(approved, catalogue, states, affinity, fitting.only(~sharp).plus(bridges.joins), cap)
     return _bridged(graph, bridges)
+
+
+def _sharp(joins: Joins, states: States, faces: Ints, palette: Palette, scenery: Flags) -> Flags:
+    """Which joins need a bridge although they fit: the ground fits by a fluke, or gets a new edge.
+
+    A second join directly after a new edge could leave a sliver, and none can follow a bridge.
+    """
+    (before, right), left = states.outlines[joins.rights, :2].T, states.outlines[joins.lefts, 1]
+    ones, others = faces[states.columns[np.array(joins[:2])]]
+    is_usual = (palette.beside[ones, others] | scenery[ones] | scenery[others]).all(axis=(1, 2))
+    return np.asarray((((left ^ right) & ~(before ^ right) != 0) | ~is_usual) & (joins.weights > SMOOTH))
 
 
 def _mended(
