@@ -57,11 +57,13 @@ class Trellis:
         """For each seed, its first path that meets no objection."""
         paths, waiting = np.empty((len(seeds), self.length), np.int64), list(range(len(seeds)))
         copies = np.zeros(len(seeds), np.int64)
+        # In a small set, some themes have many more ways on than others, and would crowd those out.
+        openings = np.sqrt(self.ahead[0]) if self.graph.mended else self.ahead[0]
         for attempt in range(PATIENCE):
             counters, drafts = [counter_for(*seeds[i], attempt) for i in waiting], paths[waiting]
             # First drafts take their openings in even steps round a circle, so that a batch has each in its due share.
             lots = counters if attempt else [counter_for(seed[0]) + seed[-1] * STRIDE & MASK for seed in seeds]
-            drafts[:, 0] = drawn_by_lot(self.ahead[0], np.array(lots))
+            drafts[:, 0] = drawn_by_lot(openings, np.array(lots))
             copied = walk(self.edges, self.ahead, self.rows, checks, 1, np.array(counters), drafts)
             copies[waiting] += copied >= 0
             if checks.firm and copies.max() > 2:

@@ -120,7 +120,7 @@ def _bridged(graph: Graph, bridges: Bridges) -> Graph:
     sources, targets = np.append(entries, new), np.append(size + firsts, np.where(own.onward, new, bridges.states) + 1)
     chances = np.append(weights(entries, entries + 1) * weights(lefts, rights), np.ones(len(new)))
     graph = graph.only(~np.isin(edges, lefts * size + rights))._replace(states=States.joined([graph.states, own]))
-    return graph.with_edges(sources[chances > 0], targets[chances > 0], chances[chances > 0])
+    return graph.with_edges(sources[chances > 0], targets[chances > 0], chances[chances > 0]).tempered(1)
 
 
 def _palette(approved: Approved, catalogue: Catalogue, states: States) -> Palette:
