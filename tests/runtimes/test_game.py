@@ -77,21 +77,29 @@ def test_a_player_who_is_stuck_gets_a_hint_and_a_log_that_can_be_fitted(page, br
     tab, faults = browser.new_page(), []
     tab.on("pageerror", lambda error: faults.append(error))
     tab.on("request", lambda request: request.url.startswith(("file:", "data:", "blob:")) or faults.append(request.url))
+    # The test keeps the game's time, so that a busy machine plays it just the same.
+    tab.add_init_script("requestAnimationFrame = () => { window.isReady = true; };")
     tab.goto(page.as_uri() + "?seed=1")
+    tab.wait_for_function("window.isReady", polling=10)
+
+    def play(frames):
+        tab.evaluate(f"for (let k = 0; k < {frames}; k++) update(); frame(0);")
+
     tab.keyboard.down("ArrowRight")
-    tab.wait_for_function("game.furthest >= 6")
+    play(90)
+    assert tab.evaluate("game.furthest") >= 6
     assert tab.locator("#hint").is_hidden()
     # With no more than a hop, the first wall or wide gap is the end of the road.
     for _ in range(150):
         if tab.locator("#hint").is_visible():
             break
-        for key, frames in (tab.keyboard.down, 2), (tab.keyboard.up, 21):  # The game's time need not be waited for.
+        for key, frames in (tab.keyboard.down, 2), (tab.keyboard.up, 21):
             key("Space")
-            tab.evaluate(f"for (let k = 0; k < {frames}; k++) update(); showPanel();")
+            play(frames)
     assert "Stuck?" in tab.locator("#hint").inner_text()
     assert tab.evaluate("director.probability('stuck')") > 0.5
     assert tab.evaluate("game.sparks.length") > 0
-    tab.locator("#ahead", has_text="fewer dangers").wait_for()
+    assert "fewer dangers" in tab.locator("#ahead").inner_text()
 
     with tab.expect_download() as download:
         tab.keyboard.press("l")

@@ -92,7 +92,15 @@ def replays(tmp_path_factory, program, cases):
 
 def replay(folder, language, program, names):
     if language == "js":
-        run(folder, "node", shutil.copy(HERE / f"{program}.mjs", folder), *names)
+        # On a busy machine, code that is optimised in the background may not be ready when allocations are measured.
+        run(
+            folder,
+            "node",
+            "--no-concurrent-recompilation",
+            "--no-concurrent-osr",
+            shutil.copy(HERE / f"{program}.mjs", folder),
+            *names,
+        )
     elif language == "csharp":
         run_csharp(folder, folder / "runtime", (HERE / f"{program.title()}.cs").read_text(), *names)
     else:
